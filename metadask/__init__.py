@@ -1,0 +1,36 @@
+"""Meta-learning studies on a Dask cluster.
+
+Names load on first use, so that ``metadask --help`` does not wait for the numeric stack.
+"""
+
+from importlib import import_module
+from importlib.metadata import version
+from typing import Any
+
+__version__ = version("metadask")
+
+_SUBPACKAGES = ("classifiers", "measures", "universes")
+_HOMES = {
+    "Between": "selection",
+    "MetadaskError": "common.errors",
+    "MetadaskWarning": "common.errors",
+    "Study": "selection",
+    "complexity": "measures",
+    "evaluate": "selection",
+    "open_results": "store",
+    "read_table": "tables",
+}
+
+__all__ = sorted([*_SUBPACKAGES, *_HOMES])
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"metadask.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"metadask.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'metadask' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

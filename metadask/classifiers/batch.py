@@ -1,0 +1,83 @@
+"""What a built-in classifier is given, and what it gives back, on the fast path."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+class Predictions(NamedTuple):
+    """Class codes for some rows and, when asked for, one score a class for each.
+
+    A class that the training rows lack is never predicted. Its score is 0 among probabilities
+    and -inf among decision values. `caveat` says why a result is second best, as when a solver
+    reached its cap.
+    """
+
+    labels: np.ndarray
+    scores: np.ndarray | None = None
+    caveat: str | None = None
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Predictions]") -> "Predictions":
+        scores = [part.scores for part in parts if part.scores is not None]
+        return cls(
+            np.concatenate([part.labels for part in parts]),
+            np.concatenate(scores) if scores else None,
+            next((part.caveat for part in parts if part.caveat), None),
+        )
+
+
+@dataclass(eq=False)
+class FoldBatch:
+    """Many folds of one dataset. Each fold trains on all the rows that it does not hold out.
+
+    Attributes
+    ----------
+    views : C-ordered float64, (views, rows, features)
+        One view that all folds share, or one view a fold where preprocessing differs between
+        folds. Narrower views are padded with zero columns, so a built-in classifier must be
+        unaffected by a column that is zero in every row.
+    y : int64, (rows,)
+        Class codes below `n_classes`. A class may be absent from a fold's training rows, and
+        only one may be left.
+    held_out, offsets : int64
+        Fold ``f`` predicts the rows ``held_out[offsets[f]:offsets[f + 1]]``, which ascend.
+        Predictions come back in the order of `held_out`.
+    """
+
+    views: np.ndarray
+    y: np.ndarray
+    n_classes: int
+    held_out: np.ndarray
+    offsets: np.ndarray
+    _shared: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def from_folds(
+        cls, X: np.ndarray, y: np.ndarray, n_classes: int, folds: np.ndarray
+    ) -> "FoldBatch":
+        """All folds of ``folds[repeat, row]`` on one matrix."""
+        return cls(np.ascontiguousarray(X)[None], y, n_classes, *held_out_rows(folds))
+
+    @property
+    def n_folds(self) -> int:
+        return len(self.offsets) - 1
+
+    def shared(self, compute: Callable[["FoldBatch"], T]) -> T:
+        """``compute(self)``, worked out once for all the classifiers that ask for it."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return self._shared[compute]
+
+
+def held_out_rows(folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`held_out` and `offsets` for ``folds[repeat, row]``, repeat by repeat."""
+    n_repeats, n_rows = folds.shape
+    numbers = (folds + (folds.max() + 1) * np.arange(n_repeats)[:, None]).ravel()
+    offsets = np.zeros(numbers.max() + 2, np.int64)
+    np.cumsum(np.bincount(numbers), out=offsets[1:])
+    return np.argsort(numbers, kind="stable") % n_rows, offsets

@@ -1,0 +1,36 @@
+"""The ``metadask`` command, and how mistakes and warnings reach the terminal."""
+
+import warnings
+from typing import Any
+
+import click
+
+from metadask.common.errors import MetadaskError
+from metadask.common.names import unknown_name
+
+
+class _Commands(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in self.commands and not args[0].startswith("-"):
+            raise click.UsageError(str(unknown_name("command", args[0], self.commands)), ctx)
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            try:
+                return super().invoke(ctx)
+            except BrokenPipeError:
+                raise
+            except (MetadaskError, OSError) as error:
+                raise click.ClickException(str(error)) from error
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="metadask")
+def main() -> None:
+    """Meta-learning studies on a Dask cluster."""

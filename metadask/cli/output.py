@@ -1,0 +1,25 @@
+"""Printing results: text for people, or strict JSON for programs."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+
+
+def print_json(result: Any) -> None:
+    click.echo(json.dumps(_plain(result), indent=2, allow_nan=False, default=str))
+
+
+def _plain(value: Any) -> Any:
+    """NumPy values as Python's, with null for NaN and infinity, which JSON lacks."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,1 @@
+"""Classifier-combination studies."""

@@ -1,0 +1,1 @@
+"""Errors, names, seeds, folds and compilation, shared by every floor."""

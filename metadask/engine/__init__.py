@@ -1,0 +1,1 @@
+"""Blocks, the graph, submission and failures."""

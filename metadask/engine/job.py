@@ -1,0 +1,57 @@
+"""What the engine needs from a study. It knows nothing else about classifiers or measures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from metadask.store.layout import Layout, Status, Unit
+
+AssetReader = Callable[[str], bytes]
+"""Reads an asset from the store by its content hash. It can be pickled."""
+
+
+class Address(NamedTuple):
+    """One dataset at one size."""
+
+    series: str
+    draw: int
+    n_train: int
+
+
+class Cell(NamedTuple):
+    """One unit's results by variable name. Variables left out keep their fill value.
+
+    `cause` is the exception behind a failure, or a sentence about a fallback or a dataset that
+    is left out. Causes are summarised once, at the end of a run.
+    """
+
+    status: Status
+    values: Mapping[str, Any]
+    cause: BaseException | str | None = None
+
+
+class Job(ABC):
+    @abstractmethod
+    def layout(self) -> Layout:
+        """Called on the client only."""
+
+    @abstractmethod
+    def origins(self, series: str, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The `source` and `family` names of some datasets of a series."""
+
+    @abstractmethod
+    def compute(self, address: Address, units: Sequence[Unit], repeats: range) -> list[Cell]:
+        """A cell for each unit, which must not depend on the other units or repeats asked for.
+
+        Variables over `repeat` hold just `repeats`. The others are needed only if it starts at 0.
+        """
+
+    def assets(self) -> Mapping[str, Callable[[], bytes]]:
+        """Bulky inputs such as source tables, by content hash. Each goes into the store once."""
+        return {}
+
+    def for_workers(self, read_asset: AssetReader) -> Self:
+        """A copy to send to workers, which reads its assets from the store."""
+        return self

@@ -1,0 +1,1 @@
+"""Point-by-point studies."""

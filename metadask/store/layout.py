@@ -1,0 +1,77 @@
+"""What a study asks a store to hold.
+
+A *cell* is one unit of work (a classifier, a measure) on one dataset at one size. It is the
+smallest thing that is computed, marked and retried.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any
+
+
+class Status(IntEnum):
+    """The state of a cell. Of two outcomes for one cell, the higher one stands."""
+
+    PENDING = 0
+    OK = 1
+    FALLBACK = 2
+    FAILED = 3
+    TIMED_OUT = 4
+    CRASHED = 5
+    LEFT_OUT = 6
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An array over ``(n_train, dataset, axis, *dims)``; with no `axis`, one for the dataset."""
+
+    name: str
+    axis: str | None
+    dims: tuple[str, ...] = ()
+    dtype: str = "float64"
+    fill: float | int = float("nan")
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One label on an axis, such as the classifier "1nn". It fills that axis's variables.
+
+    The unit with no `axis` fills the variables that describe the dataset itself. Units of one
+    `lane` share a task. The empty lane holds metadask's own code; the others run the user's.
+    """
+
+    axis: str | None
+    name: str
+    lane: str = ""
+    identity: Any = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """
+    Attributes
+    ----------
+    kind : "selection", "points" or "combination"
+    definition : JSON that must be equal whenever the store is written again
+    series : for each source of datasets (a table's name; "" for generated data), JSON that must
+        be equal whenever that source is used again
+    draws : how many datasets each series has; a dataset is ``(series, draw)``
+    sizes : the `n_train` axis
+    status_names : the name of each axis's status variable
+    repeats : the length of the `repeat` dimension, which can grow
+    dims : other trailing dimensions: fixed labels, or a length that can grow. A cell may fill
+        only the start of a dimension given by length.
+    """
+
+    kind: str
+    definition: Mapping[str, Any]
+    series: Mapping[str, Any]
+    draws: Mapping[str, int]
+    sizes: Sequence[int]
+    units: Sequence[Unit]
+    variables: Sequence[Variable]
+    status_names: Mapping[str, str]
+    repeats: int = 1
+    dims: Mapping[str, Sequence[str] | int] = field(default_factory=dict)
