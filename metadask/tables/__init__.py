@@ -1,1 +1,25 @@
-"""Files to arrays."""
+"""From files and collections of files to typed tables, and from tables to matrices."""
+
+from metadask.tables.coding import Coded, code_columns
+from metadask.tables.plan import Plan, fit_plan, prepare_folds
+from metadask.tables.preprocessor import Preprocessor
+from metadask.tables.reading import read_table
+from metadask.tables.sources import bundled_tables, load_tables
+from metadask.tables.spreadsheet import spreadsheet_safe
+from metadask.tables.table import Table
+from metadask.tables.target import check_target
+
+__all__ = [
+    "Coded",
+    "Plan",
+    "Preprocessor",
+    "Table",
+    "bundled_tables",
+    "check_target",
+    "code_columns",
+    "fit_plan",
+    "load_tables",
+    "prepare_folds",
+    "read_table",
+    "spreadsheet_safe",
+]

@@ -1,0 +1,42 @@
+"""How large a table may be, and the refusals past that."""
+
+from metadask.common.errors import MetadaskError
+
+MOST_BYTES = 2 * 2**30
+MOST_COLUMNS = 500_000
+MOST_CELLS = 250_000_000
+MOST_ENCODED_COLUMNS = 1_000_000
+MOST_ENCODED_CELLS = 1_000_000_000
+
+# Real tables pack 3 to 50 times. A small archive may do better without being a danger.
+MOST_PACKING = 300
+ALWAYS_UNPACKED = 128 * 2**20
+
+
+def check_shape(n_rows: int, n_columns: int) -> None:
+    if n_columns > MOST_COLUMNS:
+        raise MetadaskError(f"The table has {n_columns:,} columns; the limit is {MOST_COLUMNS:,}.")
+    if n_rows * n_columns > MOST_CELLS:
+        raise MetadaskError(
+            f"{n_rows:,} rows of {n_columns:,} columns pass the limit of {MOST_CELLS:,} cells."
+        )
+
+
+def check_encoded_shape(n_rows: int, width: int) -> None:
+    if width > MOST_ENCODED_COLUMNS or n_rows * width > MOST_ENCODED_CELLS:
+        raise MetadaskError(
+            f"With its categories encoded, the table has {n_rows:,} rows of {width:,} columns. "
+            f"The limits are {MOST_ENCODED_COLUMNS:,} columns and {MOST_ENCODED_CELLS:,} cells; "
+            "drop columns that have many categories."
+        )
+
+
+def check_bytes(unpacked: int, packed: int) -> None:
+    """Refuse content of at least `unpacked` bytes that came in a file of `packed` bytes."""
+    if unpacked > MOST_BYTES:
+        raise MetadaskError(f"The content passes the limit of {MOST_BYTES // 2**20:,} MiB.")
+    if unpacked > max(ALWAYS_UNPACKED, MOST_PACKING * packed):
+        raise MetadaskError(
+            f"The file unpacks to over {ALWAYS_UNPACKED // 2**20} MiB and over {MOST_PACKING} "
+            "times its own size, which is the limit. If you trust it, save it uncompressed."
+        )

@@ -1,0 +1,122 @@
+"""A labelled table in the one form that studies hold, whatever file it came from."""
+
+import io
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from metadask.common.errors import MetadaskError
+from metadask.tables import columns
+from metadask.tables.coding import code_frame
+from metadask.tables.target import as_labels
+
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A named classification table.
+
+    Attributes
+    ----------
+    name : str
+    X : DataFrame
+        Converted to float64, datetime and category columns. Categories are text, and sorted.
+    y : Series
+        Converted to int64 if every label is a whole number, else to sorted categories.
+    family : str
+        Shared by related tables. By default, the name.
+    groups : int64 array or None
+        Rows that belong together get the same code, counted in order of first appearance.
+    """
+
+    name: str
+    X: pd.DataFrame
+    y: pd.Series
+    family: str = ""
+    groups: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        X = columns.typed_frame(columns.as_frame(self.X))
+        y = _classes(_one_per_row("labels", self.y, len(X)))
+        object.__setattr__(self, "X", X)
+        object.__setattr__(self, "y", y)
+        object.__setattr__(self, "family", self.family or self.name)
+        if self.groups is not None:
+            codes, _ = pd.factorize(_one_per_row("groups", self.groups, len(X)))
+            object.__setattr__(self, "groups", codes.astype(np.int64))
+
+    def __repr__(self) -> str:
+        return f"Table({self.name!r}, {len(self.X)} rows, {self.X.shape[1]} features)"
+
+    def digest(self) -> str:
+        """A hash of the cells, labels and groups. Names and the file's format play no part."""
+        return self._digest
+
+    @cached_property
+    def _digest(self) -> str:
+        kinds = columns.column_kinds(self.X)
+        coded, labels = code_frame(self.X, kinds)
+        class_codes, classes = columns.categories(self.y)
+        text = json.dumps([len(self.X), kinds, labels, classes, self.groups is None])
+        digest = blake2b(text.encode(), digest_size=16)
+        # NaN and zero each have several bit patterns.
+        digest.update(np.where(np.isnan(coded.values), np.inf, coded.values + 0.0).astype("<f8"))
+        for codes in [class_codes] if self.groups is None else [class_codes, self.groups]:
+            digest.update(codes.astype("<i8"))
+        return digest.hexdigest()
+
+    def to_bytes(self) -> bytes:
+        """The table as Parquet, which `from_bytes` reads back exactly."""
+        kinds = columns.column_kinds(self.X)
+        numeric = np.array(kinds) == columns.NUMBER
+        # Parquet is slow for thousands of columns, so a row's numbers travel as one list.
+        numbers = self.X.loc[:, numeric].to_numpy(np.float64)
+        starts = np.arange(len(numbers) + 1) * numbers.shape[1]
+        arrays = {"numbers": pa.LargeListArray.from_arrays(starts, numbers.ravel()), "y": self.y}
+        arrays |= {str(place): self.X.iloc[:, place] for place in np.flatnonzero(~numeric)}
+        if self.groups is not None:
+            arrays["groups"] = self.groups
+        about = {"name": self.name, "family": self.family, "target": self.y.name}
+        about |= {"columns": self.X.columns.tolist(), "kinds": kinds}
+        buffer = io.BytesIO()
+        stored = pa.table(arrays, metadata={"metadask": json.dumps(about)})
+        pq.write_table(stored, buffer, compression="zstd")
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Table":
+        stored = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+        about = json.loads(stored.schema.metadata[b"metadask"])
+        numeric = np.flatnonzero(np.array(about["kinds"]) == columns.NUMBER)
+        numbers = stored["numbers"].combine_chunks().flatten().to_numpy()
+        rest = stored.drop_columns("numbers").to_pandas(use_threads=False)
+        y = rest.pop("y").rename(about["target"])
+        groups = rest.pop("groups").to_numpy() if "groups" in rest else None
+        block = pd.DataFrame(numbers.reshape(len(y), len(numeric)), columns=numeric)
+        X = pd.concat([block, rest.rename(columns=int)], axis=1).sort_index(axis=1)
+        return cls(about["name"], X.set_axis(about["columns"], axis=1), y, about["family"], groups)
+
+
+def _one_per_row(what: str, values: object, n_rows: int) -> pd.Series:
+    series = as_labels(values)
+    if len(series) != n_rows:
+        raise MetadaskError(f"X has {n_rows:,} rows, but there are {len(series):,} {what}.")
+    if series.isna().any():
+        raise MetadaskError(f"The {what} are missing in {series.isna().sum():,} of the rows.")
+    return series
+
+
+def _classes(y: pd.Series) -> pd.Series:
+    name = None if y.name is None else str(y.name)
+    classes = columns.categorical(y)
+    if all(map(_WHOLE_NUMBER.fullmatch, classes.categories)):
+        return pd.Series(classes.categories.astype(np.int64)[classes.codes], name=name)
+    return pd.Series(classes, name=name)

@@ -1,0 +1,57 @@
+"""What may serve as the classes of a table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metadask.common.errors import MetadaskError
+from metadask.tables.columns import DATE, NUMBER, column_kinds
+from metadask.tables.wording import counted, quoted
+
+# Up to here, any labels can be classes. Beyond, each class needs this many rows on average.
+_FEW_CLASSES = 20
+_LEAST_ROWS_PER_LABEL = 2
+_LEAST_ROWS_PER_NUMBER = 5
+
+
+def as_labels(y: Any) -> pd.Series:
+    """One label a row, from a Series, a list, an array or a table of one column."""
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if isinstance(y, pd.Series):
+        return y.reset_index(drop=True)
+    labels = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if labels.ndim == 0 or labels.shape[1:] not in [(), (1,)]:
+        raise MetadaskError(f"y should be a 1d array of labels, but its shape is {labels.shape}.")
+    return pd.Series(labels.ravel()).infer_objects()
+
+
+def check_target(y: Any) -> None:
+    """Refuse labels that are missing, real-valued, of one class, or nearly all different."""
+    labels = as_labels(y)
+    subject = "The target" if labels.name is None else f"The target {quoted(labels.name)}"
+    if labels.isna().any():
+        raise MetadaskError(f"{subject} is missing (NaN) in {counted(labels.isna().sum(), 'row')}.")
+    kind, classes = column_kinds(labels.to_frame())[0], labels.drop_duplicates()
+    if kind == DATE:
+        raise MetadaskError(f"{subject} holds dates, not classes.")
+    if kind == NUMBER and (fractions := _fractions(classes)):
+        raise MetadaskError(
+            f"{subject} is real-valued (continuous), with values such as {fractions[0]:g}, "
+            "and classification needs classes."
+        )
+    if len(classes) < 2:
+        found = f"only one class, {quoted(classes.iloc[0])}" if len(classes) else "no rows"
+        raise MetadaskError(f"{subject} has {found}, and classification needs two or more.")
+    least = _LEAST_ROWS_PER_NUMBER if kind == NUMBER else _LEAST_ROWS_PER_LABEL
+    if len(classes) > max(_FEW_CLASSES, len(labels) / least):
+        what = "a real-valued (continuous) quantity" if kind == NUMBER else "an identifier"
+        raise MetadaskError(
+            f"{subject} has {len(classes):,} different values in {len(labels):,} rows, "
+            f"so it is {what}, not classes."
+        )
+
+
+def _fractions(classes: pd.Series) -> list[float]:
+    return [value for value in classes.to_numpy(np.float64).tolist() if not value.is_integer()]

@@ -1,0 +1,28 @@
+"""Small pieces of messages."""
+
+from collections.abc import Iterable
+from typing import Any
+
+_MOST_LISTED = 5
+_LONGEST_QUOTE = 60
+
+
+def quoted(value: Any) -> str:
+    text = str(value)
+    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
+
+
+def listed(values: Iterable[Any]) -> str:
+    """The first few values, quoted, and how many more there are."""
+    every = list(values)
+    more = f" and {len(every) - _MOST_LISTED:,} more" if len(every) > _MOST_LISTED else ""
+    return ", ".join(map(quoted, every[:_MOST_LISTED])) + more
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def option(name: str) -> str:
+    """An option of reading, as the command line and as Python spell it."""
+    return f"--{name.replace('_', '-')} ({name}= in Python)"
