@@ -1,0 +1,114 @@
+"""Squared Euclidean distances, good to about 12 digits each, in tiles of bounded size."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from metadask.classifiers.batch import FoldBatch
+from metadask.common.jit import kernel, vector_kernel
+
+MOST_PAIRS = 1 << 24
+"""The most distances that are held at once: 128 MB, or all the pairs of 4,096 rows."""
+
+_MOST_DIRECT_FEATURES = 24
+_TILE_PAIRS = 1 << 15
+# With one view a fold, sharing saves only the overhead of calls, which large folds do not feel.
+_MOST_ROWS_IN_MANY_VIEWS = 256
+
+
+def distance_tiles(X: np.ndarray, points: np.ndarray) -> Iterator[np.ndarray]:
+    """``D[row of X, point]`` for successive runs of points. Each tile overwrites the last."""
+    n, d = X.shape
+    direct = d <= _MOST_DIRECT_FEATURES
+    step = max(_TILE_PAIRS // max(n, d) // 32 * 32, min(64 if direct else 256, MOST_PAIRS // n), 1)
+    buffer = np.empty(n * min(step, len(points)))
+    if direct:
+        columns = np.ascontiguousarray(points.T)
+    else:
+        origin = X.mean(axis=0)
+        Z = X - origin
+        lengths = np.einsum("ij,ij->i", Z, Z)
+    for start in range(0, max(len(points), 1), step):
+        width = min(step, len(points) - start)
+        D = buffer[: n * width].reshape(n, width)
+        if direct:
+            _by_differences(X, columns, start, D)
+        else:
+            tile = np.ascontiguousarray(points[start : start + step])
+            moved = tile - origin
+            np.matmul(Z, moved.T, out=D)
+            _from_products(X, tile, lengths, np.einsum("ij,ij->i", moved, moved), D)
+        yield D
+
+
+def pairwise(X: np.ndarray) -> np.ndarray:
+    """``D[row, row]`` in one piece."""
+    if X.shape[1] <= _MOST_DIRECT_FEATURES:
+        D = np.empty((len(X), len(X)))
+        _by_differences(X, np.ascontiguousarray(X.T), 0, D)
+        return D
+    Z = X - X.mean(axis=0)
+    D = Z @ Z.T
+    lengths = D.diagonal().copy()
+    _from_products(X, X, lengths, lengths, D)
+    return D
+
+
+def shares_distances(batch: FoldBatch) -> bool:
+    """Whether `view_distances` fits in memory and beats refitting each fold."""
+    n_views, n, _ = batch.views.shape
+    return n_views * n * n <= MOST_PAIRS and (n_views == 1 or n <= _MOST_ROWS_IN_MANY_VIEWS)
+
+
+def view_distances(batch: FoldBatch) -> np.ndarray:
+    """``D[view, row, row]``, for `FoldBatch.shared`. Nobody may write to it."""
+    if len(batch.views) == 1:
+        return pairwise(batch.views[0])[None]
+    return np.stack([pairwise(X) for X in batch.views])
+
+
+@vector_kernel
+def _by_differences(X: np.ndarray, columns: np.ndarray, start: int, D: np.ndarray) -> None:
+    """Several features a pass, because storing the running sums is what costs."""
+    d, width = X.shape[1], D.shape[1]
+    stop, first = start + width, 2 - d % 2
+    for i in range(len(X)):
+        out = D[i]
+        a, b = columns[0, start:stop], columns[first - 1, start:stop]
+        xa, xb, second = X[i, 0], X[i, first - 1], first - 1.0
+        for p in range(width):
+            out[p] = (a[p] - xa) ** 2 + second * (b[p] - xb) ** 2
+        for j in range(first, d - 3, 4):
+            a, b = columns[j, start:stop], columns[j + 1, start:stop]
+            c, e = columns[j + 2, start:stop], columns[j + 3, start:stop]
+            xa, xb, xc, xe = X[i, j], X[i, j + 1], X[i, j + 2], X[i, j + 3]
+            for p in range(width):
+                out[p] += (a[p] - xa) ** 2 + (b[p] - xb) ** 2 + (c[p] - xc) ** 2 + (e[p] - xe) ** 2
+        if (d - first) % 4:
+            a, b = columns[d - 2, start:stop], columns[d - 1, start:stop]
+            xa, xb = X[i, d - 2], X[i, d - 1]
+            for p in range(width):
+                out[p] += (a[p] - xa) ** 2 + (b[p] - xb) ** 2
+
+
+@kernel
+def _from_products(
+    X: np.ndarray, points: np.ndarray, x_lengths: np.ndarray, lengths: np.ndarray, D: np.ndarray
+) -> None:
+    """Turn inner products into distances, and redo those in which the terms nearly cancel."""
+    for i in range(len(X)):
+        x_length, n_close = x_lengths[i], 0
+        for p in range(len(points)):
+            D[i, p] = x_length + lengths[p] - 2 * D[i, p]
+            n_close += D[i, p] < 1e-3 * (x_length + lengths[p])
+        for p in range(len(points) if n_close else 0):
+            if D[i, p] < 1e-3 * (x_length + lengths[p]):
+                D[i, p] = _distance(X[i], points[p])
+
+
+@vector_kernel
+def _distance(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for j in range(len(a)):
+        total += (a[j] - b[j]) ** 2
+    return total

@@ -1,0 +1,58 @@
+"""The built-in classifiers by name."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from metadask.classifiers.base import CompiledClassifier
+from metadask.classifiers.fisher import Fisher
+from metadask.classifiers.nearest_mean import NearestMean
+from metadask.classifiers.neighbours import NearestNeighbours
+from metadask.common.names import look_up, unknown_name
+
+CLASSIFIERS: dict[str, Callable[[], CompiledClassifier]] = {
+    "nearest_mean": NearestMean,
+    "1nn": partial(NearestNeighbours, k=1),
+    "knn": NearestNeighbours,
+    "fisher": Fisher,
+}
+
+_THESIS_SETTINGS: dict[str, dict[str, Any]] = {
+    "knn": {"max_k": None},
+    "fisher": {"multi_class": "sigmoid"},
+    "lda": {"shrinkage": 0.0, "pooling": "priors"},
+    "qda": {"shrinkage": 0.0},
+    "parzen": {"width": "prtools"},
+    "linear_svm": {"multi_class": "sigmoid"},
+    "rbf_svm": {"gamma": 1.0, "multi_class": "sigmoid"},
+}
+
+
+def names() -> list[str]:
+    """The names that `get` knows."""
+    return list(CLASSIFIERS)
+
+
+def get(name: str, **params: Any) -> CompiledClassifier:
+    """A new, unfitted scikit-learn estimator.
+
+    Parameters
+    ----------
+    name : str
+        One of `names`.
+    **params
+        Parameters of the estimator. The defaults suit standardised features.
+    """
+    estimator = look_up("classifier", name, CLASSIFIERS)()
+    known = estimator.get_params() if params else {}
+    for key, value in params.items():
+        if key not in known:
+            raise unknown_name(f"{name} parameter", key, known)
+        setattr(estimator, key, value)
+    estimator.check_parameters()
+    return estimator
+
+
+def thesis(name: str, **params: Any) -> CompiledClassifier:
+    """Like `get`, but starting from the PRTools settings that the thesis used."""
+    return get(name, **{**_THESIS_SETTINGS.get(name, {}), **params})
