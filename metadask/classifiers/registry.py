@@ -6,8 +6,11 @@ from typing import Any
 
 from metadask.classifiers.base import CompiledClassifier
 from metadask.classifiers.fisher import Fisher
+from metadask.classifiers.logistic import Logistic
+from metadask.classifiers.naive_bayes import NaiveBayes
 from metadask.classifiers.nearest_mean import NearestMean
 from metadask.classifiers.neighbours import NearestNeighbours
+from metadask.classifiers.trees import ExtraTrees, PrunedTree, RandomForest, Tree
 from metadask.common.names import look_up, unknown_name
 
 CLASSIFIERS: dict[str, Callable[[], CompiledClassifier]] = {
@@ -15,6 +18,12 @@ CLASSIFIERS: dict[str, Callable[[], CompiledClassifier]] = {
     "1nn": partial(NearestNeighbours, k=1),
     "knn": NearestNeighbours,
     "fisher": Fisher,
+    "logistic": Logistic,
+    "naive_bayes": NaiveBayes,
+    "tree": Tree,
+    "pruned_tree": PrunedTree,
+    "random_forest": RandomForest,
+    "extra_trees": ExtraTrees,
 }
 
 _THESIS_SETTINGS: dict[str, dict[str, Any]] = {

@@ -1,0 +1,191 @@
+"""The tree and forest classifiers, each a recipe for the same kernel."""
+
+from abc import abstractmethod
+from numbers import Integral, Real
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from metadask.classifiers.base import CompiledClassifier
+from metadask.classifiers.batch import FoldBatch, Predictions
+from metadask.classifiers.options import flag, positive_number, stream_seed
+from metadask.classifiers.trees.forest import predict_held_out, train_trees
+from metadask.classifiers.trees.model import TreeModel
+from metadask.classifiers.trees.state import BEST_GINI, GAIN_RATIO, RANDOM_GINI, Recipe
+from metadask.common.checks import one_of, whole_number
+from metadask.common.errors import MetadaskError
+
+_MOST = 2**31 - 1
+
+
+class _Trees(CompiledClassifier):
+    gives_probabilities = True
+    max_depth: int | None
+    min_samples_leaf: int
+
+    @abstractmethod
+    def _recipe(self, n_features: int) -> Recipe:
+        """The kernel's settings; raises for a bad parameter."""
+
+    def check_parameters(self) -> None:
+        self._recipe(1)
+
+    def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> TreeModel:
+        return train_trees(X, y, n_classes, self._recipe(X.shape[1]))
+
+    def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
+        recipe = self._recipe(batch.views.shape[2])
+        return predict_held_out(batch, recipe, with_scores=with_scores)
+
+    def _limits(self) -> tuple[int, int]:
+        depth = _MOST if self.max_depth is None else self.max_depth
+        return (
+            whole_number("max_depth", depth, least=1, most=_MOST),
+            whole_number("min_samples_leaf", self.min_samples_leaf, least=1, most=_MOST),
+        )
+
+
+class Tree(_Trees):
+    """An unpruned Gini tree, like scikit-learn's ``DecisionTreeClassifier``.
+
+    Parameters
+    ----------
+    max_depth : int, optional
+        No limit by default.
+    min_samples_leaf : int
+        The fewest rows in a leaf.
+    random_state : int, RandomState or None
+        Settles ties between features.
+    """
+
+    def __init__(
+        self, *, max_depth: int | None = None, min_samples_leaf: int = 1, random_state: Any = 0
+    ) -> None:
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+
+    def _recipe(self, n_features: int) -> Recipe:
+        seed = stream_seed(self.random_state)
+        return Recipe(BEST_GINI, 1, False, *self._limits(), seed, _n_tried(None, n_features))
+
+
+class PrunedTree(_Trees):
+    """A tree grown by gain ratio and pruned by pessimistic error, after C4.5.
+
+    Parameters
+    ----------
+    confidence : float
+        In (0, 0.5]. Smaller values prune more.
+    max_depth : int, optional
+        No limit by default.
+    min_samples_leaf : int
+        The fewest rows in a leaf.
+    """
+
+    def __init__(
+        self, *, confidence: float = 0.25, max_depth: int | None = None, min_samples_leaf: int = 2
+    ) -> None:
+        self.confidence = confidence
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+
+    def _recipe(self, n_features: int) -> Recipe:
+        confidence = positive_number("confidence", self.confidence, most=0.5)
+        pruning = confidence, -NormalDist().inv_cdf(confidence)
+        tried = _n_tried(None, n_features)
+        return Recipe(GAIN_RATIO, 1, False, *self._limits(), 0, tried, *pruning)
+
+
+class RandomForest(_Trees):
+    """Gini trees with averaged probabilities, like scikit-learn's ``RandomForestClassifier``.
+
+    Parameters
+    ----------
+    n_estimators : int
+        The number of trees. A larger forest begins with the trees of a smaller one.
+    max_features : "sqrt", "log2", int, float or None
+        How many features a node tries, out of those that vary in the training rows.
+    max_depth : int, optional
+        No limit by default.
+    min_samples_leaf : int
+        The fewest distinct rows in a leaf.
+    bootstrap : bool
+        Whether each tree draws its rows with replacement.
+    random_state : int, RandomState or None
+        Seeds the rows and the features that are drawn.
+    """
+
+    _splitter = BEST_GINI
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 100,
+        max_features: str | float | None = "sqrt",
+        max_depth: int | None = None,
+        min_samples_leaf: int = 1,
+        bootstrap: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.bootstrap = bootstrap
+        self.random_state = random_state
+
+    def _recipe(self, n_features: int) -> Recipe:
+        n_trees = whole_number("n_estimators", self.n_estimators, least=1, most=1_000_000)
+        bootstrap = flag("bootstrap", self.bootstrap)
+        seed, tried = stream_seed(self.random_state), _n_tried(self.max_features, n_features)
+        return Recipe(self._splitter, n_trees, bootstrap, *self._limits(), seed, tried)
+
+
+class ExtraTrees(RandomForest):
+    """A forest with random thresholds, like scikit-learn's ``ExtraTreesClassifier``.
+
+    The parameters are those of `RandomForest`, with no bootstrap by default.
+    """
+
+    _splitter = RANDOM_GINI
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 100,
+        max_features: str | float | None = "sqrt",
+        max_depth: int | None = None,
+        min_samples_leaf: int = 1,
+        bootstrap: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        super().__init__(
+            n_estimators=n_estimators,
+            max_features=max_features,
+            max_depth=max_depth,
+            min_samples_leaf=min_samples_leaf,
+            bootstrap=bootstrap,
+            random_state=random_state,
+        )
+
+
+def _n_tried(max_features: Any, n_features: int) -> np.ndarray:
+    """How many features a node tries, for each number of varying columns that a fold may have."""
+    counts = np.maximum(np.arange(n_features + 1), 1)
+    if max_features is None:
+        return counts
+    if isinstance(max_features, str):
+        rules = {"sqrt": np.sqrt, "log2": np.log2}
+        tried = rules[one_of("max_features", max_features, rules)](counts)
+    elif isinstance(max_features, Integral):
+        tried = np.minimum(counts, whole_number("max_features", max_features, least=1, most=_MOST))
+    elif isinstance(max_features, Real) and 0 < float(max_features) <= 1:
+        tried = counts * float(max_features)
+    else:
+        raise MetadaskError(
+            "max_features must be 'sqrt', 'log2', a whole number, a share in (0, 1] or None, "
+            f"not {max_features!r}."
+        )
+    return np.maximum(tried, 1).astype(np.int64)

@@ -1,0 +1,192 @@
+"""The three ways to split a node. Each gives (feature, threshold), with feature -1 for none.
+
+A Gini score is one division of whole numbers, so splits that are equally good tie exactly.
+"""
+
+import numpy as np
+
+from metadask.classifiers.trees.columns import Columns, sort_ranks
+from metadask.classifiers.trees.lowlevel import node_kernel
+from metadask.classifiers.trees.state import RANDOM_GINI, Recipe, Work
+from metadask.common.splitmix import random_below, random_bits
+
+_CONSTANT, _NO_SPLIT = -2.0, -1.0
+_ROUNDING = 1e-9
+
+
+@node_kernel
+def gini_split(
+    columns: Columns, work: Work, recipe: Recipe, rows: np.ndarray, size: int, seed: int, n: int
+) -> tuple[int, float]:
+    """Try features drawn from the `n` that vary, and go on while all were constant in the node."""
+    varying, best, best_feature, best_threshold = columns.varying, _CONSTANT, -1, 0.0
+    tried = 0
+    while tried < n and (tried < recipe.n_tried[n] or best == _CONSTANT):
+        pick = np.uint32(tried + random_below(seed, 2 * tried + 2, n - tried))
+        feature = varying[pick]
+        varying[pick], work.swaps[tried] = varying[tried], pick
+        varying[tried] = feature
+        if recipe.splitter == RANDOM_GINI:
+            share = (random_bits(seed, 2 * tried + 3) >> np.uint64(11)) * 2.0**-53
+            score, threshold = _random_cut(columns, work, feature, rows, size, recipe, share)
+        else:
+            score, threshold = _best_cut(columns, work, feature, rows, size, recipe)
+        if score > best:
+            best, best_feature, best_threshold = score, np.int64(feature), threshold
+        tried += 1
+    # The next node must find the features as this one did, whichever nodes are skipped.
+    for i in range(tried - 1, -1, -1):
+        pick = work.swaps[i]
+        varying[i], varying[pick] = varying[pick], varying[i]
+    return (best_feature if best >= 0 else -1), best_threshold
+
+
+@node_kernel
+def _best_cut(
+    columns: Columns, work: Work, feature: int, rows: np.ndarray, size: int, recipe: Recipe
+) -> tuple[float, float]:
+    order, values, ranks = columns.order[feature], columns.values[feature], work.ranks
+    sort_ranks(columns.rank[feature], rows, work.words, ranks)
+    if values[ranks[0]] == values[ranks[len(rows) - 1]]:
+        return _CONSTANT, 0.0
+    best, best_at, n_left = _NO_SPLIT, 0, 0
+    first, last = recipe.min_leaf - 1, len(rows) - recipe.min_leaf
+    if len(work.total) == 2:
+        excess, ones = 0, work.total[1]
+        for i in range(last):
+            row = order[ranks[i]]
+            n_left += work.weights[row]
+            excess += work.weights[row] * (np.int64(work.y[row]) * size - ones)
+            score = float(excess) * float(excess) / float(n_left * (size - n_left))
+            if (score > best) & (values[ranks[i]] < values[ranks[i + 1]]) & (i >= first):
+                best, best_at = score, i
+    else:
+        left_squares, right_squares = 0, _start_scan(work)
+        for i in range(last):
+            row = order[ranks[i]]
+            label, weight = work.y[row], work.weights[row]
+            step = 2 * work.left[label] + weight
+            work.left[label] += weight
+            n_left += weight
+            left_squares += weight * step
+            right_squares += weight * (step - 2 * work.total[label])
+            score = _purity(left_squares, n_left, right_squares, size - n_left)
+            if (score > best) & (values[ranks[i]] < values[ranks[i + 1]]) & (i >= first):
+                best, best_at = score, i
+    return best, _midpoint(values[ranks[best_at]], values[ranks[best_at + 1]])
+
+
+@node_kernel
+def _random_cut(
+    columns: Columns,
+    work: Work,
+    feature: int,
+    rows: np.ndarray,
+    size: int,
+    recipe: Recipe,
+    share: float,
+) -> tuple[float, float]:
+    rank, values = columns.rank[feature], columns.values[feature]
+    lowest = highest = rank[rows[0]]
+    for i in range(len(rows)):
+        lowest, highest = min(lowest, rank[rows[i]]), max(highest, rank[rows[i]])
+    low, high = values[lowest], values[highest]
+    if low == high:
+        return _CONSTANT, 0.0
+    threshold = low + share * (high - low)
+    threshold = threshold if threshold < high else low
+    n_rows = n_left = left_squares = right_squares = 0
+    if len(work.total) == 2:
+        ones = 0
+        for i in range(len(rows)):
+            goes_left = np.int64(values[rank[rows[i]]] <= threshold)
+            weight = work.weights[rows[i]] * goes_left
+            n_rows += goes_left
+            n_left += weight
+            ones += weight * np.int64(work.y[rows[i]])
+        left_squares = ones**2 + (n_left - ones) ** 2
+        right_squares = (work.total[1] - ones) ** 2 + (work.total[0] - n_left + ones) ** 2
+    else:
+        for i in range(len(rows)):
+            goes_left = np.int64(values[rank[rows[i]]] <= threshold)
+            n_rows += goes_left
+            work.left[work.y[rows[i]]] += work.weights[rows[i]] * goes_left
+        for label in range(len(work.total)):
+            n_left += work.left[label]
+            left_squares += work.left[label] ** 2
+            right_squares += (work.total[label] - work.left[label]) ** 2
+            work.left[label] = 0
+    if min(n_rows, len(rows) - n_rows) < recipe.min_leaf:
+        return _NO_SPLIT, 0.0
+    return _purity(left_squares, n_left, right_squares, size - n_left), threshold
+
+
+@node_kernel
+def gain_ratio_split(
+    columns: Columns, work: Work, recipe: Recipe, rows: np.ndarray, n: int
+) -> tuple[int, float]:
+    """C4.5's choice: the best gain ratio among the features of at least average gain."""
+    least = max(recipe.min_leaf, min(25, len(rows) // (10 * len(work.total))))
+    offers, total_gain, n_useful = work.offers, 0.0, 0
+    for i in range(n):
+        gain, ratio, threshold = _entropy_cut(columns, work, columns.varying[i], rows, least)
+        offers[i, 0], offers[i, 1], offers[i, 2] = gain, ratio, threshold
+        if gain > _ROUNDING:
+            total_gain += gain
+            n_useful += 1
+    best, best_feature, best_threshold = 0.0, -1, 0.0
+    for i in range(n if n_useful else 0):
+        if offers[i, 0] >= total_gain / n_useful - _ROUNDING and offers[i, 1] > best + _ROUNDING:
+            best, best_threshold = offers[i, 1], offers[i, 2]
+            best_feature = np.int64(columns.varying[i])
+    return best_feature, best_threshold
+
+
+@node_kernel
+def _entropy_cut(
+    columns: Columns, work: Work, feature: int, rows: np.ndarray, least: int
+) -> tuple[float, float, float]:
+    """Gain in bits, less the bits that name the threshold; its ratio; and the threshold."""
+    order, values, ranks = columns.order[feature], columns.values[feature], work.ranks
+    sort_ranks(columns.rank[feature], rows, work.words, ranks)
+    _start_scan(work)
+    size, bits = len(rows), work.x_log_x
+    best, best_at, n_cuts, change = -np.inf, 0, 0, 0.0
+    for i in range(size - least):
+        label = work.y[order[ranks[i]]]
+        left, right = work.left[label], work.total[label] - work.left[label]
+        change += bits[left + 1] - bits[left] + bits[right - 1] - bits[right]
+        work.left[label] += 1
+        if i + 1 >= least and values[ranks[i]] < values[ranks[i + 1]]:
+            n_cuts += 1
+            gain = change + bits[size] - bits[i + 1] - bits[size - i - 1]
+            # Rounding depends on the order of equal values, and must not settle a tie.
+            if gain > best + _ROUNDING * size:
+                best, best_at = gain, i
+    if n_cuts == 0:
+        return 0.0, 0.0, 0.0
+    best -= bits[n_cuts] / n_cuts
+    split_bits = bits[size] - bits[best_at + 1] - bits[size - best_at - 1]
+    threshold = _midpoint(values[ranks[best_at]], values[ranks[best_at + 1]])
+    return best / size, best / split_bits, threshold
+
+
+@node_kernel
+def _start_scan(work: Work) -> int:
+    """Empty the left side, and give the right side's sum of squared class weights."""
+    squares = 0
+    for label in range(len(work.total)):
+        work.left[label] = 0
+        squares += work.total[label] * work.total[label]
+    return squares
+
+
+@node_kernel
+def _purity(left_squares: int, n_left: int, right_squares: int, n_right: int) -> float:
+    return (float(left_squares) * n_right + float(right_squares) * n_left) / (n_left * n_right)
+
+
+@node_kernel
+def _midpoint(low: float, high: float) -> float:
+    middle = low / 2 + high / 2
+    return middle if low <= middle < high else low
