@@ -6,10 +6,16 @@ from typing import Any
 
 from metadask.classifiers.base import CompiledClassifier
 from metadask.classifiers.fisher import Fisher
+from metadask.classifiers.lda import LinearDiscriminant
 from metadask.classifiers.logistic import Logistic
 from metadask.classifiers.naive_bayes import NaiveBayes
 from metadask.classifiers.nearest_mean import NearestMean
 from metadask.classifiers.neighbours import NearestNeighbours
+from metadask.classifiers.parzen import Parzen
+from metadask.classifiers.qda import QuadraticDiscriminant
+from metadask.classifiers.ripper import Ripper
+from metadask.classifiers.stump import Stump
+from metadask.classifiers.svm import LinearSVM, RadialSVM
 from metadask.classifiers.trees import ExtraTrees, PrunedTree, RandomForest, Tree
 from metadask.common.names import look_up, unknown_name
 
@@ -18,12 +24,19 @@ CLASSIFIERS: dict[str, Callable[[], CompiledClassifier]] = {
     "1nn": partial(NearestNeighbours, k=1),
     "knn": NearestNeighbours,
     "fisher": Fisher,
+    "lda": LinearDiscriminant,
+    "qda": QuadraticDiscriminant,
+    "parzen": Parzen,
+    "stump": Stump,
+    "linear_svm": LinearSVM,
+    "rbf_svm": RadialSVM,
     "logistic": Logistic,
     "naive_bayes": NaiveBayes,
     "tree": Tree,
     "pruned_tree": PrunedTree,
     "random_forest": RandomForest,
     "extra_trees": ExtraTrees,
+    "ripper": Ripper,
 }
 
 _THESIS_SETTINGS: dict[str, dict[str, Any]] = {

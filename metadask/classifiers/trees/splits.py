@@ -73,7 +73,7 @@ def _best_cut(
             score = _purity(left_squares, n_left, right_squares, size - n_left)
             if (score > best) & (values[ranks[i]] < values[ranks[i + 1]]) & (i >= first):
                 best, best_at = score, i
-    return best, _midpoint(values[ranks[best_at]], values[ranks[best_at + 1]])
+    return best, midpoint(values[ranks[best_at]], values[ranks[best_at + 1]])
 
 
 @node_kernel
@@ -167,7 +167,7 @@ def _entropy_cut(
         return 0.0, 0.0, 0.0
     best -= bits[n_cuts] / n_cuts
     split_bits = bits[size] - bits[best_at + 1] - bits[size - best_at - 1]
-    threshold = _midpoint(values[ranks[best_at]], values[ranks[best_at + 1]])
+    threshold = midpoint(values[ranks[best_at]], values[ranks[best_at + 1]])
     return best / size, best / split_bits, threshold
 
 
@@ -187,6 +187,6 @@ def _purity(left_squares: int, n_left: int, right_squares: int, n_right: int) ->
 
 
 @node_kernel
-def _midpoint(low: float, high: float) -> float:
+def midpoint(low: float, high: float) -> float:
     middle = low / 2 + high / 2
     return middle if low <= middle < high else low
