@@ -1,9 +1,11 @@
 """Meta-features of a dataset."""
 
 from metadask.measures.base import Direction, Measure
-from metadask.measures.one_table import measure
+from metadask.measures.one_table import complexity, measure
 from metadask.measures.registry import MEASURES, groups, names, resolve
+from metadask.measures.resampling import intervals
 from metadask.measures.sample import Sample, Undefined
+from metadask.measures.sweep import stability
 
 __all__ = [
     "MEASURES",
@@ -11,8 +13,11 @@ __all__ = [
     "Measure",
     "Sample",
     "Undefined",
+    "complexity",
     "groups",
+    "intervals",
     "measure",
     "names",
     "resolve",
+    "stability",
 ]

@@ -1,10 +1,17 @@
-"""What a measure is, and how it says that it has no value."""
+"""What a measure is."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
 from metadask.measures.sample import Sample
+
+Bounds = tuple[float, float]
+SHARE, POSITIVE, ANY = (0.0, 1.0), (0.0, math.inf), (-math.inf, math.inf)
+
+# A value this little outside its bounds is put on them.
+_ROUNDING = 1e-12
 
 
 class Direction(IntEnum):
@@ -29,6 +36,8 @@ class Measure:
         How the number moves as a problem gets simpler.
     description : str
         One line.
+    bounds : (float, float)
+        No value lies outside these.
     """
 
     name: str
@@ -36,13 +45,23 @@ class Measure:
     function: Callable[[Sample], float]
     direction: Direction = Direction.NEITHER
     description: str = ""
+    bounds: Bounds = ANY
 
     def compute(self, sample: Sample) -> float:
         """The value for a sample. Raises `Undefined`, with the reason, if it has none."""
-        return float(self.function(sample))
+        value = float(self.function(sample))
+        low, high = self.bounds
+        if low - _ROUNDING < value <= low:
+            return low
+        return high if high < value < high + _ROUNDING else value
+
+
+Row = tuple[str, Callable[[Sample], float], Direction, str]
+FALLS, NEITHER, RISES = Direction
 
 
 def group_of(
-    group: str, *rows: tuple[str, Callable[[Sample], float], Direction, str]
+    group: str, *rows: Row, bounds: Bounds = SHARE, but: Mapping[str, Bounds] | None = None
 ) -> list[Measure]:
-    return [Measure(name, group, *rest) for name, *rest in rows]  # type: ignore[arg-type]
+    """Measures that all lie within `bounds`, `but` for the ones named."""
+    return [Measure(row[0], group, *row[1:], (but or {}).get(row[0], bounds)) for row in rows]

@@ -2,13 +2,61 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from metadask.measures.registry import resolve
-from metadask.measures.sample import Sample
+from metadask.common.checks import whole_number
+from metadask.measures.subject import Subject, wanted_measures, warn_of_undefined
 
 
 def measure(X: Any, y: Any, measures: Any = "simple", *, seed: int = 0) -> pd.Series:
-    """Meta-features of a table, by name."""
-    sample = Sample(X, y, seed)
-    return pd.Series({each.name: each.compute(sample) for each in resolve(measures)})
+    """Meta-features of a classification table.
+
+    Parameters
+    ----------
+    X : DataFrame or array of shape (rows, features)
+        It may hold categories and missing values.
+    y : array of shape (rows,)
+        Class labels of any kind.
+    measures : str, callable, dict or a list of these
+        Names of measures or of `groups`, ``"all"``, functions ``f(X, y)`` that return a number or
+        a mapping of numbers, and ``{name: f}``.
+    seed : int
+        For the random measures. No value depends on which other measures are asked for.
+
+    Returns
+    -------
+    pandas.Series
+        The built-in measures by name, then the functions'. An undefined measure is NaN: one
+        warning gives the reasons, and so does the dict ``attrs["undefined"]``.
+    """
+    wanted, seed = wanted_measures(measures), whole_number("seed", seed, least=0)
+    outcome = Subject.checked(X, y).measure(wanted, seed, None)
+    warn_of_undefined(outcome.reasons, "Undefined, and so NaN")
+    values = pd.Series(np.array(list(outcome.values.values())), index=list(outcome.values))
+    values.attrs["undefined"] = outcome.reasons
+    return values
+
+
+def complexity(X: Any, y: Any, *, seed: int = 0) -> pd.Series:
+    """The 22 data complexity measures of a classification table.
+
+    F1 to T2 follow DCoL's conventions, without its defects in F1v, F3 and F4. The later ones
+    follow ECoL's. With more than two classes, F1v and L1 to L3 are means over the class pairs.
+
+    Parameters
+    ----------
+    X : DataFrame or array of shape (rows, features)
+        It may hold categories and missing values.
+    y : array of shape (rows,)
+        Class labels of any kind.
+    seed : int
+        For the interpolated points of L3 and N4.
+
+    Returns
+    -------
+    pandas.Series
+        F1, F1v, F2, F3, F4, L1, L2, L3, N1, N2, N3, N4, T1, T2, T3, T4, LSC, density, clustering,
+        hubs, C1 and C2. An undefined measure is NaN, with a warning that says why.
+    """
+    return measure(X, y, "complexity", seed=seed)

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 
 from metadask.common.errors import MetadaskError
 from metadask.common.names import look_up, unknown_name
-from metadask.measures import simple
+from metadask.measures import errors, geometry, information, simple, statistical, tree
 from metadask.measures.base import Measure
 
 MEASURES: dict[str, Measure] = {
-    measure.name: measure for module in (simple,) for measure in module.MEASURES
+    measure.name: measure
+    for module in (simple, geometry, statistical, information, tree, errors)
+    for measure in module.MEASURES
 }
 
 

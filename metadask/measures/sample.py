@@ -4,10 +4,14 @@ Nothing is worked out until a measure asks for it, so a study pays only for what
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+
+from metadask.tables import Coded, code_columns, fit_plan
+from metadask.tables.plan import CENTRE, SOURCE, SPREAD
 
 T = TypeVar("T")
 
@@ -17,23 +21,21 @@ class Undefined(Exception):
 
 
 class Sample:
-    """Rows and labels to be measured. They are neither validated nor copied.
+    """Rows and labels to be measured. They are not validated, and never changed.
 
     Parameters
     ----------
-    X : float array of shape (rows, features), DataFrame or coded table
-        NaN is a missing value.
+    X : array of shape (rows, features), DataFrame or coded table
+        Classifiers see an array of finite floats as it is, and anything else preprocessed.
     y : array of shape (rows,)
         Labels of any kind, none missing.
     seed : int
         With a measure's name, the source of that measure's random numbers.
     """
 
-    __slots__ = ("X", "_shared", "seed", "y")
-
     def __init__(self, X: Any, y: Any, seed: int = 0) -> None:
         self.X, self.y, self.seed = X, y, seed
-        self._shared: dict[Any, Any] = {}
+        self._shared: dict[tuple[Any, ...], Any] = {}
 
     def shared(self, compute: Callable[..., T], *arguments: Any) -> T:
         """``compute(self, *arguments)``, worked out once for all the measures that ask for it."""
@@ -48,12 +50,49 @@ class Sample:
 
     @property
     def n_features(self) -> int:
-        return self.X.shape[1]
+        """Columns, before categories are encoded."""
+        return (self.X.values if isinstance(self.X, Coded) else self.X).shape[1]
 
     @property
+    def n_classes(self) -> int:
+        return len(self.class_sizes)
+
+    def require_two_classes(self) -> None:
+        if self.n_classes < 2:
+            raise Undefined("there is only one class")
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """Classes numbered as they first appear, so that no value depends on their names."""
+        return pd.factorize(np.asarray(self.y))[0].astype(np.int64, copy=False)
+
+    @cached_property
     def class_sizes(self) -> np.ndarray:
-        return self.shared(_class_sizes)
+        return np.bincount(self.codes)
 
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether `X` is an array of finite floats."""
+        X = self.X
+        return type(X) is np.ndarray and X.dtype.kind == "f" and bool(np.isfinite(X).all())
 
-def _class_sizes(sample: Sample) -> np.ndarray:
-    return np.bincount(pd.factorize(np.asarray(sample.y))[0])
+    @cached_property
+    def coded(self) -> Coded:
+        if self.is_plain:
+            return Coded(np.require(self.X, np.float64, "CW"), np.zeros(self.n_features, np.int64))
+        return self.X if isinstance(self.X, Coded) else code_columns(self.X)
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """Finite features: numbers in their own units, and categories as indicators."""
+        values, levels = self.coded.values, self.coded.levels
+        if not levels.any() and not np.isnan(values).any():
+            return values
+        plan = fit_plan(self.coded)
+        matrix = plan.apply(self.coded)
+        numeric = levels[plan.picks[:, SOURCE]] == 0
+        # Copying the numbers back, unlike undoing their scaling, adds no rounding error.
+        numbers, scales = values[:, levels == 0], plan.scales[numeric]
+        known = ~np.isnan(numbers) & (scales[:, SPREAD] > 0)
+        matrix[:, numeric] = np.where(known, numbers, scales[:, CENTRE])
+        return matrix

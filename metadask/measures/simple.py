@@ -1,43 +1,52 @@
 """Counts and shares that need no model of the data."""
 
-import pandas as pd
+import numpy as np
 
-from metadask.measures.base import Direction, group_of
+from metadask.measures.base import NEITHER, POSITIVE, group_of
 from metadask.measures.sample import Sample
 
 
+def _n_rows(sample: Sample) -> float:
+    return sample.n_rows
+
+
+def _n_features(sample: Sample) -> float:
+    return sample.n_features
+
+
+def _n_classes(sample: Sample) -> float:
+    return sample.n_classes
+
+
+def rows_per_feature(sample: Sample) -> float:
+    return sample.n_rows / sample.n_features
+
+
+def _class_balance(sample: Sample) -> float:
+    return sample.class_sizes.min() / sample.class_sizes.max()
+
+
+def _share_majority(sample: Sample) -> float:
+    return sample.class_sizes.max() / sample.n_rows
+
+
+def _share_missing(sample: Sample) -> float:
+    return np.count_nonzero(np.isnan(sample.coded.values)) / sample.coded.values.size
+
+
 def _share_categorical(sample: Sample) -> float:
-    return 1 - pd.DataFrame(sample.X).select_dtypes("number").shape[1] / sample.n_features
+    return np.count_nonzero(sample.coded.levels) / sample.n_features
 
 
 MEASURES = group_of(
     "simple",
-    ("n_train", lambda s: s.n_rows, Direction.NEITHER, "Number of rows"),
-    ("n_features", lambda s: s.n_features, Direction.NEITHER, "Number of columns, before encoding"),
-    ("n_classes", lambda s: len(s.class_sizes), Direction.NEITHER, "Number of classes present"),
-    ("n_per_feature", lambda s: s.n_rows / s.n_features, Direction.NEITHER, "Rows per column"),
-    (
-        "class_balance",
-        lambda s: s.class_sizes.min() / s.class_sizes.max(),
-        Direction.NEITHER,
-        "Size of the smallest class over that of the largest",
-    ),
-    (
-        "share_majority",
-        lambda s: s.class_sizes.max() / s.n_rows,
-        Direction.NEITHER,
-        "Share of rows in the largest class",
-    ),
-    (
-        "share_missing",
-        lambda s: pd.DataFrame(s.X).isna().to_numpy().mean(),
-        Direction.NEITHER,
-        "Share of cells that are missing",
-    ),
-    (
-        "share_categorical",
-        _share_categorical,
-        Direction.NEITHER,
-        "Share of columns that hold categories",
-    ),
+    ("n_train", _n_rows, NEITHER, "Number of rows"),
+    ("n_features", _n_features, NEITHER, "Number of columns"),
+    ("n_classes", _n_classes, NEITHER, "Number of classes present"),
+    ("n_per_feature", rows_per_feature, NEITHER, "Rows per column"),
+    ("class_balance", _class_balance, NEITHER, "Size of the smallest class over the largest"),
+    ("share_majority", _share_majority, NEITHER, "Share of rows in the largest class"),
+    ("share_missing", _share_missing, NEITHER, "Share of cells that are missing"),
+    ("share_categorical", _share_categorical, NEITHER, "Share of columns that hold categories"),
+    but=dict.fromkeys(["n_train", "n_features", "n_classes", "n_per_feature"], POSITIVE),
 )

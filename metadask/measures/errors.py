@@ -1,0 +1,114 @@
+"""Error estimates of the built-in classifiers: landmarks, resubstitution and .632 bootstrap.
+
+The classifiers of one group share their folds or resamples, which depend on the seed alone.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from metadask import classifiers
+from metadask.classifiers.batch import FoldBatch, held_out_rows
+from metadask.common.errors import MetadaskError
+from metadask.common.folds import assign_folds
+from metadask.common.seeds import rng_for, seed_for
+from metadask.measures.base import FALLS, Measure, group_of
+from metadask.measures.sample import Sample, Undefined
+from metadask.tables import fit_plan, prepare_folds
+
+_LANDMARKS = ("nearest_mean", "1nn", "lda", "naive_bayes", "stump", "tree")
+_CANDIDATES = (
+    *("nearest_mean", "1nn", "knn", "fisher", "lda", "qda", "parzen", "stump"),
+    *("linear_svm", "rbf_svm", "logistic", "naive_bayes", "tree"),
+)
+_N_FOLDS = 10
+_N_RESAMPLES = 50
+_OUT_OF_BAG_WEIGHT = 0.632
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    """Unlike a partial function, it equals its copy on a worker."""
+
+    method: Callable[[str, Sample], float]
+    classifier: str
+
+    def __call__(self, sample: Sample) -> float:
+        sample.require_two_classes()
+        try:
+            return self.method(self.classifier, sample)
+        except MetadaskError as limit:
+            raise Undefined(f"{self.classifier} refused: {str(limit).rstrip('.')}") from limit
+
+
+def _landmark(name: str, sample: Sample) -> float:
+    batch = sample.shared(_folds)
+    labels = classifiers.get(name).predict_folds(batch, with_scores=False).labels
+    return np.count_nonzero(labels != batch.y[batch.held_out]) / sample.n_rows
+
+
+def _folds(sample: Sample) -> FoldBatch:
+    folds = assign_folds(sample.codes, _N_FOLDS, range(1), seed_for(sample.seed, "landmarks"))
+    held_out, offsets = held_out_rows(folds)
+    coded = sample.coded
+    views = coded.values[None] if sample.is_plain else prepare_folds(coded, held_out, offsets)
+    return FoldBatch(views, sample.codes, sample.n_classes, held_out, offsets)
+
+
+def _resubstitution(name: str, sample: Sample) -> float:
+    return sample.shared(_training_error, name)
+
+
+def _training_error(sample: Sample, name: str) -> float:
+    rows = np.arange(sample.n_rows)
+    return np.count_nonzero(_mistakes(sample, name, rows, rows)) / sample.n_rows
+
+
+def _bootstrap632(name: str, sample: Sample) -> float:
+    apparent = _resubstitution(name, sample)
+    mistakes, trials = np.zeros((2, sample.n_rows))
+    for drawn, left_out in sample.shared(_resamples):
+        mistakes[left_out] += _mistakes(sample, name, drawn, left_out)
+        trials[left_out] += 1
+    out_of_bag = (mistakes[trials > 0] / trials[trials > 0]).mean()
+    return apparent + _OUT_OF_BAG_WEIGHT * (out_of_bag - apparent)
+
+
+def _resamples(sample: Sample) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The rows that each bootstrap draws, and those that it leaves out."""
+    n = sample.n_rows
+    draws = rng_for(sample.seed, "bootstrap").integers(n, size=(_N_RESAMPLES, n))
+    pairs = [(drawn, np.flatnonzero(np.bincount(drawn, minlength=n) == 0)) for drawn in draws]
+    return [(drawn, left_out) for drawn, left_out in pairs if len(left_out)]
+
+
+def _mistakes(sample: Sample, name: str, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    seen, unseen = sample.coded.take(train), sample.coded.take(test)
+    if sample.is_plain:
+        X, points = seen.values, np.asfortranarray(unseen.values)
+    else:
+        plan = fit_plan(seen)
+        X, points = plan.apply(seen), plan.apply(unseen, order="F")
+    model = classifiers.get(name).train(X, sample.codes[train], sample.n_classes)
+    return model.predict(points, with_scores=False).labels != sample.codes[test]
+
+
+def _for_each(
+    names: tuple[str, ...],
+    group: str,
+    prefix: str,
+    estimate: Callable[[str, Sample], float],
+    description: str,
+) -> list[Measure]:
+    rows = [
+        (f"{prefix}_{n}", _Estimate(estimate, n), FALLS, f"{description} of {n}") for n in names
+    ]
+    return group_of(group, *rows)
+
+
+MEASURES = [
+    *_for_each(_LANDMARKS, "landmarks", "landmark", _landmark, "Cross-validation error"),
+    *_for_each(_CANDIDATES, "resubstitution", "resubstitution", _resubstitution, "Training error"),
+    *_for_each(_CANDIDATES, "bootstrap", "bootstrap632", _bootstrap632, ".632 bootstrap error"),
+]

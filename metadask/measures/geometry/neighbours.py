@@ -1,0 +1,127 @@
+"""Measures from each row's nearest neighbours: N1 to N4, T1 and LSC."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from metadask.common.jit import kernel
+from metadask.common.seeds import seed_for
+from metadask.measures.geometry.distances import fill_distances, tiles
+from metadask.measures.geometry.points import comparable_points
+from metadask.measures.sample import Sample, Undefined
+
+_SPHERE_STEP = 0.55
+
+
+class Neighbours(NamedTuple):
+    """For each row. A row with no classmate has an infinite distance to its friend."""
+
+    on_boundary: np.ndarray
+    misclassified: np.ndarray
+    friend_distance: np.ndarray
+    enemy_distance: np.ndarray
+
+
+def boundary_share(sample: Sample) -> float:
+    return np.count_nonzero(sample.shared(_neighbours).on_boundary) / sample.n_rows
+
+
+def distance_ratio(sample: Sample) -> float:
+    found = sample.shared(_neighbours)
+    between = found.enemy_distance.sum()
+    if between == 0:
+        raise Undefined("every row coincides with a row of another class")
+    return found.friend_distance[found.friend_distance < np.inf].sum() / between
+
+
+def leave_one_out_error(sample: Sample) -> float:
+    return np.count_nonzero(sample.shared(_neighbours).misclassified) / sample.n_rows
+
+
+def nonlinearity(sample: Sample) -> float:
+    points = comparable_points(sample)
+    new, y = points.interpolated(seed_for(sample.seed, "N4"))
+    errors = sum(
+        np.count_nonzero(points.y[tile.argmin(axis=1)] != y[part])
+        for part, tile in tiles(new, points.columns, squared=True)
+    )
+    return errors / len(y)
+
+
+def covering_spheres(sample: Sample) -> float:
+    points = comparable_points(sample)
+    radii = sample.shared(_neighbours).enemy_distance
+    if not radii.any():
+        return 1.0
+    step = _SPHERE_STEP * radii[radii > 0].min()
+    steps = np.maximum(np.floor(radii / step) - 1, 0)
+    absorbed = sum(_n_absorbed(points.rows[rows], steps[rows], step) for rows in points.members)
+    return 1 - absorbed / sample.n_rows
+
+
+def local_sets(sample: Sample) -> float:
+    points = comparable_points(sample)
+    columns = np.ascontiguousarray(points.columns[:, points.order])
+    total = 0
+    for rows, start, size in zip(points.members, points.starts, points.sizes, strict=True):
+        for _, tile in tiles(points.rows[rows], columns, squared=False):
+            friends = tile[:, start : start + size].copy()
+            tile[:, start : start + size] = np.inf
+            total += np.count_nonzero(friends < tile.min(axis=1, keepdims=True))
+    return 1 - total / sample.n_rows**2
+
+
+def _n_absorbed(rows: np.ndarray, steps: np.ndarray, step: float) -> int:
+    absorbed = np.zeros(len(rows), bool)
+    for part, tile in tiles(rows, np.ascontiguousarray(rows.T), squared=True):
+        absorbed |= (np.sqrt(tile, out=tile) < (steps[part, None] - steps) * step).any(axis=0)
+    return int(np.count_nonzero(absorbed))
+
+
+def _neighbours(sample: Sample) -> Neighbours:
+    points = comparable_points(sample)
+    n = sample.n_rows
+    nearest, parent = np.zeros((2, n), np.int64)
+    friend, enemy, link = np.full((3, n), np.inf)
+    _span(points.rows, points.columns, points.y, nearest, parent, friend, enemy, link)
+    on_boundary = points.y[parent] != points.y
+    on_boundary[parent[on_boundary]] = True
+    return Neighbours(on_boundary, points.y[nearest] != points.y, friend, enemy)
+
+
+@kernel
+def _span(
+    rows: np.ndarray,
+    columns: np.ndarray,
+    y: np.ndarray,
+    nearest: np.ndarray,
+    parent: np.ndarray,
+    friend: np.ndarray,
+    enemy: np.ndarray,
+    link: np.ndarray,
+) -> None:
+    """Prim's algorithm. It sees each row's distances once, and notes its neighbours on the way."""
+    n = len(y)
+    tile = np.empty((1, n))
+    row = np.int64(0)
+    for _ in range(n):
+        fill_distances(rows, row, columns, np.bool_(True), tile)
+        for j in range(n):
+            tile[0, j] = np.sqrt(tile[0, j])
+        tile[0, row] = np.inf
+        link[row] = np.nan  # In the tree: no comparison with it holds.
+        following, shortest, least = row, np.inf, np.inf
+        for j in range(n):
+            distance = tile[0, j]
+            if distance < least:
+                nearest[row], least = j, distance
+            if distance < link[j]:
+                parent[j], link[j] = row, distance
+            if link[j] < shortest:
+                following, shortest = j, link[j]
+        label = y[row]
+        for j in range(n):
+            same = y[j] == label
+            friend[j] = min(friend[j], tile[0, j] if same else np.inf)
+            enemy[j] = min(enemy[j], np.inf if same else tile[0, j])
+        row = following

@@ -1,0 +1,108 @@
+"""A user's table and choice of measures: checked once, then measured whole or in part."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.utils import _safe_indexing
+
+from metadask.common.errors import MetadaskError, warn
+from metadask.measures.base import Measure
+from metadask.measures.registry import resolve
+from metadask.measures.sample import Sample, Undefined
+from metadask.tables import Coded, check_target, code_columns
+from metadask.tables.target import as_labels
+
+Own = tuple[str, Callable[[Any, Any], Any]]
+
+
+@dataclass
+class Outcome:
+    """Values by name, and why each one that is undefined is so."""
+
+    values: dict[str, float] = field(default_factory=dict)
+    reasons: dict[str, str] = field(default_factory=dict)
+
+    def add(self, name: str, value: Any) -> None:
+        if name in self.values:
+            raise MetadaskError(
+                f"Two measures are named {name!r}. Name your own with a dict: {{name: f}}."
+            )
+        try:
+            self.values[name] = float(value)
+        except (TypeError, ValueError) as error:
+            raise MetadaskError(f"The measure {name!r} gave {value!r}, not a number.") from error
+
+    def add_undefined(self, name: str, reason: Undefined) -> None:
+        self.add(name, math.nan)
+        self.reasons[name] = str(reason)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The table as the user gave it, for their own functions, and coded, for the built-in ones."""
+
+    X: Any
+    y: np.ndarray
+    coded: Coded
+
+    @classmethod
+    def checked(cls, X: Any, y: Any) -> "Subject":
+        coded, labels = code_columns(X), as_labels(y)
+        if len(labels) != len(coded.values):
+            raise MetadaskError(
+                f"X has {len(coded.values):,} rows, but there are {len(labels):,} labels."
+            )
+        check_target(labels)
+        return cls(X, labels.to_numpy(), coded)
+
+    def measure(self, wanted: list[Measure | Own], seed: int, rows: np.ndarray | None) -> Outcome:
+        """Measure some `rows`, or with None all of them."""
+        y = self.y if rows is None else self.y[rows]
+        sample = Sample(self.coded if rows is None else self.coded.take(rows), y, seed)
+        outcome = Outcome()
+        for each in wanted:
+            name = each.name if isinstance(each, Measure) else each[0]
+            try:
+                if isinstance(each, Measure):
+                    result = each.compute(sample)
+                else:
+                    result = each[1](self._own_copy(rows), y.copy())
+            except Undefined as reason:
+                outcome.add_undefined(name, reason)
+                continue
+            for key, value in result.items() if hasattr(result, "items") else [(name, result)]:
+                outcome.add(str(key), value)
+        return outcome
+
+    def _own_copy(self, rows: np.ndarray | None) -> Any:
+        return _safe_indexing(self.X, np.arange(len(self.y)) if rows is None else rows)
+
+
+def wanted_measures(specs: Any) -> list[Measure | Own]:
+    """Built-in measures, each once, and the user's functions with their names."""
+    if isinstance(specs, str | Mapping) or not isinstance(specs, Iterable):
+        specs = [specs]
+    built_in, own = [], list[Own]()
+    for spec in specs:
+        if isinstance(spec, Mapping):
+            if not all(map(callable, spec.values())):
+                raise MetadaskError("A dict of measures holds functions: {name: f(X, y)}.")
+            own += [(str(name), function) for name, function in spec.items()]
+        elif callable(spec):
+            own.append((getattr(spec, "__name__", type(spec).__name__), spec))
+        else:
+            built_in.append(spec)
+    return [*resolve(built_in), *own]
+
+
+def warn_of_undefined(reasons: Mapping[str, str], opening: str) -> None:
+    by_reason = defaultdict(list)
+    for name, reason in reasons.items():
+        by_reason[reason].append(name)
+    if by_reason:
+        parts = [f"{', '.join(names)}, because {reason}" for reason, names in by_reason.items()]
+        warn(f"{opening}: {'; '.join(parts)}.")
