@@ -15,7 +15,7 @@ from metadask.classifiers.log_scores import (
     no_scores,
 )
 from metadask.classifiers.newton import minimise
-from metadask.classifiers.options import positive_number
+from metadask.classifiers.parameters import positive
 from metadask.common.checks import whole_number
 from metadask.common.jit import kernel, vector_kernel
 
@@ -79,8 +79,8 @@ class Logistic(CompiledClassifier):
         return self.model_.n_iter
 
     def check_parameters(self) -> None:
-        positive_number("C", self.C)
-        positive_number("tol", self.tol)
+        positive("C", self.C)
+        positive("tol", self.tol)
         whole_number("max_iter", self.max_iter, least=1, most=1_000_000)
 
     def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> LogisticModel:

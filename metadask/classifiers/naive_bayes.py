@@ -15,7 +15,7 @@ from metadask.classifiers.log_scores import (
     from_log_scores,
     no_scores,
 )
-from metadask.classifiers.options import flag, positive_number
+from metadask.classifiers.parameters import flag, positive
 from metadask.common.jit import kernel
 
 _LEAST_VARIANCE = 1e-300
@@ -58,7 +58,7 @@ class NaiveBayes(CompiledClassifier):
         self.variance_floor = variance_floor
 
     def check_parameters(self) -> None:
-        positive_number("var_smoothing", self.var_smoothing)
+        positive("var_smoothing", self.var_smoothing)
         flag("variance_floor", self.variance_floor)
 
     def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> NaiveBayesModel:

@@ -8,7 +8,7 @@ import numpy as np
 
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import Predictions
-from metadask.classifiers.options import stream_seed
+from metadask.classifiers.parameters import stream_seed
 from metadask.classifiers.ripper.rule import MOST_BINS, MOST_CONDITIONS, Task, unpack
 from metadask.classifiers.ripper.rule_set import RuleSet, learn_rules
 from metadask.classifiers.trees.splits import midpoint

@@ -9,7 +9,7 @@ import numpy as np
 
 from metadask.classifiers.base import CompiledClassifier
 from metadask.classifiers.batch import FoldBatch, Predictions
-from metadask.classifiers.options import flag, positive_number, stream_seed
+from metadask.classifiers.parameters import flag, positive, stream_seed
 from metadask.classifiers.trees.forest import predict_held_out, train_trees
 from metadask.classifiers.trees.model import TreeModel
 from metadask.classifiers.trees.state import BEST_GINI, GAIN_RATIO, RANDOM_GINI, Recipe
@@ -92,8 +92,10 @@ class PrunedTree(_Trees):
         self.min_samples_leaf = min_samples_leaf
 
     def _recipe(self, n_features: int) -> Recipe:
-        confidence = positive_number("confidence", self.confidence, most=0.5)
-        pruning = confidence, -NormalDist().inv_cdf(confidence)
+        positive("confidence", self.confidence)
+        if self.confidence > 0.5:
+            raise MetadaskError(f"confidence must be at most 0.5, not {self.confidence!r}.")
+        pruning = float(self.confidence), -NormalDist().inv_cdf(self.confidence)
         tried = _n_tried(None, n_features)
         return Recipe(GAIN_RATIO, 1, False, *self._limits(), 0, tried, *pruning)
 
