@@ -16,8 +16,10 @@ _HOMES = {
     "MetadaskWarning": "common.errors",
     "Study": "selection",
     "complexity": "measures",
+    "connect": "engine",
     "evaluate": "selection",
     "open_results": "store",
+    "read_failures": "store",
     "read_table": "tables",
 }
 

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from metadask.store.layout import Layout, Status, Unit
+from metadask.store.layout import Cell, Layout, Unit
 
 AssetReader = Callable[[str], bytes]
 """Reads an asset from the store by its content hash. It can be pickled."""
@@ -20,19 +20,9 @@ class Address(NamedTuple):
     n_train: int
 
 
-class Cell(NamedTuple):
-    """One unit's results by variable name. Variables left out keep their fill value.
-
-    `cause` is the exception behind a failure, or a sentence about a fallback or a dataset that
-    is left out. Causes are summarised once, at the end of a run.
-    """
-
-    status: Status
-    values: Mapping[str, Any]
-    cause: BaseException | str | None = None
-
-
 class Job(ABC):
+    """Declares a study's variables and fills them for one dataset."""
+
     @abstractmethod
     def layout(self) -> Layout:
         """Called on the client only."""

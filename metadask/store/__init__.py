@@ -1,1 +1,17 @@
-"""The zarr store."""
+"""The zarr store: its layout, growth, locks, completion records and repair."""
+
+from metadask.store.census import read_failures, read_status, summarise_failures
+from metadask.store.layout import Cell, Layout, Status, Unit, Variable
+from metadask.store.results import open_results
+
+__all__ = [
+    "Cell",
+    "Layout",
+    "Status",
+    "Unit",
+    "Variable",
+    "open_results",
+    "read_failures",
+    "read_status",
+    "summarise_failures",
+]

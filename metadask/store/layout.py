@@ -7,7 +7,7 @@ smallest thing that is computed, marked and retried.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class Status(IntEnum):
@@ -20,6 +20,22 @@ class Status(IntEnum):
     TIMED_OUT = 4
     CRASHED = 5
     LEFT_OUT = 6
+
+
+FAULTS = (Status.FAILED, Status.TIMED_OUT, Status.CRASHED)
+"""The outcomes that can be retried."""
+
+
+class Cell(NamedTuple):
+    """One unit's results by variable name. Variables left out keep their fill value.
+
+    `cause` is the exception behind a failure, or a sentence about a fallback or a dataset that
+    is left out. Causes are summarised once, at the end of a run.
+    """
+
+    status: Status
+    values: Mapping[str, Any]
+    cause: BaseException | str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,10 +63,15 @@ class Unit:
     lane: str = ""
     identity: Any = field(default=None, compare=False)
 
+    @property
+    def key(self) -> str:
+        return f"{self.axis or ''}/{self.name}"
+
 
 @dataclass(frozen=True)
 class Layout:
-    """
+    """The axes and variables of a study, and what must not change when they grow.
+
     Attributes
     ----------
     kind : "selection", "points" or "combination"
@@ -59,10 +80,13 @@ class Layout:
         be equal whenever that source is used again
     draws : how many datasets each series has; a dataset is ``(series, draw)``
     sizes : the `n_train` axis
-    status_names : the name of each axis's status variable
+    status_names : the name of each axis's status variable. The first axis is the main one: a run
+        in which none of its cells succeeds is an error.
     repeats : the length of the `repeat` dimension, which can grow
     dims : other trailing dimensions: fixed labels, or a length that can grow. A cell may fill
         only the start of a dimension given by length.
+    user_generator : whether the user's code makes the datasets, so that an edit to it can change
+        the cells of any lane
     """
 
     kind: str
@@ -72,6 +96,7 @@ class Layout:
     sizes: Sequence[int]
     units: Sequence[Unit]
     variables: Sequence[Variable]
-    status_names: Mapping[str, str]
+    status_names: Mapping[str | None, str]
     repeats: int = 1
     dims: Mapping[str, Sequence[str] | int] = field(default_factory=dict)
+    user_generator: bool = False

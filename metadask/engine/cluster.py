@@ -1,0 +1,132 @@
+"""Finding or starting a Dask cluster, and checking that its workers are fit for a study."""
+
+import logging
+import multiprocessing
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+
+import dask
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster
+
+from metadask import __version__
+from metadask.common.checks import whole_number
+from metadask.common.errors import MetadaskError
+from metadask.store.activity import is_current
+from metadask.store.location import Location
+from metadask.store.locks import StoreBusyError, writer_lock
+
+_MOST_LOCAL_WORKERS = 1024
+# Ctrl-C reaches every process of the terminal. Workers should save their cells, not die.
+_IGNORE_INTERRUPTS = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
+_MAIN_GUARD = (
+    "Worker processes import the script that starts them, so it must be a file that runs its "
+    'study under `if __name__ == "__main__":`.'
+)
+
+
+@contextmanager
+def connect(scheduler: str | None = None, workers: int | None = None) -> Iterator[Client]:
+    """A Dask client that is the current one until the block ends.
+
+    Parameters
+    ----------
+    scheduler : str, optional
+        The address of a running scheduler. By default Dask's own ``scheduler-address`` setting
+        (``DASK_SCHEDULER_ADDRESS``) is used if it is set. For ``tls://``, certificates come from
+        Dask's ``distributed.comm.tls`` settings.
+    workers : int, optional
+        Start a local cluster of so many single-threaded processes, on loopback only. With no
+        scheduler either, there is one for each core.
+    """
+    with open_client(scheduler, workers, set_as_default=True) as client:
+        yield client
+
+
+@contextmanager
+def open_client(
+    scheduler: str | None, workers: int | None, *, set_as_default: bool = False
+) -> Iterator[Client]:
+    check_choice(scheduler, workers)
+    if scheduler is None and workers is None:
+        scheduler = dask.config.get("scheduler-address", None)
+    with ExitStack() as stack:
+        target = scheduler or stack.enter_context(_local_cluster(workers or CPU_COUNT))
+        try:
+            client = Client(target, set_as_default=set_as_default)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise MetadaskError(f"Cannot reach a Dask scheduler at {target}: {error}") from error
+        stack.callback(client.close)
+        yield client
+
+
+def current_client() -> Client | None:
+    try:
+        return Client.current()
+    except ValueError:
+        return None
+
+
+def check_choice(scheduler: object, workers: int | None) -> None:
+    if getattr(multiprocessing.current_process(), "_inheriting", False):
+        raise SystemExit(1)  # A worker is importing an unguarded script. Its parent says so.
+    if workers is not None:
+        whole_number("workers", workers, least=1, most=_MOST_LOCAL_WORKERS)
+        if scheduler is not None:
+            raise MetadaskError("Give a scheduler or a number of local workers, not both.")
+
+
+def check_workers(client: Client, location: Location, token: str) -> None:
+    """Call with the writer's lock. Workers that join later are checked by their tasks."""
+
+    # Defined here so that it travels by value, and runs on a worker that lacks metadask.
+    def inspect(url: str, options: dict, token: str) -> str | None:
+        try:
+            import metadask
+            from metadask.engine.cluster import store_problem
+        except ImportError as error:
+            return f"cannot import metadask ({error})"
+        if metadask.__version__ != wanted:
+            return f"has metadask {metadask.__version__}, and the client {wanted}"
+        return store_problem(url, options, token)
+
+    wanted = __version__
+    replies = client.run(inspect, location.url, dict(location.options), token, on_error="ignore")
+    problems = [f"\n  {worker} {problem}" for worker, problem in replies.items() if problem]
+    if problems:
+        listed = "".join(problems[:5])
+        raise MetadaskError(f"{len(problems)} of {len(replies)} workers are unfit:{listed}")
+
+
+def store_problem(url: str, options: dict, token: str) -> str | None:
+    location = Location(url, options)
+    try:
+        if not is_current(location, token):
+            return f"cannot see the store {url}: it must be on a shared filesystem or on S3"
+        if location.is_local:
+            with writer_lock(location, patience=0):
+                return f"does not see the client's lock on {url}: mount it with shared file locks"
+    except StoreBusyError:
+        pass
+    except (OSError, ImportError) as error:
+        return f"cannot use the store {url}: {error}"
+    return None
+
+
+def _local_cluster(workers: int) -> LocalCluster:
+    try:
+        return LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": find_spec("bokeh") is not None},
+            silence_logs=logging.CRITICAL,
+            preload=[_IGNORE_INTERRUPTS],
+        )
+    except RuntimeError as error:
+        if "Nanny failed to start" not in str(error):
+            raise
+        raise MetadaskError(f"The local workers did not start. {_MAIN_GUARD}") from None

@@ -1,0 +1,143 @@
+"""A study that is running in the background."""
+
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import xarray as xr
+from tqdm import TqdmWarning
+
+from metadask.common.errors import MetadaskError, warn
+from metadask.engine.plan import Plan
+from metadask.engine.preparation import explaining_full_disk
+from metadask.store.activity import Progress, revoke_token
+from metadask.store.census import summarise_failures, take_census
+from metadask.store.layout import FAULTS, Status
+from metadask.store.results import open_location
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore", TqdmWarning)  # A notebook without widgets gets a text bar.
+    from tqdm.auto import tqdm
+
+Work = Callable[[Callable[[Progress], None]], Progress]
+"""Does a run's work, reporting as it goes."""
+
+
+class Run:
+    """A running study, as returned by ``study.start``.
+
+    Attributes
+    ----------
+    progress : Progress
+        Cells `done` of a `total`, their `rate` a second, `seconds_left` and `workers`.
+    """
+
+    def __init__(
+        self, plan: Plan, token: str, total: int, work: Work, held: ExitStack, show: bool | None
+    ) -> None:
+        self.progress = Progress(0, total)
+        self._plan, self._token = plan, token
+        self._error: BaseException | None = None
+        self._cancelled = self._summarised = False
+        self._ended = threading.Event()
+        self._bar = held.enter_context(_progress_bar(total, show if total else False))
+        threading.Thread(target=self._work, args=(work, held.pop_all()), daemon=True).start()
+
+    def __repr__(self) -> str:
+        state = "failed" if self._error else "cancelled" if self._cancelled else "finished"
+        cells = f"{self.progress.done:,} of {self.progress.total:,} cells"
+        return f"<Run on {self._plan.location}: {state if self.done() else 'running'}, {cells}>"
+
+    def done(self) -> bool:
+        """Whether the run has finished, failed or been cancelled."""
+        return self._ended.is_set()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Wait for the end, for at most `timeout` seconds, and say whether it came."""
+        return self._ended.wait(timeout)
+
+    def cancel(self) -> None:
+        """Stop within seconds. Finished cells are saved and the rest stay pending."""
+        if not self.done():
+            self._cancelled = True
+            revoke_token(self._plan.location, self._token)
+            self.wait()
+
+    def partial(self) -> xr.Dataset:
+        """The results so far, at once. Cells still to come are pending."""
+        return open_location(self._plan.location)
+
+    def result(self, timeout: float | None = None) -> xr.Dataset:
+        """Wait for the results, and raise the run's error or summarise its failed cells."""
+        if not self.wait(timeout):
+            raise TimeoutError(f"The study is still running after {timeout} seconds.")
+        if self._error is not None:
+            raise self._error
+        if not self._summarised:
+            _summarise(self._plan, cancelled=self._cancelled)
+            self._summarised = True
+        return self.partial()
+
+    def _work(self, work: Work, held: ExitStack) -> None:
+        try:
+            with explaining_full_disk(self._plan.location), held:
+                self._show(work(self._show))
+        except BaseException as error:
+            self._error = error
+        finally:
+            self._ended.set()
+
+    def _show(self, progress: Progress) -> None:
+        self.progress = progress
+        left = progress.seconds_left
+        speed = f"{progress.rate:,.{0 if progress.rate >= 100 else 2}f} cells/s"
+        outlook = "" if left is None else f"{tqdm.format_interval(left)} left, {speed}, "
+        crew = f"{progress.workers} workers" if progress.workers else "waiting for workers"
+        self._bar.set_postfix_str(outlook + crew, refresh=False)
+        self._bar.update(progress.done - self._bar.n)
+
+
+def _progress_bar(total: int, show: bool | None) -> Any:
+    on_screen = sys.stderr.isatty() or "ipykernel" in sys.modules
+    return tqdm(
+        total=total,
+        disable=not (on_screen if show is None else show),
+        bar_format="{percentage:3.0f}%|{bar}| {n:,}/{total:,} cells [{elapsed}{postfix}]",
+        mininterval=0.2 if on_screen else 10,
+        miniters=0,
+    )
+
+
+def _summarise(plan: Plan, *, cancelled: bool) -> None:
+    census = take_census(plan.location, plan.manifest, plan.layout)
+    failures = census.failures(plan.manifest)
+    main, every = census.total(next(iter(plan.layout.status_names))), census.total()
+    advice = ""
+    if every[list(FAULTS)].any():
+        advice = "\nraise_errors=True shows the first error in full; retry=True tries them again."
+    if main.any() and not main[: Status.FAILED].any():
+        raise MetadaskError(
+            f"Every cell failed or was left out:\n{summarise_failures(failures)}{advice}"
+        )
+    if len(failures):
+        warn(f"Not every cell went as planned:\n{summarise_failures(failures)}{advice}")
+    if every[Status.PENDING] and not cancelled:
+        warn(
+            f"{every[Status.PENDING]:,} cells are still pending, because the run was stopped or "
+            "their workers kept being lost. Run the study again to compute them."
+        )
+    if plan.layout.repeats < plan.manifest.repeats:
+        _warn_of_missing_repeats(plan)
+
+
+def _warn_of_missing_repeats(plan: Plan) -> None:
+    with_all = replace(plan.layout, repeats=plan.manifest.repeats)
+    if pending := take_census(plan.location, plan.manifest, with_all).total()[Status.PENDING]:
+        warn(
+            f"The store has {with_all.repeats} repeats and this study {plan.layout.repeats}, so "
+            f"{pending:,} of its cells count as pending. Run it with repeats={with_all.repeats}."
+        )

@@ -1,0 +1,180 @@
+"""Running the user's code in a process of its own, so that whatever it does costs one cell.
+
+Sandboxes outlive tasks, which spares each task the imports and keeps the job's caches warm.
+"""
+
+import atexit
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import send_handle
+
+import cloudpickle
+import psutil
+from dask.utils import format_bytes
+from distributed import get_worker
+from distributed.system import MEMORY_LIMIT
+
+from metadask.common.errors import MetadaskError
+from metadask.engine.computing import Compute, describe
+from metadask.engine.job import Address
+from metadask.store.layout import Cell, Status, Unit
+
+CAN_ISOLATE = hasattr(os, "fork")
+
+_WATCH_SECONDS = 0.1
+_SHARE_OF_MEMORY = 0.8
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+
+class Stopped(Exception):
+    """The run was cancelled in the middle of a cell."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How cells are computed: the seconds that one may take, and whether a fault ends the run."""
+
+    time_limit: float | None = None
+    raise_errors: bool = False
+
+
+class _Sandbox:
+    def __init__(self) -> None:
+        self._control, far_end = Pipe()
+        self._supervisor = subprocess.Popen(
+            [sys.executable, "-u", "-m", f"{__package__}.sandbox_process", str(far_end.fileno())],
+            stdin=subprocess.DEVNULL,
+            pass_fds=[far_end.fileno()],
+            env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,
+        )
+        far_end.close()
+        self._packed: bytes | None = None
+        self._channel: Connection
+        self._runner: psutil.Process
+
+    @property
+    def is_alive(self) -> bool:
+        return self._supervisor.poll() is None
+
+    def compute(
+        self,
+        packed: bytes,
+        rules: Rules,
+        should_stop: Callable[[], bool],
+        address: Address,
+        units: Sequence[Unit],
+        repeats: range,
+    ) -> list[Cell]:
+        self._start_runner(packed)
+        reply = self._ask(
+            (rules.time_limit, rules.raise_errors, address, units, repeats), should_stop
+        )
+        if isinstance(reply, Exception):
+            raise reply
+        if not isinstance(reply, Cell):
+            return reply
+        if len(units) > 1:  # Find out whose fault it was.
+            alone = partial(self.compute, packed, rules, should_stop, address)
+            return [alone([unit], repeats)[0] for unit in units]
+        if rules.raise_errors:
+            raise MetadaskError(f"{describe(units[0], address)}: {reply.cause}")
+        return [reply]
+
+    def close(self) -> None:
+        self._control.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._supervisor.wait(timeout=1)
+
+    def _ask(
+        self, request: tuple, should_stop: Callable[[], bool]
+    ) -> list[Cell] | Cell | Exception:
+        """The runner's reply, or one cell that says how it died."""
+        with suppress(EOFError, ConnectionError, psutil.NoSuchProcess):
+            self._channel.send(request)
+            while not self._channel.poll(_WATCH_SECONDS):
+                if should_stop():
+                    self._end_runner()
+                    raise Stopped
+                if self._runner.memory_info().rss > (limit := _memory_limit()):
+                    self._end_runner()
+                    return Cell(Status.CRASHED, {}, f"used over {format_bytes(limit)} of memory")
+                if self._runner.status() == psutil.STATUS_ZOMBIE and not self._channel.poll():
+                    raise EOFError  # Its own children may be holding the channel open.
+            return cloudpickle.loads(self._channel.recv_bytes())
+        return _cause_of_death(self._end_runner(), time_limit=request[0])
+
+    def _start_runner(self, packed: bytes) -> None:
+        if packed == self._packed:
+            return
+        if self._packed is not None:
+            self._end_runner()
+        self._channel, far_end = Pipe()
+        with far_end:
+            self._control.send((packed, sys.path, {**os.environ, **_ONE_THREAD}))
+            send_handle(self._control, far_end.fileno(), self._supervisor.pid)
+        self._runner = psutil.Process(self._control.recv())
+        self._packed = packed
+
+    def _end_runner(self) -> int:
+        self._packed = None
+        self._control.send("end")
+        exit_code = self._control.recv()
+        self._channel.close()
+        return exit_code
+
+
+_idle: list[_Sandbox] = []
+
+
+@contextmanager
+def sandboxed(
+    packed: bytes, rules: Rules, should_stop: Callable[[], bool] = lambda: False
+) -> Iterator[Compute]:
+    sandbox = _take_idle() or _Sandbox()
+    try:
+        yield partial(sandbox.compute, packed, rules, should_stop)
+    except BaseException:
+        sandbox.close()  # It may be in the middle of a message.
+        raise
+    _idle.append(sandbox)
+
+
+@atexit.register
+def close_idle_sandboxes() -> None:
+    while sandbox := _take_idle():
+        sandbox.close()
+
+
+def _take_idle() -> _Sandbox | None:
+    with suppress(IndexError):
+        while not (sandbox := _idle.pop()).is_alive:
+            sandbox.close()
+        return sandbox
+    return None
+
+
+def _memory_limit() -> int:
+    """A Dask worker's own limit, which its nanny does not apply to child processes."""
+    most = int(MEMORY_LIMIT * _SHARE_OF_MEMORY)
+    try:
+        return min(get_worker().memory_manager.memory_limit or most, most)
+    except ValueError:
+        return most
+
+
+def _cause_of_death(exit_code: int, time_limit: float | None) -> Cell:
+    if time_limit and exit_code == -signal.SIGALRM:
+        return Cell(Status.TIMED_OUT, {}, f"took longer than the time limit of {time_limit:g} s")
+    if exit_code >= 0:
+        return Cell(Status.CRASHED, {}, f"its process exited with status {exit_code}")
+    hint = ", perhaps for lack of memory" if exit_code == -signal.SIGKILL else ""
+    return Cell(Status.CRASHED, {}, f"its process died: {signal.strsignal(-exit_code)}{hint}")

@@ -1,0 +1,198 @@
+"""The ways to run a study, which all kinds of study share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import partial
+from tempfile import TemporaryDirectory
+from typing import Any, Unpack
+
+import dask
+import xarray as xr
+from dask.delayed import Delayed
+from dask.system import CPU_COUNT
+from distributed import Client
+
+from metadask.common.checks import whole_number
+from metadask.common.errors import MetadaskError
+from metadask.engine.cluster import check_choice, check_workers, current_client, open_client
+from metadask.engine.computing import pack
+from metadask.engine.detached import hand_over, watch
+from metadask.engine.driver import Driver, count_cells
+from metadask.engine.estimate import Estimate, estimate
+from metadask.engine.handle import Run, Work
+from metadask.engine.job import Job
+from metadask.engine.plan import Plan
+from metadask.engine.preparation import Options, checked_time_limit, explaining_full_disk, prepare
+from metadask.engine.sandbox import Rules
+from metadask.store.activity import Progress, issue_token
+from metadask.store.location import Location, StorePath
+from metadask.store.manifest import find_manifest
+from metadask.store.reconcile import reconcile
+
+
+class BaseStudy(ABC):
+    """A study that computes what is missing from a store, on any Dask cluster."""
+
+    @abstractmethod
+    def _job(self) -> Job: ...
+
+    def run(
+        self,
+        store: StorePath,
+        client: Client | str | None = None,
+        *,
+        workers: int | None = None,
+        progress: bool | None = None,
+        **options: Unpack[Options],
+    ) -> xr.Dataset:
+        """Compute the cells that the store lacks, and open it.
+
+        Ctrl-C saves what is finished and leaves the rest pending.
+
+        Parameters
+        ----------
+        store : path or str
+            A folder or an ``s3://`` address that the workers can reach too.
+        client : distributed.Client or str, optional
+            A client or a scheduler's address. By default the current client, or else a local
+            cluster that lasts for this run.
+        workers : int, optional
+            Use a local cluster of so many processes.
+        progress : bool, optional
+            Show a progress bar on standard error. By default only in a terminal or a notebook.
+        time_limit : float, optional
+            The seconds that one cell may take before it is marked as timed out.
+        raise_errors : bool, default False
+            Stop at the first failure with the exception behind it, instead of marking its cell.
+            Cells that failed in earlier runs are tried again.
+        retry : bool, str or list of str, default False
+            Compute cells again that are "failed", "timed_out" or "crashed". True means all three.
+        check_code : bool, default True
+            Recompute one stored cell of each of your own estimators and measures, and refuse the
+            store if the result has changed.
+        block_size : int, optional
+            The most datasets in one task, and in one chunk of a new store. By default chunks hold
+            2,048 and tasks are sized by their measured cost. Results do not depend on it.
+        storage_options : mapping, optional
+            Arguments for ``s3fs.S3FileSystem``. They reach the workers but never the store.
+
+        Returns
+        -------
+        xarray.Dataset
+            The whole store, as `open_results` gives it.
+        """
+        running = self.start(store, client, workers=workers, progress=progress, **options)
+        try:
+            return running.result()
+        finally:
+            running.cancel()
+
+    def start(
+        self,
+        store: StorePath,
+        client: Client | str | None = None,
+        *,
+        workers: int | None = None,
+        progress: bool | None = None,
+        detach: bool = False,
+        **options: Unpack[Options],
+    ) -> Run:
+        """Like `run`, but return as soon as the store is ready, with a handle on the work.
+
+        Parameters
+        ----------
+        detach : bool, default False
+            Hand the study to the cluster, so that it goes on after this process has gone.
+
+        Returns
+        -------
+        Run
+            With `progress`, `done`, `wait`, `cancel`, `partial` and `result`.
+        """
+        check_choice(client, workers)
+        location = Location.of(store, options.get("storage_options"))
+        with explaining_full_disk(location), ExitStack() as held:
+            connected = _existing_client(client, workers, held)
+            if detach and connected is None:
+                raise MetadaskError("detach=True needs a client of a cluster that will stay up.")
+            lock = held.enter_context(ExitStack())
+            plan = prepare(self._job(), location, options, connected, lock)
+            pieces = plan.missing()
+            total = count_cells(pieces)
+            if not pieces:
+                return Run(plan, "", 0, lambda report: Progress(0, 0), held, show=False)
+            connected = connected or held.enter_context(open_client(None, workers))
+            token = issue_token(location)
+            check_workers(connected, location, token)
+            work: Work = Driver(plan, pieces, connected, token).run
+            if detach:
+                work = partial(watch, plan, hand_over(plan, connected, token), token, total)
+                lock.close()
+            return Run(plan, token, total, work, held, progress)
+
+    def to_delayed(self, store: StorePath, **options: Unpack[Options]) -> list[Delayed]:
+        """Make the store ready, and return the missing work for any Dask scheduler.
+
+        The options are those of `run`, from `time_limit` on.
+
+        Returns
+        -------
+        list of dask.delayed.Delayed
+            Independent tasks that each save their own cells. Empty if nothing is missing.
+        """
+        check_choice(None, None)
+        location = Location.of(store, options.get("storage_options"))
+        with explaining_full_disk(location), ExitStack() as held:
+            return prepare(self._job(), location, options, current_client(), held).all_delayed()
+
+    def dry_run(
+        self,
+        store: StorePath | None = None,
+        *,
+        workers: int | None = None,
+        time_limit: float | None = None,
+        storage_options: Mapping[str, Any] | None = None,
+    ) -> Estimate:
+        """Estimate time and disk from a few cells computed on this machine. Nothing is written.
+
+        Parameters
+        ----------
+        store : path or str, optional
+            Count only what this store lacks.
+        workers : int, optional
+            The workers to assume. By default the current client's, or one for each core.
+        time_limit, storage_options
+            As for `run`.
+
+        Returns
+        -------
+        Estimate
+            With `cells`, `seconds`, `cpu_seconds` and `disk_bytes`. Print it for a sentence.
+        """
+        if workers is None:
+            client = current_client()
+            workers = (client and sum(client.nthreads().values())) or CPU_COUNT
+        workers = whole_number("workers", workers, least=1)
+        job, rules = self._job(), Rules(checked_time_limit(time_limit))
+        layout = job.layout()
+        with TemporaryDirectory() as nowhere:
+            location = Location.of(nowhere if store is None else store, storage_options)
+            manifest = reconcile(find_manifest(location), layout)
+            plan = Plan(location, manifest, layout, pack(job), rules, manifest.block_size)
+            return estimate(plan, workers)
+
+
+def _existing_client(client: Any, workers: int | None, held: ExitStack) -> Client | None:
+    """The client of a cluster that is already up. A local one is started only if there is work."""
+    if client is None and workers is None:
+        client = current_client() or dask.config.get("scheduler-address", None)
+    if isinstance(client, str):
+        return held.enter_context(open_client(client, None))
+    if client is not None and not isinstance(client, Client):
+        raise MetadaskError(
+            f"client must be a Dask Client or a scheduler's address, not {client!r}."
+        )
+    if client is not None and client.status != "running":
+        raise MetadaskError("The Dask client is closed or has lost its scheduler.")
+    return client

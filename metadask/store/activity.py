@@ -1,0 +1,70 @@
+"""What the present run tells other processes through the store, and how they stop it."""
+
+import json
+import time
+from dataclasses import asdict, dataclass
+from uuid import uuid4
+
+from metadask.store.location import LEDGER, Location
+
+_TOKEN = f"{LEDGER}/token"
+_PROGRESS = f"{LEDGER}/progress.json"
+_SILENT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a run has come.
+
+    Attributes
+    ----------
+    done, total : int
+        Cells finished by this run, and cells that were missing when it began.
+    rate : float
+        Cells a second, lately.
+    workers : int
+        Worker threads in the cluster.
+    """
+
+    done: int
+    total: int
+    rate: float = 0.0
+    workers: int = 0
+
+    @property
+    def seconds_left(self) -> float | None:
+        """The time to the end at the present rate, or None before there is one."""
+        if self.done >= self.total:
+            return 0.0
+        return (self.total - self.done) / self.rate if self.rate else None
+
+
+def issue_token(location: Location) -> str:
+    """Begin a run. Tasks of any earlier one save what they have and stop."""
+    token = uuid4().hex
+    location.write(_TOKEN, token.encode())
+    return token
+
+
+def is_current(location: Location, token: str) -> bool:
+    return location.read(_TOKEN) == token.encode()
+
+
+def revoke_token(location: Location, token: str) -> None:
+    """End a run. This only deletes, so it works on a full disk."""
+    if is_current(location, token):
+        location.delete(_TOKEN)
+
+
+def publish_progress(location: Location, token: str, progress: Progress) -> None:
+    content = {"token": token, "time": time.time(), "progress": asdict(progress)}
+    location.write(_PROGRESS, json.dumps(content).encode())
+
+
+def live_progress(location: Location) -> Progress | None:
+    """The progress of the run now writing, if there is one and it has spoken lately."""
+    content = json.loads(location.read(_PROGRESS) or "null")
+    if content is None or not is_current(location, content["token"]):
+        return None
+    silent = time.time() - content["time"] > _SILENT_SECONDS
+    return None if silent else Progress(**content["progress"])

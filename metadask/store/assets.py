@@ -1,0 +1,26 @@
+"""Bulky inputs such as source tables, kept once under their content hash."""
+
+import gzip
+from collections.abc import Callable, Mapping
+
+from metadask.common.errors import MetadaskError
+from metadask.store.location import LEDGER, Location
+from metadask.store.records import DAMAGE
+
+ASSETS = f"{LEDGER}/assets"
+
+
+def write_assets(location: Location, assets: Mapping[str, Callable[[], bytes]]) -> None:
+    for key in assets.keys() - location.names_in(ASSETS):
+        location.write(f"{ASSETS}/{key}", gzip.compress(assets[key](), compresslevel=1, mtime=0))
+
+
+def read_asset(location: Location, key: str) -> bytes:
+    content = location.read(f"{ASSETS}/{key}")
+    advice = "Run `metadask verify` on the store, then the study again."
+    if not content:
+        raise MetadaskError(f"The source table {key} is missing from {location}. {advice}")
+    try:
+        return gzip.decompress(content)
+    except DAMAGE as error:
+        raise MetadaskError(f"The source table {key} in {location} is damaged. {advice}") from error

@@ -1,0 +1,147 @@
+"""Saving computed cells into a block, and reading one back."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import zarr
+
+from metadask.common.errors import MetadaskError
+from metadask.store.lanes import Block, Slot
+from metadask.store.layout import Cell, Variable
+from metadask.store.records import Record
+
+
+class _Rectangle(NamedTuple):
+    """Cells by slot and offset, of one axis and from one repeat on, so that one write fits all."""
+
+    slots: list[Slot]
+    start: int
+    offsets: np.ndarray
+    cells: list[list[Cell]]
+
+
+class Batch:
+    """Cells on their way into one block. Saving one that is already there changes nothing."""
+
+    def __init__(self, block: Block) -> None:
+        self.nbytes = 0
+        self._block = block
+        self._cells: dict[tuple[int, int], dict[int, Cell]] = defaultdict(dict)
+        lane = block.lane
+        self._bulky = [v.name for v in lane.variables if lane.ragged_dims.intersection(v.dims)]
+
+    def add(self, slot_number: int, offset: int, start: int, cell: Cell) -> None:
+        """`cell` holds the repeats from `start` on, and its cause is text."""
+        self._cells[slot_number, start][offset] = cell
+        for name in self._bulky:
+            self.nbytes += getattr(cell.values.get(name), "nbytes", 0)
+
+    def save(self) -> None:
+        if not self._cells:
+            return
+        with self._block.editing() as record:
+            for rectangle in self._rectangles(record):
+                self._clear(record, rectangle)
+                self._mark(record, rectangle, self._write(rectangle))
+        self._cells.clear()
+        self.nbytes = 0
+
+    def _rectangles(self, record: Record) -> Iterator[_Rectangle]:
+        needed = self._block.starts(record)
+        found: dict[tuple[str | None, int, bytes], _Rectangle] = {}
+        for (number, start), cells in self._cells.items():
+            slot, offsets = self._block.lane.slots[number], np.array(sorted(cells))
+            offsets = offsets[needed[number, offsets] >= start]
+            key = (slot.unit.axis, start, offsets.tobytes())
+            rectangle = found.setdefault(key, _Rectangle([], start, offsets, []))
+            rectangle.slots.append(slot)
+            rectangle.cells.append([cells[offset] for offset in offsets.tolist()])
+        return (rectangle for rectangle in found.values() if len(rectangle.offsets))
+
+    def _clear(self, record: Record, rectangle: _Rectangle) -> None:
+        """Remove what an earlier attempt left, which the new cells may not cover."""
+        for slot in rectangle.slots if rectangle.start == 0 else ():
+            used = rectangle.offsets[record.of(slot.unit.key)["filled"][rectangle.offsets] > 0]
+            for variable in self._block.lane.variables_of(slot.unit.axis) if len(used) else ():
+                array = self._block.lane.location.array(variable.name)
+                array.oindex[self._block.region(used, [slot])] = variable.fill
+
+    def _write(self, rectangle: _Rectangle) -> np.ndarray:
+        """Write the values, and count those that are not fill, by offset and slot."""
+        lane, offsets = self._block.lane, rectangle.offsets
+        filled = np.zeros((len(offsets), len(rectangle.slots)), dtype=np.uint32)
+        for variable in lane.variables_of(rectangle.slots[0].unit.axis):
+            if rectangle.start and "repeat" not in variable.dims:
+                continue
+            array = lane.location.array(variable.name)
+            # Chunk by chunk, so that one long table does not pad a whole block.
+            edges = np.flatnonzero(np.diff(offsets // array.chunks[1])) + 1
+            for first, last in zip([0, *edges], [*edges, len(offsets)], strict=True):
+                values = _stack(variable, [cells[first:last] for cells in rectangle.cells])
+                if values is not None:
+                    self._put(
+                        array, variable, rectangle._replace(offsets=offsets[first:last]), values
+                    )
+                    filled[first:last] += count_filled(values, variable, keep=2)
+        return filled
+
+    def _put(
+        self, array: zarr.Array, variable: Variable, where: _Rectangle, values: np.ndarray
+    ) -> None:
+        firsts = [where.start if dim == "repeat" else 0 for dim in variable.dims]
+        trailing = [slice(a, a + n) for a, n in zip(firsts, values.shape[2:], strict=True)]
+        region = (*self._block.region(where.offsets, where.slots), *trailing)
+        ends = [part.stop if isinstance(part, slice) else part.max() + 1 for part in region]
+        if np.greater(ends, array.shape).any():  # zarr would drop the rest silently
+            raise MetadaskError(f"Cells up to {ends} do not fit {variable.name}, {array.shape}.")
+        array.oindex[region] = values[None] if variable.axis else values[None, :, 0]
+
+    def _mark(self, record: Record, rectangle: _Rectangle, filled: np.ndarray) -> None:
+        for slot, cells, counts in zip(rectangle.slots, rectangle.cells, filled.T, strict=True):
+            marks = record.of(slot.unit.key)[rectangle.offsets]
+            if rectangle.start == 0:
+                marks[:] = 0
+            outcomes = np.array([int(cell.status) for cell in cells], dtype=np.uint8)
+            causes = record.number_causes([str(cell.cause or "") for cell in cells])
+            marks["cause"] = np.where(outcomes > marks["outcome"], causes, marks["cause"])
+            marks["outcome"] = np.maximum(outcomes, marks["outcome"])
+            marks["repeats"] = slot.needs(self._block.lane.repeats)
+            marks["filled"] += counts
+            record.of(slot.unit.key)[rectangle.offsets] = marks
+
+
+def read_cell(block: Block, slot: Slot, offset: int) -> dict[str, np.ndarray]:
+    """One cell's values by variable, padding included."""
+    values = {}
+    for variable in block.lane.variables_of(slot.unit.axis):
+        index = (block.size_position, block.first + offset, slot.position)
+        array = block.lane.location.array(variable.name, read_only=True)
+        values[variable.name] = np.asarray(array[index if variable.axis else index[:2]])
+    return values
+
+
+def count_filled(values: np.ndarray, variable: Variable, *, keep: int) -> np.ndarray:
+    """How many values differ from the fill value, over all but the first `keep` dimensions."""
+    differs = values == values if np.isnan(variable.fill) else values != variable.fill
+    return differs.sum(axis=tuple(range(keep, values.ndim)), dtype=np.uint32)
+
+
+def _stack(variable: Variable, cells: Sequence[Sequence[Cell]]) -> np.ndarray | None:
+    """An array by offset and slot, padded to the largest cell; None if there are no values."""
+    given: list[tuple[int, int, Any]] = [
+        (offset, slot, cell.values[variable.name])
+        for slot, of_slot in enumerate(cells)
+        for offset, cell in enumerate(of_slot)
+        if variable.name in cell.values
+    ]
+    if not given:
+        return None
+    shapes = {np.shape(value) for *_, value in given} if variable.dims else {()}
+    largest = tuple(map(max, zip(*shapes, strict=True)))
+    stacked = np.full((len(cells[0]), len(cells), *largest), variable.fill, dtype=variable.dtype)
+    for offset, slot, value in given:
+        corner = tuple(map(slice, np.shape(value))) if len(shapes) > 1 else ()
+        stacked[(offset, slot, *corner)] = value
+    return stacked if stacked.size else None

@@ -1,0 +1,170 @@
+"""The part of a store that one task works on: a lane's units, at one size, in one block."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from metadask.common.errors import MetadaskError
+from metadask.store.layout import Layout, Unit, Variable
+from metadask.store.location import LEDGER, Location
+from metadask.store.locks import block_lock
+from metadask.store.manifest import Manifest
+from metadask.store.records import DAMAGE, Record
+
+_HEAD = f"{LEDGER}/head.json"
+
+
+class Slot(NamedTuple):
+    """A unit, its position on its axis, and whether it has anything to do for each repeat."""
+
+    unit: Unit
+    position: int
+    repeated: bool
+
+    def needs(self, repeats: int) -> int:
+        return repeats if self.repeated else 1
+
+
+@dataclass(frozen=True)
+class Lane:
+    """All that a task knows of the store. It stays true however the store grows."""
+
+    location: Location
+    store_id: str
+    block_size: int
+    name: str
+    slots: Sequence[Slot]
+    variables: Sequence[Variable]
+    status_names: Mapping[str | None, str]
+    ragged_dims: frozenset[str]
+    repeats: int
+
+    def variables_of(self, axis: str | None) -> list[Variable]:
+        return [variable for variable in self.variables if variable.axis == axis]
+
+    def stored_repeats(self) -> int:
+        """The store's present number of repeats. Fails if this is no longer the same store."""
+        head = json.loads(self.location.read(_HEAD) or "{}")
+        if head.get("id") != self.store_id:
+            raise MetadaskError(
+                f"A worker cannot see the store {self.location}, or it has been replaced. Workers "
+                "need it at the same path on a shared filesystem, or on S3."
+            )
+        return head["repeats"]
+
+
+@dataclass(frozen=True)
+class Block:
+    lane: Lane
+    size_position: int
+    number: int
+
+    @property
+    def first(self) -> int:
+        return self.number * self.lane.block_size
+
+    @property
+    def span(self) -> slice:
+        return slice(self.first, self.first + self.lane.block_size)
+
+    @property
+    def name(self) -> str:
+        lane = blake2b(self.lane.name.encode(), digest_size=8).hexdigest()
+        return f"{lane}/{self.size_position}.{self.number}"
+
+    @property
+    def record_file(self) -> str:
+        return f"{LEDGER}/records/{self.name}"
+
+    def record(self) -> Record:
+        """A damaged record vouches for nothing, so its cells are pending."""
+        content = self.lane.location.read(self.record_file)
+        if content is not None:
+            with suppress(*DAMAGE):
+                return Record.from_bytes(content)
+        return Record(self.lane.block_size)
+
+    def starts(self, record: Record) -> np.ndarray:
+        """The first repeat still needed, or DONE, by slot and offset in the block."""
+        lane = self.lane
+        return np.stack([record.starts(s.unit.key, s.needs(lane.repeats)) for s in lane.slots])
+
+    @contextmanager
+    def editing(self) -> Iterator[Record]:
+        """Lock the block, and afterwards publish the statuses and then the record."""
+        self.lane.stored_repeats()  # Taking the lock would make folders where there is no store.
+        with block_lock(self.lane.location, self.name):
+            repeats, record = self.lane.stored_repeats(), self.record()
+            yield record
+            self._write_statuses(record, repeats)
+            self.lane.location.write(self.record_file, record.to_bytes())
+
+    def _write_statuses(self, record: Record, repeats: int) -> None:
+        for axis in {slot.unit.axis for slot in self.lane.slots}:
+            slots = [slot for slot in self.lane.slots if slot.unit.axis == axis]
+            array = self.lane.location.array(self.lane.status_names[axis])
+            statuses = np.stack([record.statuses(s.unit.key, s.needs(repeats)) for s in slots], 1)
+            statuses = statuses[: array.shape[1] - self.first].astype(np.int8)
+            region = self.region(np.arange(len(statuses)), slots)
+            array.oindex[region] = statuses[None] if axis else statuses.T
+
+    def region(self, offsets: np.ndarray, slots: Sequence[Slot]) -> tuple[slice | np.ndarray, ...]:
+        """An orthogonal index for the size, the datasets and, if they have an axis, the units."""
+        indices = [np.array([self.size_position]), self.first + offsets]
+        if slots[0].unit.axis:
+            indices.append(np.array([slot.position for slot in slots]))
+        return tuple(map(_slice_if_possible, indices))
+
+
+def write_head(location: Location, manifest: Manifest) -> None:
+    """The little that tasks must know afresh, since the manifest can be large."""
+    location.write(_HEAD, json.dumps({"id": manifest.id, "repeats": manifest.repeats}).encode())
+
+
+def blocks_of(
+    location: Location, manifest: Manifest, layout: Layout | None = None
+) -> Iterator[Block]:
+    """The store's blocks; with a `layout`, just for the sizes, units and repeats it asks for."""
+    sizes = [i for i, size in enumerate(manifest.sizes) if layout is None or size in layout.sizes]
+    lanes = _lanes(location, manifest, layout or manifest)
+    for number, size, lane in product(manifest.blocks, sizes, lanes):
+        yield Block(lane, size, number)
+
+
+def _lanes(location: Location, manifest: Manifest, asker: Layout | Manifest) -> list[Lane]:
+    # A unit keeps the lane that it was first stored in, as the lane names its lock and record.
+    asked = {unit.key: unit for unit in asker.units}
+    repeated = {variable.axis for variable in manifest.variables if "repeat" in variable.dims}
+    slots: dict[str, list[Slot]] = {}
+    for axis in manifest.status_names:
+        for position, unit in enumerate(unit for unit in manifest.units if unit.axis == axis):
+            if unit.key in asked:
+                plain = replace(asked[unit.key], identity=None)
+                slots.setdefault(unit.lane, []).append(Slot(plain, position, axis in repeated))
+    ragged = frozenset(dim for dim, extent in manifest.dims.items() if isinstance(extent, int))
+    return [
+        Lane(
+            location=location,
+            store_id=manifest.id,
+            block_size=manifest.block_size,
+            name=name,
+            slots=members,
+            variables=manifest.variables,
+            status_names=manifest.status_names,
+            ragged_dims=ragged,
+            repeats=asker.repeats,
+        )
+        for name, members in slots.items()
+    ]
+
+
+def _slice_if_possible(indices: np.ndarray) -> slice | np.ndarray:
+    if (np.diff(indices) == 1).all():
+        return slice(int(indices[0]), int(indices[-1]) + 1)
+    return indices

@@ -1,0 +1,100 @@
+"""Where a store lives, and the plain files that it keeps beside its arrays."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Self
+from uuid import uuid4
+
+import fsspec
+import zarr
+from zarr.storage import FsspecStore, LocalStore
+
+from metadask.common.errors import MetadaskError
+
+LEDGER = "_ledger"
+"""The subgroup for everything that is not a result: manifest, records, assets and locks."""
+
+StorePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Location:
+    """An absolute path or an S3 address. `options` may hold credentials and is never stored."""
+
+    url: str
+    options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, store: StorePath, options: Mapping[str, Any] | None = None) -> Self:
+        if not isinstance(store, str | os.PathLike) or not os.fspath(store):
+            raise MetadaskError(f"The store must be a path or an s3:// address, not {store!r}.")
+        text = os.fspath(store).removeprefix("file://")
+        if text.startswith("s3://"):
+            if find_spec("s3fs") is None:
+                raise MetadaskError("Stores on S3 need an extra: pip install 'metadask[s3]'.")
+            return cls(text.rstrip("/"), {**(options or {}), "use_listings_cache": False})
+        if "://" in text:
+            scheme = text.partition("://")[0]
+            raise MetadaskError(f"A store is a folder or an s3:// address, not {scheme}://.")
+        if options:
+            raise MetadaskError(f"storage_options apply to S3 only, and {text} is a folder.")
+        return cls(os.path.abspath(os.path.expanduser(text)))
+
+    def __str__(self) -> str:
+        return self.url
+
+    @property
+    def is_local(self) -> bool:
+        return not self.url.startswith("s3://")
+
+    @property
+    def filesystem(self) -> Any:
+        return fsspec.filesystem("file" if self.is_local else "s3", **self.options)
+
+    def path(self, name: str) -> str:
+        return f"{self.url}/{name}"
+
+    def read(self, name: str) -> bytes | None:
+        try:
+            return self.filesystem.cat_file(self.path(name))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def write(self, name: str, content: bytes) -> None:
+        """Replace a file in one step, so that a kill leaves the old content or the new."""
+        if not self.is_local:
+            self.filesystem.pipe_file(self.path(name), content)
+            return
+        target = Path(self.path(name))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f"{target.name}.{uuid4().hex}.partial")
+        try:
+            draft.write_bytes(content)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def delete(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            self.filesystem.rm_file(self.path(name))
+
+    def names_in(self, folder: str = "") -> set[str]:
+        try:
+            paths = self.filesystem.ls(self.path(folder), detail=False)
+        except FileNotFoundError:
+            return set()
+        return {path.rstrip("/").rpartition("/")[2] for path in paths}
+
+    def zarr_store(self, *, read_only: bool = False) -> LocalStore | FsspecStore:
+        if self.is_local:
+            return LocalStore(self.url, read_only=read_only)
+        return FsspecStore.from_url(self.url, dict(self.options), read_only=read_only)
+
+    def array(self, name: str, *, read_only: bool = False) -> zarr.Array:
+        """Opened afresh: a handle that outlives a resize wipes new cells of an edge chunk."""
+        store = self.zarr_store(read_only=read_only)
+        return zarr.open_array(store, path=name, mode="r" if read_only else "r+", zarr_format=3)

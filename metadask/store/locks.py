@@ -1,0 +1,126 @@
+"""Locks that a kill releases: the operating system's on a folder, expiring leases on S3."""
+
+import random
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import dask
+import filelock
+
+from metadask.common.errors import MetadaskError
+from metadask.store.location import LEDGER, Location
+
+_WRITER_PATIENCE = 1.0
+_BLOCK_PATIENCE = 600.0
+_LEASE_SECONDS = 20.0
+_RENEWALS_PER_LEASE = 5
+_LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
+
+
+class StoreBusyError(MetadaskError):
+    """Another live process holds the lock."""
+
+
+def writer_lock(
+    location: Location, patience: float = _WRITER_PATIENCE
+) -> AbstractContextManager[None]:
+    """Held by the one process that may grow, run or repair the store."""
+    busy = f"Another run is writing to {location}. Wait for it, cancel it or use another store."
+    return _lock(location, "writer", patience, busy)
+
+
+def block_lock(location: Location, name: str) -> AbstractContextManager[None]:
+    """Held while a task saves: two writers of one chunk would lose each other's cells."""
+    busy = f"A task has held block {name} of {location} for over {_BLOCK_PATIENCE:.0f} seconds."
+    return _lock(location, name, _BLOCK_PATIENCE, busy)
+
+
+@contextmanager
+def _lock(location: Location, name: str, patience: float, busy: str) -> Iterator[None]:
+    path = location.path(f"{LEDGER}/locks/{name}")
+    lock: filelock.BaseFileLock | _Lease
+    if location.is_local:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(path, thread_local=False)
+    else:
+        lock = _Lease(location.filesystem, path)
+    try:
+        lock.acquire(timeout=patience, poll_interval=0.02)
+    except filelock.Timeout:
+        raise StoreBusyError(busy) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class _Lease:
+    """An object that its holder keeps rewriting, and that others may take once it stands still.
+
+    Every write is conditional on the version last seen, so no two clocks are ever compared.
+    """
+
+    def __init__(self, filesystem: Any, path: str) -> None:
+        bucket, key, _ = filesystem.split_path(path)
+        self._filesystem = filesystem
+        self._path = path
+        self._object = {"Bucket": bucket, "Key": key}
+        self._seconds = float(dask.config.get("metadask.lease-seconds", _LEASE_SECONDS))
+        self._version: str | None = None
+        self._released = threading.Event()
+        self._renewer = threading.Thread(target=self._renew, daemon=True)
+
+    def acquire(self, timeout: float, poll_interval: float) -> None:
+        deadline = time.monotonic() + timeout
+        seen, since = None, time.monotonic()
+        while not self._take(seen, expired=time.monotonic() - since > self._seconds):
+            current = self._current_version()
+            if current != seen:
+                # Only a holder that has shown itself alive is a reason to give up.
+                if seen and current and time.monotonic() > deadline:
+                    raise filelock.Timeout(self._path)
+                seen, since = current, time.monotonic()
+            time.sleep(poll_interval * random.uniform(2, 10))
+        self._renewer.start()
+
+    def release(self) -> None:
+        self._released.set()
+        self._renewer.join()
+        if self._version is None or self._current_version() != self._version:
+            raise MetadaskError(f"The lease {self._path} ran out while in use. Run again.")
+        self._filesystem.call_s3("delete_object", **self._object)
+
+    def _take(self, seen: str | None, *, expired: bool) -> bool:
+        if seen is None:
+            return self._put(IfNoneMatch="*")
+        return expired and self._put(IfMatch=seen)
+
+    def _renew(self) -> None:
+        while not self._released.wait(self._seconds / _RENEWALS_PER_LEASE):
+            with suppress(OSError):  # The next renewal may get through.
+                if not self._put(IfMatch=self._version):
+                    return
+
+    def _put(self, **condition: str | None) -> bool:
+        try:
+            reply = self._filesystem.call_s3(
+                "put_object", Body=uuid4().hex.encode(), **self._object, **condition
+            )
+        except OSError as error:
+            code = getattr(error.__cause__, "response", {}).get("Error", {}).get("Code")
+            if code in _LOST_RACE:
+                return False
+            raise
+        self._version = reply["ETag"]
+        return True
+
+    def _current_version(self) -> str | None:
+        try:
+            return self._filesystem.call_s3("head_object", **self._object)["ETag"]
+        except FileNotFoundError:
+            return None

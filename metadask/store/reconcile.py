@@ -1,0 +1,157 @@
+"""The manifest that holds both what a store has and what a study asks for, unless they conflict."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+from uuid import uuid4
+
+from metadask.common.errors import MetadaskError
+from metadask.store.layout import Layout, Variable
+from metadask.store.manifest import LONGEST_NAME, Manifest
+from metadask.store.schema import chunk_shape
+
+BLOCK_SIZE = 2048
+MOST_DATASETS = 20_000_000
+
+_LIBRARIES = ("metadask", "numpy", "scipy", "scikit-learn", "numba", "dask", "xarray", "zarr")
+_MOST_DIFFERENCES = 8
+_LONGEST_SHOWN = 120
+
+
+def reconcile(stored: Manifest | None, layout: Layout, block_size: int | None = None) -> Manifest:
+    """Axes only grow: what is new is appended, and what is not asked for stays."""
+    for name in [*layout.series, *(unit.name for unit in layout.units)]:
+        refuse_long_name(name)
+    old = stored or _empty(layout, block_size or BLOCK_SIZE)
+    _refuse_conflicts(old, layout)
+    grown = _with_variables(_with_axes(old, layout), layout.variables)
+    if grown.n_datasets > MOST_DATASETS:
+        raise MetadaskError(
+            f"A store is limited to {MOST_DATASETS:,} datasets, not {grown.n_datasets:,}."
+        )
+    return old if grown == old else replace(grown, settled=False)
+
+
+def refuse_long_name(name: str) -> None:
+    if len(name) > LONGEST_NAME:
+        raise MetadaskError(
+            f"Names in a store are limited to {LONGEST_NAME} characters, and "
+            f"{name[:LONGEST_NAME]!r}... has {len(name)}. Give it a shorter name."
+        )
+
+
+def _empty(layout: Layout, block_size: int) -> Manifest:
+    return Manifest(
+        id=uuid4().hex,
+        kind=layout.kind,
+        definition=_as_stored(layout.definition),
+        block_size=block_size,
+        versions={library: version(library) for library in _LIBRARIES},
+        settled_repeats=layout.repeats,
+    )
+
+
+def _with_axes(old: Manifest, layout: Layout) -> Manifest:
+    had, known = old.draws, {unit.key for unit in old.units}
+    step = {name: int(count) for name, count in layout.draws.items() if count > had.get(name, 0)}
+    new_units = [
+        replace(unit, identity=_as_stored(unit.identity))
+        for unit in layout.units
+        if unit.key not in known
+    ]
+    return replace(
+        old,
+        series={**_as_stored(layout.series), **old.series},
+        steps=[*old.steps, step] if step else old.steps,
+        sizes=[*old.sizes, *sorted(set(map(int, layout.sizes)) - set(old.sizes))],
+        units=[*old.units, *new_units],
+        status_names={**layout.status_names, **old.status_names},
+        repeats=max(old.repeats, layout.repeats),
+        dims={
+            **old.dims,
+            **{dim: _longer(old.dims.get(dim), new) for dim, new in layout.dims.items()},
+        },
+    )
+
+
+def _longer(old: Any, new: Sequence[str] | int) -> Sequence[str] | int:
+    return list(new) if isinstance(new, Sequence) else max(old or 0, int(new))
+
+
+def _with_variables(manifest: Manifest, variables: Sequence[Variable]) -> Manifest:
+    new = [variable for variable in variables if variable.name not in manifest.chunks]
+    chunks = {variable.name: chunk_shape(manifest, variable) for variable in new}
+    return replace(
+        manifest, variables=[*manifest.variables, *new], chunks={**manifest.chunks, **chunks}
+    )
+
+
+def _refuse_conflicts(old: Manifest, layout: Layout) -> None:
+    if old.kind != layout.kind:
+        raise MetadaskError(
+            f"The store holds a {old.kind} study, and this is a {layout.kind} study. "
+            "Use another store."
+        )
+    found = list(_differences("", old.definition, _as_stored(layout.definition)))
+    found = found or list(_conflicting_parts(old, layout))
+    if found:
+        lines = "".join(f"\n  {line}" for line in found[:_MOST_DIFFERENCES])
+        more = f"\n  ... {len(found)} in all" if len(found) > _MOST_DIFFERENCES else ""
+        raise MetadaskError(
+            f"This study conflicts with the one in the store:{lines}{more}\n"
+            "Use another store, or give what has changed a new name."
+        )
+
+
+def _conflicting_parts(old: Manifest, layout: Layout) -> Iterator[str]:
+    for name, identity in _as_stored(layout.series).items():
+        if name in old.series:
+            yield from _differences(
+                f"table {name!r}" if name else "universe", old.series[name], identity
+            )
+    identities = {unit.key: unit.identity for unit in old.units}
+    for unit in layout.units:
+        if unit.key in identities:
+            label = f"{unit.axis or 'dataset'} {unit.name!r}"
+            yield from _differences(label, identities[unit.key], _as_stored(unit.identity))
+    for dim, labels in layout.dims.items():
+        if dim in old.dims and isinstance(labels, Sequence):
+            yield from _differences(dim, old.dims[dim], list(labels))
+    for axis in {unit.axis for unit in old.units} & {unit.axis for unit in layout.units}:
+        stored, asked = (
+            {variable.name: list(variable.dims) for variable in variables if variable.axis == axis}
+            for variables in (old.variables, layout.variables)
+        )
+        yield from _differences("variable", stored, asked)
+
+
+def _differences(where: str, stored: Any, asked: Any) -> Iterator[str]:
+    if stored == asked:
+        return
+    if isinstance(stored, Mapping) and isinstance(asked, Mapping):
+        if stored.get("class") != asked.get("class"):
+            yield from _differences(f"{where} class", stored.get("class"), asked.get("class"))
+            return
+        for key in {**stored, **asked}:
+            yield from _differences(f"{where} {key}", stored.get(key), asked.get(key))
+    elif _nested_alike(stored, asked):
+        for index, pair in enumerate(zip(stored, asked, strict=True)):
+            yield from _differences(f"{where}[{index}]", *pair)
+    else:
+        was, now = (repr(value)[:_LONGEST_SHOWN] for value in (stored, asked))
+        yield f"{where.strip()}: {was} in the store, {now} in this study"
+
+
+def _nested_alike(stored: Any, asked: Any) -> bool:
+    return (
+        isinstance(stored, list)
+        and isinstance(asked, list)
+        and len(stored) == len(asked)
+        and any(isinstance(item, list | Mapping) for item in stored)
+    )
+
+
+def _as_stored(value: Any) -> Any:
+    return json.loads(json.dumps(value))

@@ -1,0 +1,103 @@
+"""A store as a lazy xarray.Dataset."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import xarray as xr
+from dask.array.core import normalize_chunks
+
+from metadask.common.errors import MetadaskError
+from metadask.store.location import Location, StorePath
+from metadask.store.manifest import Manifest, read_manifest
+from metadask.store.schema import NAMES_PER_CHUNK, ORIGINS, ROOT
+
+_DASK_CHUNK_BYTES = 32 * 2**20
+_MOST_DATASETS_PER_CHUNK = 8 * NAMES_PER_CHUNK
+_MOST_LOADED_NAMES = 4 * NAMES_PER_CHUNK
+
+
+def open_results(
+    store: StorePath, *, storage_options: Mapping[str, Any] | None = None
+) -> xr.Dataset:
+    """Open a study's results, finished or not, without reading them.
+
+    Parameters
+    ----------
+    store : path or str
+        A folder or an ``s3://`` address.
+    storage_options : mapping, optional
+        Arguments for ``s3fs.S3FileSystem``.
+
+    Returns
+    -------
+    xarray.Dataset
+        Dask arrays, sorted by `n_train` and `dataset`. The coordinates `source` and `family` are
+        in memory for up to 65,536 datasets and lazy beyond that.
+    """
+    return open_location(Location.of(store, storage_options))
+
+
+def open_location(location: Location) -> xr.Dataset:
+    manifest = read_manifest(location)
+    results = _open(location)
+    for dim in ("n_train", "dataset"):
+        if not results.indexes[dim].is_monotonic_increasing:
+            results = results.isel({dim: np.argsort(results[dim].values)})
+    # The cells change as a study runs, so no two openings may share Dask keys.
+    token = uuid4().hex
+    lazy = {name: _chunked(results[name], token) for name in results.data_vars}
+    origins = {name: _names(results[name], manifest, token) for name in ORIGINS}
+    labels = {
+        name: np.array(index.tolist(), dtype=str)
+        for name, index in results.indexes.items()
+        if results[name].dtype.kind == "U"
+    }
+    return results.assign(lazy).assign_coords(
+        origins | labels | {"draw": results.draw.variable.load()}
+    )
+
+
+def _open(location: Location) -> xr.Dataset:
+    if location.read(ROOT) is None:
+        raise MetadaskError(f"{location} was left unfinished. Run its study again.")
+    try:
+        store: Any = location.zarr_store(read_only=True)
+        return xr.open_dataset(
+            store, engine="zarr", chunks=None, cache=False, consolidated=True, zarr_format=3
+        )
+    except (ValueError, RuntimeError) as error:
+        raise MetadaskError(
+            f"{location} is damaged: {error} Run `metadask verify` on it."
+        ) from error
+
+
+def _chunked(array: xr.DataArray, token: str) -> xr.Variable:
+    """Whole zarr chunks, gathered so that a million datasets make few tasks."""
+    stored = array.encoding["preferred_chunks"]
+    wanted = [1 if dim == "n_train" else "auto" if dim == "dataset" else -1 for dim in array.dims]
+    if array.size == 0:
+        wanted = [-1] * array.ndim
+    elif (
+        array.nbytes / array.size * np.prod(array.shape[2:]) * stored["dataset"] > _DASK_CHUNK_BYTES
+    ):
+        wanted[2:] = ["auto"] * len(wanted[2:])
+    chunks = normalize_chunks(
+        tuple(wanted),
+        array.shape,
+        limit=_DASK_CHUNK_BYTES,
+        dtype=array.dtype,
+        previous_chunks=tuple(stored[dim] for dim in array.dims),
+    )
+    sizes = {dim: max(max(lengths), 1) for dim, lengths in zip(array.dims, chunks, strict=True)}
+    sizes["dataset"] = min(sizes["dataset"], _MOST_DATASETS_PER_CHUNK)
+    return array.variable.chunk(sizes, name=f"open-{array.name}-{token}")
+
+
+def _names(array: xr.DataArray, manifest: Manifest, token: str) -> xr.Variable:
+    """Strings no wider than the longest, as the stored width takes 400 MB for a million."""
+    narrow = f"<U{manifest.name_widths.get(str(array.name), 1)}"
+    if array.size <= _MOST_LOADED_NAMES:
+        return array.variable.load().astype(narrow)
+    return array.variable.chunk(NAMES_PER_CHUNK, name=f"open-{array.name}-{token}").astype(narrow)
