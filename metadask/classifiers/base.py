@@ -3,11 +3,13 @@
 Both go through `train`, so `fit` and `predict` add only validation and label decoding.
 """
 
+import warnings
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -17,6 +19,9 @@ from metadask.classifiers.batch import FoldBatch, Predictions
 
 class Model(ABC):
     """A trained classifier. It holds only arrays and numbers, so it can be saved as data."""
+
+    caveat: str | None = None
+    """Why this model is second best, as when its solver reached a cap."""
 
     @abstractmethod
     def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
@@ -54,6 +59,8 @@ class CompiledClassifier(ClassifierMixin, BaseEstimator, ABC):
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         self.model_ = self.train(X, codes.astype(np.int64), len(self.classes_))
+        if self.model_.caveat:
+            warnings.warn(self.model_.caveat, ConvergenceWarning, stacklevel=2)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -67,6 +67,11 @@ class FoldBatch:
     def n_folds(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, int, np.ndarray, np.ndarray]:
+        """The fields in order, as kernels take them."""
+        return self.views, self.y, self.n_classes, self.held_out, self.offsets
+
     def shared(self, compute: Callable[["FoldBatch"], T]) -> T:
         """``compute(self)``, worked out once for all the classifiers that ask for it."""
         if compute not in self._shared:

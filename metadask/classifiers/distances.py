@@ -41,6 +41,17 @@ def distance_tiles(X: np.ndarray, points: np.ndarray) -> Iterator[np.ndarray]:
         yield D
 
 
+def distance_matrix(X: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """``D[row of X, point]`` in one piece."""
+    if len(points) == len(X) and np.array_equal(X, points):
+        return pairwise(X)
+    D, start = np.empty((len(X), len(points))), 0
+    for tile in distance_tiles(X, points):
+        D[:, start : start + tile.shape[1]] = tile
+        start += tile.shape[1]
+    return D
+
+
 def pairwise(X: np.ndarray) -> np.ndarray:
     """``D[row, row]`` in one piece."""
     if X.shape[1] <= _MOST_DIRECT_FEATURES:
@@ -65,6 +76,19 @@ def view_distances(batch: FoldBatch) -> np.ndarray:
     if len(batch.views) == 1:
         return pairwise(batch.views[0])[None]
     return np.stack([pairwise(X) for X in batch.views])
+
+
+@kernel
+def submatrix(D: np.ndarray, rows: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
+    """A copy of ``D[rows][:, columns]``, with zeros added on the right up to `width`."""
+    part = np.empty((len(rows), width))
+    for i in range(len(rows)):
+        source, out = D[rows[i]], part[i]
+        for j in range(len(columns)):
+            out[j] = source[np.uint64(columns[j])]
+        for j in range(len(columns), width):
+            out[j] = 0.0
+    return part
 
 
 @vector_kernel

@@ -25,12 +25,12 @@ class LinearModel(Model):
     def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
         if len(self.weights) == 2 and not with_scores:
             columns = np.ascontiguousarray(points.T)
-            return Predictions(_sides(columns, self.origin, self.weights, self.intercepts))
+            labels = _sides(columns, self.origin, self.weights, self.intercepts)
+            return Predictions(labels, None, self.caveat)
         step = max(64, _TILE_CELLS // max(self.weights.shape))
         tiles = (points[start : start + step] for start in range(0, max(len(points), 1), step))
-        return Predictions.joined(
-            [decided(self._raw(tile), with_scores, self.score_kind) for tile in tiles]
-        )
+        parts = [decided(self._raw(tile), with_scores, self.score_kind) for tile in tiles]
+        return Predictions.joined(parts)._replace(caveat=self.caveat)
 
     def linear_rule(self) -> tuple[np.ndarray, float] | None:
         if len(self.weights) != 2:

@@ -28,8 +28,7 @@ class NearestMean(CompiledClassifier):
         return LinearModel(X[0].copy(), *_rule(sums), "margins")
 
     def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
-        raw = _fold_scores(batch.views, batch.y, batch.n_classes, batch.held_out, batch.offsets)
-        return decided(raw, with_scores, "margins")
+        return decided(_fold_scores(*batch.arrays), with_scores, "margins")
 
 
 @vector_kernel

@@ -34,11 +34,10 @@ def exp_negative(x: Any) -> Any:
     return series * np.int64((np.int64(np.int32(power)) + 1023) << 52).view(np.float64)
 
 
-@vector_kernel
-def decay(values: np.ndarray, rate: float, out: np.ndarray) -> None:
-    """``out = exp(-rate * values)`` for vectors that do not overlap."""
-    for i in range(len(values)):
-        out[i] = exp_negative(rate * values[i])
+@inline_kernel
+def padded(length: Any) -> Any:
+    """The next multiple of eight. A short loop over that many has no slow scalar remainder."""
+    return (length + 7) // 8 * 8
 
 
 @kernel
