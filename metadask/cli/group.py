@@ -5,6 +5,10 @@ from typing import Any
 
 import click
 
+from metadask.cli.evaluate import evaluate
+from metadask.cli.listing import list_names
+from metadask.cli.reproduce import reproduce
+from metadask.cli.run import run
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
 
@@ -34,3 +38,9 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 @click.version_option(package_name="metadask")
 def main() -> None:
     """Meta-learning studies on a Dask cluster."""
+
+
+main.add_command(run)
+main.add_command(reproduce)
+main.add_command(evaluate)
+main.add_command(list_names)

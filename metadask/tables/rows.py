@@ -4,7 +4,7 @@ A tiny dataset costs less to cross-validate than to slice out of a DataFrame, an
 no classifier looks at need not be drawn at all.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,7 @@ class Rows:
     make_raw : gives the features as users know them, a DataFrame or an array
     codes : int64 positions in `classes`, which is sorted and may hold labels that no row has
     make_coded : a shorter way to ``code_columns(raw)``
+    make_tiles : gives the same rows in pieces, if they are too many to hold at once
     """
 
     def __init__(
@@ -29,9 +30,11 @@ class Rows:
         codes: np.ndarray,
         classes: np.ndarray,
         make_coded: Callable[[], Coded] | None = None,
+        make_tiles: "Callable[[], Iterator[Rows]] | None" = None,
     ) -> None:
         self._make_raw = make_raw
         self._make_coded = make_coded
+        self._make_tiles = make_tiles
         self.codes = codes
         self.classes = classes
 
@@ -67,6 +70,9 @@ class Rows:
     @property
     def labels(self) -> np.ndarray:
         return self.classes[self.codes]
+
+    def tiles(self) -> "Iterable[Rows]":
+        return self._make_tiles() if self._make_tiles else [self]
 
     def take(self, rows: np.ndarray) -> "Rows":
         return Rows(

@@ -1,0 +1,115 @@
+"""Krijthe (2012), sections 4.2 and 4.3 and the appendix paper: generated universes.
+
+As in the author's scripts, errors are balanced and ties go to the first classifier listed.
+"""
+
+import pandas as pd
+import xarray as xr
+
+from metadask import classifiers
+from metadask.classifiers import thesis
+from metadask.experiments.comparison import beside, counted
+from metadask.experiments.setting import Reproduction, Setting
+from metadask.report.meta_space import meta_space
+from metadask.selection import Between, Study, evaluate
+from metadask.selection.selectors import META_LDA, Winner
+
+_N_DATASETS = 4_000
+
+_FEATURE_SETS = {
+    "errors": ["cv_error"],
+    "errors + n": ["cv_error", "n_train"],
+    "errors + spread": ["cv_error", "cv_spread"],
+    "errors + n + spread": ["cv_error", "n_train", "cv_spread"],
+}
+
+
+def _thesis_study(setting: Setting, universe: str, pair: list[str], **options: object) -> Study:
+    return Study(
+        universe,
+        {name: thesis(name) for name in pair},
+        n_datasets=setting.generated(_N_DATASETS),
+        n_train=Between(20, 100),
+        metric="balanced_error",
+        seed=setting.seed,
+        **options,  # type: ignore[arg-type]
+    )
+
+
+def gaussian_banana(setting: Setting) -> Reproduction:
+    """Krijthe 4.2 and figure 2: a learned rule beats CV on Gaussians and bananas."""
+    study = _thesis_study(setting, "gaussian-banana", ["1nn", "nearest_mean"], repeats=10)
+    results = setting.run("gaussian-banana", study)
+    published = {"cv": 0.16, "linear_svm": 0.06, "lda": None}
+    scores = evaluate(results, list(published), features=["cv_error"], ties="first")
+    return Reproduction(
+        f"Gaussians and bananas, 1-NN or nearest mean ({counted(scores)})",
+        {"Selection error": beside(published, scores)},
+        figures=[setting.save("figure-2", meta_space(results).figure)],
+    )
+
+
+def _difficult_results(setting: Setting) -> xr.Dataset:
+    pair, measures = ["nearest_mean", "fisher"], ["n_train", "n_per_feature"]
+    return setting.run("difficult", _thesis_study(setting, "difficult", pair, measures=measures))
+
+
+def difficult(setting: Setting) -> Reproduction:
+    """Krijthe 4.3: the sample size and the spread of CV errors as further meta-features."""
+    published: dict[str, float | None] = {"cv": 0.237, "most_common": 0.271}
+    selectors: dict[str, object] = {name: name for name in published}
+    for name, estimator, figures in (
+        ("knn", "knn", (0.238, 0.151, 0.221, 0.127)),
+        ("lda", META_LDA, (0.241, 0.159, 0.239, 0.110)),
+    ):
+        for (label, features), figure in zip(_FEATURE_SETS.items(), figures, strict=True):
+            published[f"{name}: {label}"] = figure
+            selectors[f"{name}: {label}"] = Winner(estimator, features=features)
+    scores = evaluate(_difficult_results(setting), selectors, ties="first")
+    regrets = {"cv": 0.016, "lda: errors + n + spread": 0.004}
+    return Reproduction(
+        f"The difficult universe, nearest mean or Fisher ({counted(scores)})",
+        {"Selection error": beside(published, scores), "Regret": beside(regrets, scores, "regret")},
+        ["The priors are equal, as in the author's scripts; the text describes random ones."],
+    )
+
+
+def icpr(setting: Setting) -> Reproduction:
+    """Krijthe's appendix paper: n/d as a meta-feature, and many similar candidates."""
+    published = {"cv": 0.265, "knn: errors": 0.234, "knn: errors + n/d": 0.204}
+    selectors = {
+        "cv": "cv",
+        "knn: errors": Winner("knn", features=["cv_error"]),
+        "knn: errors + n/d": Winner("knn", features=["cv_error", "n_per_feature"]),
+    }
+    scores = evaluate(_difficult_results(setting), selectors, ties="first")
+    return Reproduction(
+        f"The difficult universe with n/d, and similar candidates ({counted(scores)})",
+        {
+            "Selection error": beside(published, scores),
+            "Regret among k-NN rules on Gaussians and bananas": _similar_candidates(setting),
+        },
+        ["The paper expects CV to suffer from many similar candidates, and gives no figures."],
+    )
+
+
+def _similar_candidates(setting: Setting) -> pd.DataFrame:
+    candidates = {f"{k}-NN": classifiers.get("knn", k=k) for k in range(1, 32, 2)}
+    study = Study(
+        "gaussian-banana",
+        candidates,
+        n_datasets=setting.generated(_N_DATASETS) // 2,
+        n_train=50,
+        seed=setting.seed,
+    )
+    results = setting.run("similar-candidates", study)
+    rows = {}
+    for count in (2, 4, 8, 16):
+        chosen = list(candidates)[:count]
+        scores = evaluate(results, ["cv", "single_best", "lda"], classifiers=chosen).squeeze()
+        rows[count] = {
+            f"{selector}{end.replace('_', ' ')}": float(scores[f"regret{end}"].loc[selector])
+            for selector in scores["selector"].values
+            for end in ("", "_low", "_high")
+        } | {"cv picks wrongly": float(scores["selection_error"].loc["cv"])}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("candidates")

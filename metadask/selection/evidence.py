@@ -1,0 +1,66 @@
+"""What a selector may know about datasets. Ground truth is never part of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from metadask.common.errors import MetadaskError
+from metadask.common.names import unknown_name
+
+CV_ERROR, CV_SPREAD = "cv_error", "cv_spread"
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """
+    Attributes
+    ----------
+    classifiers : their names
+    cv : ``cv[dataset, classifier]``, the mean cross-validated loss; lower is better
+    by_classifier : meta-features over (dataset, classifier), by name
+    by_dataset : meta-features over (dataset,), by name
+    """
+
+    classifiers: Sequence[str]
+    cv: np.ndarray
+    by_classifier: Mapping[str, np.ndarray] = field(default_factory=dict)
+    by_dataset: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.cv)
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Evidence]") -> "Evidence":
+        first = parts[0]
+        return cls(
+            first.classifiers,
+            np.concatenate([part.cv for part in parts]),
+            {n: np.concatenate([p.by_classifier[n] for p in parts]) for n in first.by_classifier},
+            {n: np.concatenate([p.by_dataset[n] for p in parts]) for n in first.by_dataset},
+        )
+
+    def take(self, datasets: np.ndarray) -> "Evidence":
+        return Evidence(
+            self.classifiers,
+            self.cv[datasets],
+            {name: values[datasets] for name, values in self.by_classifier.items()},
+            {name: values[datasets] for name, values in self.by_dataset.items()},
+        )
+
+    def narrowed(self, features: Sequence[str]) -> "Evidence":
+        known = [*self.by_classifier, *self.by_dataset]
+        for name in set(features) - set(known):
+            raise unknown_name("meta-feature", name, known)
+        return replace(
+            self,
+            by_classifier={n: v for n, v in self.by_classifier.items() if n in features},
+            by_dataset={n: v for n, v in self.by_dataset.items() if n in features},
+        )
+
+    def matrix(self) -> np.ndarray:
+        """All meta-features side by side, a row a dataset. NaN is a value that is undefined."""
+        columns = [*self.by_classifier.values(), *self.by_dataset.values()]
+        if not columns:
+            raise MetadaskError("A trained selector needs at least one meta-feature.")
+        return np.column_stack(columns)

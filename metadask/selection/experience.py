@@ -1,0 +1,63 @@
+"""Stored results as something for a selector to learn from."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from metadask.common.errors import MetadaskError
+from metadask.common.seeds import rng_for
+from metadask.selection.evidence import Evidence
+from metadask.selection.reading import (
+    Reader,
+    chosen_classifiers,
+    dataset_families,
+    labels_of,
+    resolve_features,
+    selection_results,
+)
+from metadask.selection.selectors import Experience
+from metadask.store.layout import Status
+
+MAX_TRAIN = 20_000
+
+
+def experience_of(
+    results: Any,
+    *,
+    classifiers: Sequence[str] | None = None,
+    features: Sequence[str] | None = None,
+    n_train: int | None = None,
+    max_train: int = MAX_TRAIN,
+    seed: int = 0,
+) -> Experience:
+    """A bounded sample of the finished datasets at one size; by default the smallest."""
+    results = selection_results(results)
+    results = results.sel(classifier=chosen_classifiers(results, classifiers))
+    sizes = labels_of(results, "n_train")
+    size = sizes[0] if n_train is None else n_train
+    if size not in sizes:
+        raise MetadaskError(f"n_train must be one of the stored sizes {sizes}, not {size}.")
+    reader = Reader(results, size, size, None, resolve_features(results, features))
+    finished = np.flatnonzero(reader.status() == Status.OK)
+    if not len(finished):
+        raise MetadaskError(f"No dataset is finished at n_train = {size}.")
+    return read_sample(reader, finished, dataset_families(results), max_train, seed)[0]
+
+
+def read_sample(
+    reader: Reader, datasets: np.ndarray, families: np.ndarray, max_train: int, seed: int
+) -> tuple[Experience, np.ndarray]:
+    """At most `max_train` of the datasets, chosen at random, and their positions."""
+    if len(datasets) > max_train:
+        datasets = np.sort(rng_for(seed, "sample").choice(datasets, max_train, replace=False))
+    parts = [reader.read(run) for run in reader.runs(datasets)]
+    evidence = Evidence.joined([part[0] for part in parts])
+    truth = np.concatenate([part[1] for part in parts])
+    usable = defined(evidence, truth)
+    return Experience(evidence, truth, families[datasets], seed=seed).take(usable), datasets[usable]
+
+
+def defined(evidence: Evidence, truth: np.ndarray) -> np.ndarray:
+    """The datasets on which every classifier has a score."""
+    return np.isfinite(evidence.cv).all(axis=1) & np.isfinite(truth).all(axis=1)

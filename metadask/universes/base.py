@@ -1,0 +1,85 @@
+"""What a universe is, and what it gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from metadask.common.identity import identify
+from metadask.tables import Rows
+
+
+class Identity(NamedTuple):
+    """All that a dataset's problem may depend on."""
+
+    seed: int
+    series: str
+    draw: int
+
+
+class LeftOut(Exception):
+    """A dataset does not exist at the size that was asked for. The message says why."""
+
+
+@dataclass(eq=False)
+class Draw:
+    """Training rows and the ground truth to judge them by.
+
+    Where the problem has a closed form, `class_errors` gives the error within each of two classes
+    of the rule "class 1 where ``w @ x + b > 0``", and `priors` the classes' shares.
+    """
+
+    train: Rows
+    test: Rows
+    groups: np.ndarray | None = None
+    priors: np.ndarray | None = None
+    class_errors: Callable[[np.ndarray, float], np.ndarray] | None = None
+
+
+class Universe(ABC):
+    """A distribution over datasets."""
+
+    holds_real_rows: ClassVar[bool] = False
+    """Whether datasets are rows of real tables, which need preprocessing."""
+
+    @abstractmethod
+    def draw(self, identity: Identity, n_train: int, n_test: int) -> Draw:
+        """The problem follows from `identity` alone; the rows also depend on the sizes."""
+
+    @abstractmethod
+    def origins(self, series: str, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The source and the family of some datasets."""
+
+    @abstractmethod
+    def most_classes(self) -> int: ...
+
+    def series(self) -> Mapping[str, Any]:
+        """The names of the source tables, each with what identifies it; "" if there are none."""
+        return {"": None}
+
+    def definition(self) -> Any:
+        return identify(self)
+
+    def assets(self) -> Mapping[str, Callable[[], bytes]]:
+        return {}
+
+    def for_workers(self, read_asset: Callable[[str], bytes]) -> Self:
+        return self
+
+
+class GeneratedUniverse(Universe):
+    """A universe without tables, in which every dataset is a family of its own."""
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    def sources(self, draws: np.ndarray) -> np.ndarray:
+        return np.full(len(draws), self.name)
+
+    def origins(self, series: str, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sources = self.sources(draws)
+        numbers = np.array([f"-{draw}" for draw in draws.tolist()], dtype=str)
+        return sources, np.strings.add(sources, numbers)

@@ -1,0 +1,79 @@
+"""Universes by name."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from metadask.common.errors import MetadaskError
+from metadask.common.names import look_up, unknown_name
+from metadask.tables import load_tables
+from metadask.universes.base import Universe
+from metadask.universes.function import Function
+from metadask.universes.generators import (
+    Banana,
+    Circular,
+    Difficult,
+    Gaussian,
+    Highleyman,
+    Lithuanian,
+)
+from metadask.universes.mixture import Mixture
+from metadask.universes.parzen import Parzen
+from metadask.universes.subsample import Subsample
+
+
+def _gaussian_banana() -> Mixture:
+    """Overlapping Gaussians and noisy bananas in turn, as in Krijthe (2012)."""
+    return Mixture([Gaussian(separation=(0, 1)), Banana(noise=(0, 2))])
+
+
+UNIVERSES: dict[str, Callable[..., Universe]] = {
+    "gaussian-banana": _gaussian_banana,
+    "difficult": Difficult,
+    "gaussian": Gaussian,
+    "banana": Banana,
+    "highleyman": Highleyman,
+    "circular": Circular,
+    "lithuanian": Lithuanian,
+    "mixture": Mixture,
+    "subsample": Subsample,
+    "parzen": Parzen,
+}
+
+
+def names() -> list[str]:
+    """The names that `get` knows."""
+    return list(UNIVERSES)
+
+
+def get(name: str, /, **options: Any) -> Universe:
+    """The universe of that name, made with the options."""
+    make = look_up("universe", name, UNIVERSES)
+    accepted = _options_of(make)
+    for option in options.keys() - accepted.keys():
+        raise unknown_name(f"option of the universe {name!r}:", option, accepted)
+    for option, parameter in accepted.items():
+        if parameter.default is parameter.empty and option not in options:
+            raise MetadaskError(f"The universe {name!r} needs the option {option!r}.")
+    return make(**options)
+
+
+def _options_of(make: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    options = dict(inspect.signature(make).parameters)
+    if options.pop("reading", None):
+        options = _options_of(load_tables) | options
+    return options
+
+
+def resolve(universe: Any) -> Universe:
+    """A universe from a name, a universe or a function."""
+    if isinstance(universe, Universe):
+        return universe
+    if isinstance(universe, str):
+        return get(universe)
+    if callable(universe) and not isinstance(universe, type):
+        return Function(universe)
+    raise MetadaskError(
+        f"universe must be a name, a Universe or a function f(rng, n) -> (X, y), not a "
+        f"{type(universe).__name__}. For tables, use md.universes.Subsample(source)."
+    )

@@ -1,0 +1,97 @@
+"""What universes built on tables share: tables travel through the store, not with the tasks."""
+
+import copy
+import threading
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from metadask.tables import Table, load_tables
+from metadask.universes.base import Universe
+
+Prepared = TypeVar("Prepared")
+
+_CACHED_CELLS = 12_000_000
+
+_cache: dict[tuple[type, str], Any] = {}
+_cached_cells: dict[tuple[type, str], int] = {}
+_cache_lock = threading.Lock()
+
+
+class _Entry(NamedTuple):
+    digest: str
+    family: str
+    n_classes: int
+    n_cells: int
+
+
+class TableUniverse(Universe, Generic[Prepared]):
+    """Each table is a series of datasets, known by the table's name and a draw number."""
+
+    def __init__(self, source: Any, **reading: Any) -> None:
+        self._tables = {table.name: table for table in load_tables(source, **reading)}
+        self._entries = {
+            name: _Entry(table.digest(), table.family, table.y.nunique(), table.X.size)
+            for name, table in self._tables.items()
+        }
+        self._read_asset: Callable[[str], bytes] | None = None
+
+    def __repr__(self) -> str:
+        families = {entry.family for entry in self._entries.values()}
+        return f"{type(self).__name__}({len(self._entries)} tables in {len(families)} families)"
+
+    def _asset_key(self, digest: str) -> str:
+        return digest
+
+    def _pack(self, table: Table) -> bytes:
+        """What the store keeps of a table."""
+        return table.to_bytes()
+
+    @abstractmethod
+    def _unpack(self, asset: bytes) -> Prepared:
+        """What a process keeps of a table, ready to draw from."""
+
+    def series(self) -> Mapping[str, Any]:
+        return {
+            name: {"contents": entry.digest, "family": entry.family}
+            for name, entry in self._entries.items()
+        }
+
+    def origins(self, series: str, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.full(len(draws), series), np.full(len(draws), self._entries[series].family)
+
+    def most_classes(self) -> int:
+        return max(entry.n_classes for entry in self._entries.values())
+
+    def assets(self) -> Mapping[str, Callable[[], bytes]]:
+        return {
+            self._asset_key(self._entries[name].digest): partial(self._pack, table)
+            for name, table in self._tables.items()
+        }
+
+    def for_workers(self, read_asset: Callable[[str], bytes]) -> Self:
+        light = copy.copy(self)
+        light._tables, light._read_asset = {}, read_asset
+        return light
+
+    def _prepared(self, series: str) -> Prepared:
+        entry = self._entries[series]
+        asset_key = self._asset_key(entry.digest)
+        key = type(self), asset_key
+        with _cache_lock:
+            if key not in _cache:
+                read = self._read_asset
+                asset = read(asset_key) if read else self._pack(self._tables[series])
+                _cache[key], _cached_cells[key] = self._unpack(asset), entry.n_cells
+                _make_room()
+            return _cache[key]
+
+
+def _make_room() -> None:
+    """Drop the newest but one: tasks cycle through the tables, so the oldest is needed next."""
+    while len(_cache) > 1 and sum(_cached_cells.values()) > _CACHED_CELLS:
+        key = list(_cache)[-2]
+        del _cache[key], _cached_cells[key]
