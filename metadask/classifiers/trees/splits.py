@@ -5,6 +5,7 @@ A Gini score is one division of whole numbers, so splits that are equally good t
 
 import numpy as np
 
+from metadask.classifiers.primitives import INDEX_BITS
 from metadask.classifiers.trees.columns import Columns, sort_ranks
 from metadask.classifiers.trees.lowlevel import node_kernel
 from metadask.classifiers.trees.state import RANDOM_GINI, Recipe, Work
@@ -49,7 +50,7 @@ def _best_cut(
     sort_ranks(columns.rank[feature], rows, work.words, ranks)
     if values[ranks[0]] == values[ranks[len(rows) - 1]]:
         return _CONSTANT, 0.0
-    best, best_at, n_left = _NO_SPLIT, 0, 0
+    best, n_left = -1, 0
     first, last = recipe.min_leaf - 1, len(rows) - recipe.min_leaf
     if len(work.total) == 2:
         excess, ones = 0, work.total[1]
@@ -58,8 +59,8 @@ def _best_cut(
             n_left += work.weights[row]
             excess += work.weights[row] * (np.int64(work.y[row]) * size - ones)
             score = float(excess) * float(excess) / float(n_left * (size - n_left))
-            if (score > best) & (values[ranks[i]] < values[ranks[i + 1]]) & (i >= first):
-                best, best_at = score, i
+            allowed = (values[ranks[i]] < values[ranks[i + 1]]) & (i >= first)
+            best = max(best, _key(score, i, allowed))
     else:
         left_squares, right_squares = 0, _start_scan(work)
         for i in range(last):
@@ -71,9 +72,21 @@ def _best_cut(
             left_squares += weight * step
             right_squares += weight * (step - 2 * work.total[label])
             score = _purity(left_squares, n_left, right_squares, size - n_left)
-            if (score > best) & (values[ranks[i]] < values[ranks[i + 1]]) & (i >= first):
-                best, best_at = score, i
-    return best, midpoint(values[ranks[best_at]], values[ranks[best_at + 1]])
+            allowed = (values[ranks[i]] < values[ranks[i + 1]]) & (i >= first)
+            best = max(best, _key(score, i, allowed))
+    if best < 0:
+        return _NO_SPLIT, 0.0
+    at = ~best & INDEX_BITS
+    return float(best // (INDEX_BITS + 1)), midpoint(values[ranks[at]], values[ranks[at + 1]])
+
+
+@node_kernel
+def _key(score: float, place: int, allowed: bool) -> int:
+    """An integer that is greatest for the first of the best scores, and -1 if not allowed.
+
+    The maximum of integers is found without the branches that a processor cannot foresee.
+    """
+    return ((np.float64(score).view(np.int64) | INDEX_BITS) - place) | (np.int64(allowed) - 1)
 
 
 @node_kernel

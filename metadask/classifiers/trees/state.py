@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from metadask.classifiers.primitives import INDEX_BITS
+from metadask.common.errors import MetadaskError
+
 BEST_GINI, RANDOM_GINI, GAIN_RATIO = range(3)
 
 NODE = np.dtype(
@@ -55,6 +58,8 @@ class Work(NamedTuple):
     @classmethod
     def allocate(cls, y: np.ndarray, n_classes: int, n_features: int) -> "Work":
         n = len(y)
+        if n > INDEX_BITS:
+            raise MetadaskError(f"Trees are limited to {INDEX_BITS:,} rows; there are {n:,}.")
         counts = np.arange(n + 1.0)
         return cls(
             y=y.astype(np.uint32),
