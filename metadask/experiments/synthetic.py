@@ -1,7 +1,9 @@
 """Krijthe (2012), sections 4.2 and 4.3 and the appendix paper: generated universes.
 
-As in the author's scripts, errors are balanced and ties go to the first classifier listed.
+As in the author's scripts, there are ten repeats, and ties go to the first classifier listed.
 """
+
+from typing import Any
 
 import pandas as pd
 import xarray as xr
@@ -24,21 +26,23 @@ _FEATURE_SETS = {
 }
 
 
-def _thesis_study(setting: Setting, universe: str, pair: list[str], **options: object) -> Study:
+def _thesis_study(setting: Setting, universe: str, pair: list[str], **options: Any) -> Study:
     return Study(
         universe,
         {name: thesis(name) for name in pair},
         n_datasets=setting.generated(_N_DATASETS),
         n_train=Between(20, 100),
-        metric="balanced_error",
+        repeats=10,
         seed=setting.seed,
-        **options,  # type: ignore[arg-type]
+        **options,
     )
 
 
 def gaussian_banana(setting: Setting) -> Reproduction:
     """Krijthe 4.2 and figure 2: a learned rule beats CV on Gaussians and bananas."""
-    study = _thesis_study(setting, "gaussian-banana", ["1nn", "nearest_mean"], repeats=10)
+    study = _thesis_study(
+        setting, "gaussian-banana", ["1nn", "nearest_mean"], metric="balanced_error"
+    )
     results = setting.run("gaussian-banana", study)
     published = {"cv": 0.16, "linear_svm": 0.06, "lda": None}
     scores = evaluate(results, list(published), features=["cv_error"], ties="first")
@@ -70,7 +74,10 @@ def difficult(setting: Setting) -> Reproduction:
     return Reproduction(
         f"The difficult universe, nearest mean or Fisher ({counted(scores)})",
         {"Selection error": beside(published, scores), "Regret": beside(regrets, scores, "regret")},
-        ["The priors are equal, as in the author's scripts; the text describes random ones."],
+        [
+            "The priors are equal, as in the author's scripts; the text describes random ones.",
+            "Errors are plain rates. With balanced errors CV's selection error is about 0.01 more.",
+        ],
     )
 
 

@@ -17,7 +17,7 @@ from metadask.selection.selectors import named_selectors
 _COLOURS = ("#0072B2", "#E69F00")
 _MARKERS = ("o", "^")
 _MOST_POINTS = 1_500
-_GRID = 200
+_GRID = 600
 
 
 def meta_space(
