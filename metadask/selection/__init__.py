@@ -1,7 +1,7 @@
 """Classifier-selection studies: their jobs and their analysis."""
 
 from metadask.selection.evaluation import evaluate
-from metadask.selection.sizes import Between
 from metadask.selection.study import Study
+from metadask.universes.sizes import Between
 
 __all__ = ["Between", "Study", "evaluate"]

@@ -12,9 +12,9 @@ from metadask.common.identity import identify
 from metadask.common.seeds import seed_for
 from metadask.engine import Address
 from metadask.selection.scoring import Scorer
-from metadask.selection.sizes import Between
 from metadask.universes import Universe
 from metadask.universes.base import Draw, Identity
+from metadask.universes.sizes import Between
 
 LEAVE_ONE_OUT = "loo"
 

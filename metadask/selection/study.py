@@ -1,6 +1,6 @@
 """The declaration of a classifier-selection study."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -16,17 +16,13 @@ from metadask.selection.design import LEAVE_ONE_OUT, Dataset, Design
 from metadask.selection.features import by_stored_name, resolve_measures
 from metadask.selection.job import SelectionJob
 from metadask.selection.scoring import named_scorers
-from metadask.selection.sizes import Between, size_axis
 from metadask.universes.base import LeftOut
 from metadask.universes.registry import resolve
+from metadask.universes.sizes import MOST_TEST_ROWS, Between, draw_counts, size_axis
 from metadask.validation import METRICS, Trial, full_pipeline, named_estimators
 
-MOST_DATASETS = 100_000_000
-MOST_TEST_ROWS = 10_000_000
 MOST_REPEATS = 1_000
 
-_DEFAULT_DATASETS = 1_000
-_DEFAULT_DRAWS_PER_TABLE = 10
 _EXAMPLES = 3
 
 
@@ -99,7 +95,7 @@ class Study(BaseStudy):
             seed=seed,
             universe=resolve(universe),
         )
-        self._draws = _draw_counts(self._design.universe.series(), n_datasets, draws_per_table)
+        self._draws = draw_counts(self._design.universe.series(), n_datasets, draws_per_table)
 
     @property
     def n_datasets(self) -> int:
@@ -183,18 +179,3 @@ def _switch(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise MetadaskError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
-
-
-def _draw_counts(series: Mapping[str, Any], n_datasets: Any, per_table: Any) -> dict[str, int]:
-    """How many datasets each table gives. They take turns, in the order of their names."""
-    if per_table is not None and n_datasets is not None:
-        raise MetadaskError("Give n_datasets or draws_per_table, not both.")
-    if per_table is not None and "" in series:
-        raise MetadaskError("This universe has no tables; give n_datasets, not draws_per_table.")
-    if per_table is not None:
-        n_datasets = whole_number("draws_per_table", per_table, least=1) * len(series)
-    elif n_datasets is None:
-        n_datasets = _DEFAULT_DATASETS if "" in series else _DEFAULT_DRAWS_PER_TABLE * len(series)
-    total = whole_number("n_datasets", n_datasets, least=1, most=MOST_DATASETS)
-    each, extra = divmod(total, len(series))
-    return {name: each + (place < extra) for place, name in enumerate(sorted(series)[:total])}

@@ -1,6 +1,6 @@
-"""Training sizes: one, a sweep, or a range from which each dataset draws its own."""
+"""How many datasets a study has, and their sizes: one, a sweep, or a range to draw from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,11 @@ from metadask.common.seeds import seed_for
 from metadask.universes.base import Identity
 
 MOST_ROWS = 1_000_000
+MOST_TEST_ROWS = 10_000_000
+MOST_DATASETS = 100_000_000
+
+_DEFAULT_DATASETS = 1_000
+_DEFAULT_DRAWS_PER_TABLE = 10
 
 
 @dataclass(frozen=True)
@@ -39,3 +44,18 @@ def size_axis(n_train: Any) -> list[int]:
     if not sizes:
         raise MetadaskError("n_train needs at least one size.")
     return sorted({whole_number("n_train", size, least=2, most=MOST_ROWS) for size in sizes})
+
+
+def draw_counts(series: Mapping[str, Any], n_datasets: Any, per_table: Any) -> dict[str, int]:
+    """How many datasets each table gives. They take turns, in the order of their names."""
+    if per_table is not None and n_datasets is not None:
+        raise MetadaskError("Give n_datasets or draws_per_table, not both.")
+    if per_table is not None and "" in series:
+        raise MetadaskError("This universe has no tables; give n_datasets, not draws_per_table.")
+    if per_table is not None:
+        n_datasets = whole_number("draws_per_table", per_table, least=1) * len(series)
+    elif n_datasets is None:
+        n_datasets = _DEFAULT_DATASETS if "" in series else _DEFAULT_DRAWS_PER_TABLE * len(series)
+    total = whole_number("n_datasets", n_datasets, least=1, most=MOST_DATASETS)
+    each, extra = divmod(total, len(series))
+    return {name: each + (place < extra) for place, name in enumerate(sorted(series)[:total])}
