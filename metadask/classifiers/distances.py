@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from metadask.classifiers.batch import FoldBatch
+from metadask.classifiers.distance_blocks import fill_distances
+from metadask.classifiers.primitives import aligned
 from metadask.common.jit import kernel, vector_kernel
 
 MOST_PAIRS = 1 << 24
 """The most distances that are held at once: 128 MB, or all the pairs of 4,096 rows."""
 
-_MOST_DIRECT_FEATURES = 24
+_MOST_DIRECT_FEATURES = 64
 _TILE_PAIRS = 1 << 15
 # With one view a fold, sharing saves only the overhead of calls, which large folds do not feel.
 _MOST_ROWS_IN_MANY_VIEWS = 256
@@ -20,8 +22,8 @@ def distance_tiles(X: np.ndarray, points: np.ndarray) -> Iterator[np.ndarray]:
     """``D[row of X, point]`` for successive runs of points. Each tile overwrites the last."""
     n, d = X.shape
     direct = d <= _MOST_DIRECT_FEATURES
-    step = max(_TILE_PAIRS // max(n, d) // 32 * 32, min(64 if direct else 256, MOST_PAIRS // n), 1)
-    buffer = np.empty(n * min(step, len(points)))
+    step = max(_TILE_PAIRS // max(n, d) // 32 * 32, min(128 if direct else 256, MOST_PAIRS // n), 1)
+    buffer = aligned(n * min(step, len(points)))
     if direct:
         columns = np.ascontiguousarray(points.T)
     else:
@@ -32,7 +34,7 @@ def distance_tiles(X: np.ndarray, points: np.ndarray) -> Iterator[np.ndarray]:
         width = min(step, len(points) - start)
         D = buffer[: n * width].reshape(n, width)
         if direct:
-            _by_differences(X, columns, start, D)
+            fill_distances(X, columns, start, D)
         else:
             tile = np.ascontiguousarray(points[start : start + step])
             moved = tile - origin
@@ -43,6 +45,10 @@ def distance_tiles(X: np.ndarray, points: np.ndarray) -> Iterator[np.ndarray]:
 
 def distance_matrix(X: np.ndarray, points: np.ndarray) -> np.ndarray:
     """``D[row of X, point]`` in one piece."""
+    if X.shape[1] <= _MOST_DIRECT_FEATURES:
+        D = aligned(len(X) * len(points)).reshape(len(X), len(points))
+        fill_distances(X, np.ascontiguousarray(points.T), 0, D)
+        return D
     if len(points) == len(X) and np.array_equal(X, points):
         return pairwise(X)
     D, start = np.empty((len(X), len(points))), 0
@@ -56,7 +62,7 @@ def pairwise(X: np.ndarray) -> np.ndarray:
     """``D[row, row]`` in one piece."""
     if X.shape[1] <= _MOST_DIRECT_FEATURES:
         D = np.empty((len(X), len(X)))
-        _by_differences(X, np.ascontiguousarray(X.T), 0, D)
+        fill_distances(X, np.ascontiguousarray(X.T), 0, D)
         return D
     Z = X - X.mean(axis=0)
     D = Z @ Z.T
@@ -89,30 +95,6 @@ def submatrix(D: np.ndarray, rows: np.ndarray, columns: np.ndarray, width: int) 
         for j in range(len(columns), width):
             out[j] = 0.0
     return part
-
-
-@vector_kernel
-def _by_differences(X: np.ndarray, columns: np.ndarray, start: int, D: np.ndarray) -> None:
-    """Several features a pass, because storing the running sums is what costs."""
-    d, width = X.shape[1], D.shape[1]
-    stop, first = start + width, 2 - d % 2
-    for i in range(len(X)):
-        out = D[i]
-        a, b = columns[0, start:stop], columns[first - 1, start:stop]
-        xa, xb, second = X[i, 0], X[i, first - 1], first - 1.0
-        for p in range(width):
-            out[p] = (a[p] - xa) ** 2 + second * (b[p] - xb) ** 2
-        for j in range(first, d - 3, 4):
-            a, b = columns[j, start:stop], columns[j + 1, start:stop]
-            c, e = columns[j + 2, start:stop], columns[j + 3, start:stop]
-            xa, xb, xc, xe = X[i, j], X[i, j + 1], X[i, j + 2], X[i, j + 3]
-            for p in range(width):
-                out[p] += (a[p] - xa) ** 2 + (b[p] - xb) ** 2 + (c[p] - xc) ** 2 + (e[p] - xe) ** 2
-        if (d - first) % 4:
-            a, b = columns[d - 2, start:stop], columns[d - 1, start:stop]
-            xa, xb = X[i, d - 2], X[i, d - 1]
-            for p in range(width):
-                out[p] += (a[p] - xa) ** 2 + (b[p] - xb) ** 2
 
 
 @kernel

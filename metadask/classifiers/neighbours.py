@@ -1,7 +1,5 @@
 """k nearest neighbours, with k chosen by leave-one-out. All folds share the neighbour lists."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from metadask.classifiers.base import CompiledClassifier, Model
@@ -9,19 +7,18 @@ from metadask.classifiers.batch import FoldBatch, Predictions
 from metadask.classifiers.decisions import decided
 from metadask.classifiers.distances import (
     MOST_PAIRS,
-    distance_tiles,
+    distance_matrix,
     shares_distances,
     view_distances,
 )
 from metadask.classifiers.nearest_row import NearestRowModel, nearest_row_folds
-from metadask.classifiers.primitives import INDEX_BITS, LAST_RANK, class_counts, other_rows, rank
+from metadask.classifiers.primitives import INDEX_BITS, class_counts, other_rows, rank
+from metadask.classifiers.voting import VotingModel
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
 from metadask.common.jit import kernel
 
-_MOST_INSERTED = 32
-_INSERTION_WIDTH = 128
-_SORTED_AT_ONCE = 1 << 18
+_SORTED_AT_ONCE = 1 << 15
 
 
 class NearestNeighbours(CompiledClassifier):
@@ -81,33 +78,11 @@ class NearestNeighbours(CompiledClassifier):
                 f"Trying {max_k:,} values of k on {n:,} rows needs too much memory: their product "
                 f"is limited to {8 * MOST_PAIRS:,}. Set k, or a smaller max_k."
             )
-        lists, start = np.empty((n, depth), np.int32), 0
-        for D in distance_tiles(X, X):
-            lists[start : start + D.shape[1]] = _neighbour_lists(np.ascontiguousarray(D.T), depth)
-            start += D.shape[1]
+        lists, step = np.empty((n, depth), np.int32), max(1, MOST_PAIRS // 4 // n)
+        for start in range(0, n, step):
+            D = distance_matrix(X[start : start + step], X)
+            lists[start : start + step] = _neighbour_lists(D, depth)
         return _best_k(lists, y, n_classes, np.zeros(n, np.bool_), min(max_k, n - 1))
-
-
-@dataclass(eq=False)
-class VotingModel(Model):
-    X: np.ndarray
-    y: np.ndarray
-    n_classes: int
-    k: int
-
-    def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
-        prior = np.where(np.bincount(self.y, minlength=self.n_classes) > 0, 1.0, -np.inf)
-        parts = []
-        for D in distance_tiles(self.X, points):
-            ranks = _ranks_by_row(D)
-            if self.k <= _MOST_INSERTED:
-                last = _kth_least(ranks, self.k)
-            else:
-                by_point = ranks.T.copy()
-                by_point.partition(self.k - 1)
-                last = by_point[:, self.k - 1].copy()
-            parts.append(decided(_votes(ranks, last, self.y, prior), with_scores, "shares"))
-        return Predictions.joined(parts)
 
 
 def _neighbour_lists(D: np.ndarray, depth: int) -> np.ndarray:
@@ -131,51 +106,6 @@ def _ranks_by_column(D: np.ndarray) -> np.ndarray:
         for j in range(D.shape[1]):
             ranks[i, j] = rank(D[i, j], j)
     return ranks
-
-
-@kernel
-def _ranks_by_row(D: np.ndarray) -> np.ndarray:
-    ranks = np.empty(D.shape, np.int64)
-    for i in range(len(D)):
-        for j in range(D.shape[1]):
-            ranks[i, j] = rank(D[i, j], i)
-    return ranks
-
-
-@kernel
-def _kth_least(ranks: np.ndarray, k: int) -> np.ndarray:
-    """Insertion sort of many columns side by side, with no branch that depends on the data."""
-    n, n_points = ranks.shape
-    last = np.empty(n_points, np.int64)
-    least = np.empty((k + 1, _INSERTION_WIDTH), np.int64)
-    for start in range(0, n_points, _INSERTION_WIDTH):
-        width = min(_INSERTION_WIDTH, n_points - start)
-        for level in range(k + 1):
-            for p in range(width):
-                least[level, p] = LAST_RANK if level else 0
-        for i in range(n):
-            new = ranks[i, start : start + width]
-            # A level below the second bound can no longer reach level k.
-            for level in range(min(i + 1, k), max(0, k - n + i), -1):
-                here, below = least[level], least[level - 1]
-                for p in range(width):
-                    here[p] = min(here[p], max(below[p], new[p]))
-        for p in range(width):
-            last[start + p] = least[k, p]
-    return last
-
-
-@kernel
-def _votes(ranks: np.ndarray, last: np.ndarray, y: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    votes = np.empty((len(prior), len(last)))
-    for c in range(len(prior)):
-        for p in range(len(last)):
-            votes[c, p] = prior[c]
-    for i in range(len(y)):
-        c = y[i]
-        for p in range(len(last)):
-            votes[c, p] += 1.0 if ranks[i, p] <= last[p] else 0.0
-    return votes
 
 
 @kernel

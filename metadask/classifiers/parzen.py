@@ -111,16 +111,18 @@ def _mean_log_posterior(trial: tuple, width: float, floor: float) -> float:
     """The leave-one-out criterion. A row that is alone in its class says nothing about width."""
     gaps, y, probes, counts, weights = trial
     sums = class_sums(gaps, y, 0.5 / (width * width), weights)
-    total, n_used = 0.0, 0
+    total, running, n_used = 0.0, 1.0, 0
     for p in range(len(probes)):
         own, everything = y[probes[p]], 0.0
         if counts[own] > 1:
             for c in range(len(counts)):
                 everything += sums[c, p]
             share = (1 - 1 / counts[own]) / (1 - 1 / len(y))
-            total += np.log(share * sums[own, p] / everything + floor)
+            running *= share * sums[own, p] / everything + floor
             n_used += 1
-    return total / max(n_used, 1)
+            if running < 1e-20:  # one logarithm serves many rows
+                total, running = total + np.log(running), 1.0
+    return (total + np.log(running)) / max(n_used, 1)
 
 
 @kernel

@@ -11,6 +11,13 @@ INDEX_BITS = (1 << 24) - 1
 LAST_RANK = np.iinfo(np.int64).max
 
 
+def aligned(size: int) -> np.ndarray:
+    """An empty vector that starts on a cache line, so that no vector load straddles two."""
+    room = np.empty(size + 7)
+    start = -room.ctypes.data % 64 // 8
+    return room[start : start + size]
+
+
 @inline_kernel
 def rank(value: Any, index: Any) -> Any:
     """An integer that sorts by a non-negative value, rounded to 28 bits, and then by index.

@@ -105,5 +105,5 @@ def bias(signs: np.ndarray, beta: np.ndarray, residual: np.ndarray, C: float) ->
 
 
 @kernel
-def step_limit(max_iter: int, n_rows: int) -> int:
-    return max_iter if max_iter else 20_000 + 500 * n_rows
+def step_limit(max_steps: int, n_rows: int) -> int:
+    return max_steps if max_steps else 20_000 + 500 * n_rows

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.utils import Tags
 
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions
@@ -25,6 +26,11 @@ class Stump(CompiledClassifier):
 
     def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
         return decided(_fold_counts(*batch.arrays), with_scores, "shares")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # two sides cannot hold three classes
+        return tags
 
 
 @dataclass(eq=False)

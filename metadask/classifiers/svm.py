@@ -17,12 +17,13 @@ from metadask.classifiers.distances import (
     submatrix,
     view_distances,
 )
-from metadask.classifiers.linear_model import LinearModel
+from metadask.classifiers.linear_model import LinearModel, score_rows
 from metadask.classifiers.parameters import positive
 from metadask.classifiers.primitives import class_counts, other_rows, padded
 from metadask.classifiers.smo import LINEAR
 from metadask.classifiers.svm_large import train_one_by_one
 from metadask.classifiers.svm_machines import (
+    hyperplane,
     is_voting,
     machine_scores,
     train_machines,
@@ -33,7 +34,7 @@ from metadask.common.jit import kernel, vector_kernel
 
 _SCALE = -1.0
 _MOST_COEFFICIENTS = 20_000_000
-_CAPPED = "The SVM solver reached its cap. Standardise the features, lower C or raise max_iter."
+_CAPPED = "The SVM solver reached its cap. Standardise the features, lower C or raise max_steps."
 
 
 class _SupportVectorMachine(CompiledClassifier):
@@ -45,12 +46,12 @@ class _SupportVectorMachine(CompiledClassifier):
         C: float = 1.0,
         multi_class: str = "vote",
         tol: float = 1e-3,
-        max_iter: int | None = None,
+        max_steps: int | None = None,
     ) -> None:
         self.C = C
         self.multi_class = multi_class
         self.tol = tol
-        self.max_iter = max_iter
+        self.max_steps = max_steps
 
     @abstractmethod
     def _gamma(self) -> float:
@@ -60,8 +61,8 @@ class _SupportVectorMachine(CompiledClassifier):
         positive("C", self.C)
         positive("tol", self.tol)
         one_of("multi_class", self.multi_class, ("vote", "sigmoid"))
-        if self.max_iter is not None:
-            whole_number("max_iter", self.max_iter, least=1, most=10**15)
+        if self.max_steps is not None:
+            whole_number("max_steps", self.max_steps, least=1, most=10**15)
 
     def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> Model:
         rows, settings = np.arange(len(X)), self._settings(len(X), n_classes)
@@ -71,11 +72,11 @@ class _SupportVectorMachine(CompiledClassifier):
         else:
             machines, capped = train_one_by_one(X, y, counts, gamma, settings)
         pairs, starts, support, coefs, biases = machines
-        used, support = np.unique(support[: starts[-1]], return_inverse=True)
-        vectors, coefs = X[used] if len(used) else X[:1], coefs[: starts[-1]].copy()
         if gamma == LINEAR and n_classes == 2 and len(pairs):
-            model: Model = _hyperplane(vectors, coefs, biases[0])
+            model: Model = LinearModel(*hyperplane(X, machines), "values")
         else:
+            used, support = np.unique(support[: starts[-1]], return_inverse=True)
+            vectors, coefs = X[used] if len(used) else X[:1], coefs[: starts[-1]].copy()
             model = KernelModel(vectors, gamma, counts, pairs, starts, support, coefs, biases)
         model.caveat = _CAPPED if capped else None
         return model
@@ -95,7 +96,7 @@ class _SupportVectorMachine(CompiledClassifier):
                 f"there are {n_rows:,} rows and {n_classes:,} classes."
             )
         tol = max(float(self.tol), 1e-7)
-        return float(self.C), tol, int(self.max_iter or 0), self.multi_class == "sigmoid"
+        return float(self.C), tol, int(self.max_steps or 0), self.multi_class == "sigmoid"
 
 
 class LinearSVM(_SupportVectorMachine):
@@ -110,7 +111,7 @@ class LinearSVM(_SupportVectorMachine):
         multiplied by its `sigmoid_slope`, as in PRTools.
     tol : float
         The violation of optimality at which the solver stops. Less than 1e-7 counts as 1e-7.
-    max_iter : int, optional
+    max_steps : int, optional
         The most steps for one two-class problem; by default 20,000 plus 500 a row.
     """
 
@@ -127,7 +128,7 @@ class RadialSVM(_SupportVectorMachine):
         The cost of a unit of slack.
     gamma : "scale" or float
         "scale" is ``1 / (features * X.var())`` over the columns that are not all zero.
-    multi_class, tol, max_iter
+    multi_class, tol, max_steps
         As for `LinearSVM`.
     """
 
@@ -138,9 +139,9 @@ class RadialSVM(_SupportVectorMachine):
         gamma: float | str = "scale",
         multi_class: str = "vote",
         tol: float = 1e-3,
-        max_iter: int | None = None,
+        max_steps: int | None = None,
     ) -> None:
-        super().__init__(C=C, multi_class=multi_class, tol=tol, max_iter=max_iter)
+        super().__init__(C=C, multi_class=multi_class, tol=tol, max_steps=max_steps)
         self.gamma = gamma
 
     def check_parameters(self) -> None:
@@ -195,12 +196,6 @@ def _decided(
     return Predictions(labels, raw.T if with_scores else None, caveat)
 
 
-def _hyperplane(vectors: np.ndarray, coefs: np.ndarray, bias: float) -> LinearModel:
-    Z = vectors - vectors[0]
-    w, b = coefs @ Z, bias - coefs @ np.einsum("ij,ij->i", Z, Z) / 2
-    return LinearModel(vectors[0].copy(), np.array([-w, w]), np.array([-b, b]), "values")
-
-
 @vector_kernel
 def _resolved(gamma: float, X: np.ndarray, rows: np.ndarray) -> float:
     if gamma != _SCALE:
@@ -235,15 +230,20 @@ def _fold_scores(
     setting: float,
     settings: tuple,
 ) -> tuple[np.ndarray, np.ndarray, bool]:
-    raw, voting = np.empty((n_classes, len(held_out))), np.empty(len(held_out), np.bool_)
+    raw, voting = np.empty((n_classes, len(held_out))), np.zeros(len(held_out), np.bool_)
     every_row, any_capped = other_rows(len(y), held_out[:0]), False
     for fold in range(len(offsets) - 1):
         view, held = fold % len(views), held_out[offsets[fold] : offsets[fold + 1]]
         rows = other_rows(len(y), held)
         counts, gamma = class_counts(y, rows, n_classes), _resolved(setting, views[view], rows)
         machines, capped = train_machines(distances[view], y, rows, counts, gamma, settings)
+        any_capped = any_capped or capped
+        if gamma == LINEAR and n_classes == 2 and len(machines[0]):
+            origin, weights, intercepts = hyperplane(views[view], machines)
+            score_rows(views[view], held, origin, weights, intercepts, raw, offsets[fold])
+            continue
         D = submatrix(distances[view], every_row, held, padded(len(held)))
-        scores, any_capped = machine_scores(D, gamma, machines, counts), any_capped or capped
+        scores = machine_scores(D, gamma, machines, counts)
         for i in range(len(held)):
             voting[offsets[fold] + i] = is_voting(machines[0])
             for c in range(n_classes):

@@ -31,10 +31,10 @@ def _solve_in_parts(
     X: np.ndarray, signs: np.ndarray, gamma: float, settings: tuple
 ) -> tuple[np.ndarray, np.ndarray, bool]:
     """Coefficients, residuals and whether the solver was capped."""
-    C, tol, max_iter, _ = settings
+    C, tol, max_steps, _ = settings
     Z = X - X.mean(axis=0)
     low, high = bounds(signs, C)
-    beta, residual, steps_left = np.zeros(len(X)), signs.copy(), step_limit(max_iter, len(X))
+    beta, residual, steps_left = np.zeros(len(X)), signs.copy(), step_limit(max_steps, len(X))
     moved = np.empty(0, np.int64)
     while steps_left > 0:
         rising = np.where(beta < high, residual, -np.inf)

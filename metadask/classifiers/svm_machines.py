@@ -55,10 +55,10 @@ def solve(
     D: np.ndarray, rows: np.ndarray, signs: np.ndarray, gamma: float, settings: tuple
 ) -> tuple[np.ndarray, np.ndarray, bool]:
     """Coefficients, residuals and whether the solver was capped, from a matrix of distances."""
-    C, tol, max_iter, _ = settings
+    C, tol, max_steps, _ = settings
     K = submatrix(D, rows, rows, len(signs))
     to_kernel(K, gamma)
-    beta, residual, limit = np.zeros(len(signs)), signs.copy(), step_limit(max_iter, len(rows))
+    beta, residual, limit = np.zeros(len(signs)), signs.copy(), step_limit(max_steps, len(rows))
     return beta, residual, optimise(K, signs, beta, residual, C, tol, limit) == limit
 
 
@@ -115,6 +115,28 @@ def train_machines(
         keep(machines, m, chosen, signs, beta, residual, settings[0])
         any_capped = any_capped or capped
     return machines, any_capped
+
+
+@vector_kernel
+def hyperplane(X: np.ndarray, machines: tuple) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A single linear machine as the origin, weights and intercepts of a `LinearModel`."""
+    _, starts, support, coefs, biases = machines
+    # The row with the largest coefficient is no outlier, so it costs no digits as the origin.
+    anchor, largest = 0, 0.0
+    for place in range(starts[1]):
+        if abs(coefs[place]) > largest:
+            anchor, largest = support[place], abs(coefs[place])
+    origin, weights, intercepts = np.empty(X.shape[1]), np.zeros((2, X.shape[1])), np.empty(2)
+    offset = biases[0]
+    for place in range(starts[1]):
+        x, coef = X[support[place]], coefs[place]
+        for j in range(len(origin)):
+            weights[1, j] += coef * (x[j] - X[anchor, j])
+            offset -= coef * (x[j] - X[anchor, j]) ** 2 / 2
+    for j in range(len(origin)):
+        origin[j], weights[0, j] = X[anchor, j], -weights[1, j]
+    intercepts[0], intercepts[1] = -offset, offset
+    return origin, weights, intercepts
 
 
 @vector_kernel
