@@ -9,6 +9,8 @@ from metadask.cli.evaluate import evaluate
 from metadask.cli.listing import list_names
 from metadask.cli.reproduce import reproduce
 from metadask.cli.run import run
+from metadask.cli.status import status
+from metadask.cli.verify import verify
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
 
@@ -42,5 +44,7 @@ def main() -> None:
 
 main.add_command(run)
 main.add_command(reproduce)
+main.add_command(status)
+main.add_command(verify)
 main.add_command(evaluate)
 main.add_command(list_names)

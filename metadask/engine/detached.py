@@ -1,16 +1,26 @@
 """Handing a run to the cluster: its driver becomes a task, which outlives the client."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
-from distributed import Client, Future, fire_and_forget, wait, worker_client
+from distributed import (
+    Client,
+    Future,
+    KilledWorker,
+    Reschedule,
+    fire_and_forget,
+    wait,
+    worker_client,
+)
 
 from metadask.common.errors import MetadaskError
-from metadask.engine.driver import Driver
+from metadask.engine.driver import ClusterLostError, Driver
 from metadask.engine.plan import Plan
-from metadask.store.activity import Progress, is_current, live_progress
+from metadask.store.activity import Progress, is_current, live_progress, publish_error
 from metadask.store.locks import writer_lock
 
 _LOCK_PATIENCE = 60.0
@@ -21,6 +31,13 @@ def hand_over(plan: Plan, client: Client, token: str) -> Future:
     """The driver waits for the caller to release the writer's lock."""
     future = client.submit(partial(_drive, plan, token), key=f"metadask_driver-{token}", priority=1)
     fire_and_forget(future)
+
+    def is_kept(key: str, dask_scheduler: Any) -> bool:
+        return any(task.key == key for task in dask_scheduler.clients["fire-and-forget"].wants_what)
+
+    # Messages leave in batches, and this process may be about to exit.
+    while not future.done() and not client.run_on_scheduler(is_kept, future.key):
+        time.sleep(_WATCH_SECONDS / 10)
     return future
 
 
@@ -37,6 +54,8 @@ def watch(
             if not progress.workers and not is_current(plan.location, token) and not future.done():
                 return progress  # Cancelled before any worker came.
         return future.result()
+    except KilledWorker as error:
+        raise MetadaskError("The study kept losing its driver's worker. Run it again.") from error
     except CancelledError as error:
         raise MetadaskError(
             "This client has lost touch with the study, which goes on if its cluster does. "
@@ -49,5 +68,11 @@ def _drive(plan: Plan, token: str) -> Progress:
     with worker_client() as client:
         if not is_current(plan.location, token):
             return Progress(0, 0)
-        with writer_lock(plan.location, _LOCK_PATIENCE):
-            return Driver(plan, plan.missing(), client, token).run()
+        try:
+            with writer_lock(plan.location, _LOCK_PATIENCE):
+                return Driver(plan, plan.missing(), client, token).run()
+        except ClusterLostError:
+            raise Reschedule from None  # This worker is closing.
+        except Exception as error:
+            publish_error(plan.location, error)
+            raise

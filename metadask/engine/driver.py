@@ -22,6 +22,14 @@ _TICK_SECONDS = 1.0
 _RATE_SECONDS = 60.0
 _DRAIN_SECONDS = 5.0
 _MOST_LOSSES = 3
+_LOST = (
+    "The connection to the Dask scheduler was lost, or its tasks were cancelled. "
+    "Finished cells are in the store: run the study again to go on."
+)
+
+
+class ClusterLostError(MetadaskError):
+    """The client can no longer drive its scheduler."""
 
 
 class Driver:
@@ -42,17 +50,21 @@ class Driver:
                 self._submit()
                 self._collect()
                 report(self._progress)
-        except (CancelledError, CommClosedError) as error:
-            raise _lost_cluster() from error
-        finally:
-            revoke_token(self._plan.location, self._token)
-            self._drain()
+        except (CancelledError, CommClosedError, ClusterLostError) as error:
+            # The token stays: tasks may finish, and a detached driver may start again elsewhere.
+            raise ClusterLostError(_LOST) from error
+        except BaseException as error:
+            if self._client.status != "running":
+                raise ClusterLostError(_LOST) from error
+            self._stop()
+            raise
+        self._stop()
         return self._progress
 
     def _tick(self) -> bool:
         """Once a second: count the workers, tell the store, and say whether to go on."""
         if self._client.status != "running":
-            raise _lost_cluster()
+            raise ClusterLostError
         if time.monotonic() < self._next_tick:
             return True
         self._next_tick = time.monotonic() + _TICK_SECONDS
@@ -111,8 +123,9 @@ class Driver:
         then, done_then = self._history[0]
         self._progress = replace(self._progress, done=done, rate=(done - done_then) / (now - then))
 
-    def _drain(self) -> None:
-        """Give running tasks a moment to save what they have."""
+    def _stop(self) -> None:
+        """End the run, giving its tasks a moment to save what they have."""
+        revoke_token(self._plan.location, self._token)
         deadline = time.monotonic() + (_DRAIN_SECONDS if self._progress.workers else 0)
         while self._flying and self._client.status == "running" and time.monotonic() < deadline:
             with suppress(Exception):  # The first error is already on its way to the user.
@@ -123,10 +136,3 @@ class Driver:
 
 def count_cells(pieces: Sequence[Piece]) -> int:
     return sum(int(piece.cells.sum()) for piece in pieces)
-
-
-def _lost_cluster() -> MetadaskError:
-    return MetadaskError(
-        "The connection to the Dask scheduler was lost. Finished cells are in the store: "
-        "run the study again to go on."
-    )

@@ -3,6 +3,7 @@
 from metadask.store.census import read_failures, read_status, summarise_failures
 from metadask.store.layout import Cell, Layout, Status, Unit, Variable
 from metadask.store.results import open_results
+from metadask.store.verification import verify
 
 __all__ = [
     "Cell",
@@ -14,4 +15,5 @@ __all__ = [
     "read_failures",
     "read_status",
     "summarise_failures",
+    "verify",
 ]

@@ -9,6 +9,7 @@ from metadask.store.location import LEDGER, Location
 
 _TOKEN = f"{LEDGER}/token"
 _PROGRESS = f"{LEDGER}/progress.json"
+_ERROR = f"{LEDGER}/error.txt"
 _SILENT_SECONDS = 30
 
 
@@ -42,6 +43,7 @@ class Progress:
 def issue_token(location: Location) -> str:
     """Begin a run. Tasks of any earlier one save what they have and stop."""
     token = uuid4().hex
+    location.delete(_ERROR)
     location.write(_TOKEN, token.encode())
     return token
 
@@ -61,10 +63,22 @@ def publish_progress(location: Location, token: str, progress: Progress) -> None
     location.write(_PROGRESS, json.dumps(content).encode())
 
 
+def publish_error(location: Location, error: BaseException) -> None:
+    """For a run that has no client left to raise it in."""
+    location.write(_ERROR, f"{type(error).__name__}: {error}".encode(errors="replace"))
+
+
+def last_error(location: Location) -> str | None:
+    return (location.read(_ERROR) or b"").decode(errors="replace") or None
+
+
 def live_progress(location: Location) -> Progress | None:
     """The progress of the run now writing, if there is one and it has spoken lately."""
-    content = json.loads(location.read(_PROGRESS) or "null")
-    if content is None or not is_current(location, content["token"]):
+    try:
+        content = json.loads(location.read(_PROGRESS) or "")
+    except ValueError:
         return None
     silent = time.time() - content["time"] > _SILENT_SECONDS
-    return None if silent else Progress(**content["progress"])
+    if silent or not is_current(location, content["token"]):
+        return None
+    return Progress(**content["progress"])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metadask.store.activity import live_progress
+from metadask.store.activity import last_error, live_progress
 from metadask.store.lanes import Block, blocks_of
 from metadask.store.layout import Layout, Status, Unit
 from metadask.store.location import Location, StorePath
@@ -17,6 +17,7 @@ from metadask.store.manifest import FORMAT, Manifest, read_manifest
 from metadask.store.records import Record
 
 _GROUPING = ["status", "axis", "name", "n_train", "series", "cause"]
+_VERBS = {"fallback": "fell back", "timed_out": "timed out"}
 _MOST_CAUSES = 10
 _MOST_NAMES = 6
 
@@ -105,6 +106,7 @@ def read_status(
             for unit, counts in census.counts.items()
         ],
         "running": running and {**asdict(running), "seconds_left": running.seconds_left},
+        "error": last_error(location),
         "failures": census.failures(manifest).to_dict("records"),
         "definition": manifest.definition,
         "versions": manifest.versions,
@@ -130,11 +132,15 @@ def _describe(rows: pd.DataFrame) -> str:
     where = f"at n_train {_some(rows['n_train'].sort_values())}"
     if first["status"] == "left_out":
         datasets = rows.groupby(["axis", "name"])["cells"].sum().max()
-        return f"{datasets:,} datasets{tables} left out {where}: {first['cause']}"
+        return f"{_count(datasets, 'dataset')}{tables} left out {where}: {first['cause']}"
     return (
-        f"{rows['cells'].sum():,} cells {first['status'].replace('_', ' ')} ({_some(rows['name'])} "
-        f"{where}, such as dataset {first['dataset']}): {first['cause']}"
+        f"{_count(rows['cells'].sum(), 'cell')} {_VERBS.get(first['status'], first['status'])} "
+        f"({_some(rows['name'])} {where}, such as dataset {first['dataset']}): {first['cause']}"
     )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _some(values: pd.Series) -> str:

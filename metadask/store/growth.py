@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from metadask.store.lanes import blocks_of, write_head
+from metadask.store.lanes import blocks_of, has_head, write_head
 from metadask.store.location import Location
 from metadask.store.manifest import Manifest
 from metadask.store.reconcile import refuse_long_name
@@ -18,7 +18,7 @@ def grow(
     location: Location, target: Manifest, origins: Origins, known: Collection[str]
 ) -> Manifest:
     """Call with the writer's lock. `origins` can name the datasets of the `known` series."""
-    if target.settled and target.named == target.n_datasets:
+    if target.settled and target.named == target.n_datasets and has_head(location, target):
         return target
     # Names go first, unseen by readers: only this study can give them, and it may not come back.
     files = metadata_files(target)
@@ -34,9 +34,7 @@ def settle(location: Location, manifest: Manifest, files: dict[str, bytes]) -> M
     for name, content in files.items():
         if name != ROOT:
             location.write(name, content)
-    datasets = manifest.datasets
-    labels = coordinates(manifest) | {"dataset": datasets.ranks(), "draw": datasets.draws}
-    for name, values in labels.items():
+    for name, values in labels_of(manifest).items():
         location.array(name)[:] = values
     write_head(location, manifest)
     if manifest.settled_repeats < manifest.repeats:
@@ -45,6 +43,11 @@ def settle(location: Location, manifest: Manifest, files: dict[str, bytes]) -> M
     settled = replace(manifest, settled=True, settled_repeats=manifest.repeats)
     settled.write(location)
     return settled
+
+
+def labels_of(manifest: Manifest) -> dict[str, np.ndarray]:
+    datasets = manifest.datasets
+    return coordinates(manifest) | {"dataset": datasets.ranks(), "draw": datasets.draws}
 
 
 def _renew_statuses(location: Location, manifest: Manifest) -> None:

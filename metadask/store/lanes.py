@@ -101,8 +101,9 @@ class Block:
         self.lane.stored_repeats()  # Taking the lock would make folders where there is no store.
         with block_lock(self.lane.location, self.name):
             repeats, record = self.lane.stored_repeats(), self.record()
-            yield record
-            self._write_statuses(record, repeats)
+            with advising_verify(self.lane.location):
+                yield record
+                self._write_statuses(record, repeats)
             self.lane.location.write(self.record_file, record.to_bytes())
 
     def _write_statuses(self, record: Record, repeats: int) -> None:
@@ -122,9 +123,29 @@ class Block:
         return tuple(map(_slice_if_possible, indices))
 
 
+@contextmanager
+def advising_verify(location: Location) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        if "checksum" not in str(error):
+            raise
+        raise MetadaskError(
+            f"A chunk of {location} is damaged. Run `metadask verify` on it, then the study again."
+        ) from error
+
+
 def write_head(location: Location, manifest: Manifest) -> None:
     """The little that tasks must know afresh, since the manifest can be large."""
-    location.write(_HEAD, json.dumps({"id": manifest.id, "repeats": manifest.repeats}).encode())
+    location.write(_HEAD, _head(manifest))
+
+
+def has_head(location: Location, manifest: Manifest) -> bool:
+    return location.read(_HEAD) == _head(manifest)
+
+
+def _head(manifest: Manifest) -> bytes:
+    return json.dumps({"id": manifest.id, "repeats": manifest.repeats}).encode()
 
 
 def blocks_of(

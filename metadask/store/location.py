@@ -20,6 +20,8 @@ LEDGER = "_ledger"
 
 StorePath = str | os.PathLike[str]
 
+_DRAFT = ".partial"  # as zarr names its own
+
 
 @dataclass(frozen=True)
 class Location:
@@ -71,7 +73,7 @@ class Location:
             return
         target = Path(self.path(name))
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f"{target.name}.{uuid4().hex}.partial")
+        draft = target.with_name(f"{target.name}.{uuid4().hex}{_DRAFT}")
         try:
             draft.write_bytes(content)
             draft.replace(target)
@@ -88,6 +90,11 @@ class Location:
         except FileNotFoundError:
             return set()
         return {path.rstrip("/").rpartition("/")[2] for path in paths}
+
+    def files_under(self, folder: str) -> list[str]:
+        """Paths relative to the folder, without the drafts that a kill leaves behind."""
+        paths = self.filesystem.find(self.path(folder))
+        return [path.rpartition(f"/{folder}/")[2] for path in paths if not path.endswith(_DRAFT)]
 
     def zarr_store(self, *, read_only: bool = False) -> LocalStore | FsspecStore:
         if self.is_local:

@@ -1,0 +1,60 @@
+"""``metadask status``"""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+import click
+
+from metadask.cli.output import json_option, print_json
+
+
+@click.command()
+@click.argument("store")
+@json_option
+def status(store: str, as_json: bool) -> None:
+    """Show how far a study has come, and what has failed. Safe while it runs."""
+    from metadask.store import read_status
+
+    state = read_status(store)
+    if as_json:
+        print_json(state)
+    else:
+        click.echo("\n".join(_lines(state)))
+
+
+def _lines(state: dict[str, Any]) -> Iterator[str]:
+    import pandas as pd
+
+    from metadask.store import summarise_failures
+
+    sizes = ", ".join(map(str, state["n_train"]))
+    yield (
+        f"{state['store']}: a {state['kind']} study of {state['n_datasets']:,} datasets, "
+        f"n_train {sizes}, repeats {state['repeats']}"
+    )
+    total = sum(state["cells"].values())
+    done = total - state["cells"]["pending"]
+    yield f"{done:,} of {total:,} cells done ({100 * done // max(total, 1)}%). {_activity(state)}"
+    shown = [name for name, cells in state["cells"].items() if cells or name in ("ok", "pending")]
+    yield ""
+    yield pd.DataFrame(state["units"], columns=["axis", "name", *shown]).to_string(index=False)
+    if state["failures"]:
+        yield ""
+        yield summarise_failures(pd.DataFrame(state["failures"]))
+
+
+def _activity(state: dict[str, Any]) -> str:
+    running = state["running"]
+    if state["complete"]:
+        return "Complete."
+    if state["error"]:
+        return f"Stopped by an error: {state['error']}"
+    if not running:
+        return "Not running; run the study again to go on."
+    if not running["workers"]:
+        return "Waiting for workers."
+    if running["seconds_left"] is None:
+        return f"Starting on {running['workers']} workers."
+    left = timedelta(seconds=round(running["seconds_left"]))
+    return f"Running on {running['workers']} workers: {running['rate']:,.1f} cells/s, {left} left."
