@@ -14,6 +14,7 @@ from metadask.common.errors import MetadaskError
 from metadask.common.folds import assign_folds
 from metadask.common.seeds import rng_for, seed_for
 from metadask.measures.base import FALLS, Measure, group_of
+from metadask.measures.limits import require_few_rows
 from metadask.measures.sample import Sample, Undefined
 from metadask.tables import fit_plan, prepare_folds
 
@@ -22,6 +23,9 @@ _CANDIDATES = (
     *("nearest_mean", "1nn", "knn", "fisher", "lda", "qda", "parzen", "stump"),
     *("linear_svm", "rbf_svm", "logistic", "naive_bayes", "tree"),
 )
+_COMPARE_ROWS = {"1nn", "knn", "parzen", "linear_svm", "rbf_svm"}
+# A batch holds a preprocessed copy of the table for every fold.
+_MOST_BATCHED_CELLS = 1_000_000
 _N_FOLDS = 10
 _N_RESAMPLES = 50
 _OUT_OF_BAG_WEIGHT = 0.632
@@ -36,6 +40,8 @@ class _Estimate:
 
     def __call__(self, sample: Sample) -> float:
         sample.require_two_classes()
+        if self.classifier in _COMPARE_ROWS:
+            require_few_rows(sample)
         try:
             return self.method(self.classifier, sample)
         except MetadaskError as limit:
@@ -43,14 +49,23 @@ class _Estimate:
 
 
 def _landmark(name: str, sample: Sample) -> float:
-    batch = sample.shared(_folds)
-    labels = classifiers.get(name).predict_folds(batch, with_scores=False).labels
-    return np.count_nonzero(labels != batch.y[batch.held_out]) / sample.n_rows
+    if sample.coded.max_width(sample.n_rows) * sample.n_rows > _MOST_BATCHED_CELLS:
+        folds = sample.shared(_folds)[0]
+        splits = ((np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in set(folds))
+        wrong = np.concatenate([_mistakes(sample, name, *split) for split in splits])
+    else:
+        batch = sample.shared(_batch)
+        labels = classifiers.get(name).predict_folds(batch, with_scores=False).labels
+        wrong = labels != batch.y[batch.held_out]
+    return np.count_nonzero(wrong) / sample.n_rows
 
 
-def _folds(sample: Sample) -> FoldBatch:
-    folds = assign_folds(sample.codes, _N_FOLDS, range(1), seed_for(sample.seed, "landmarks"))
-    held_out, offsets = held_out_rows(folds)
+def _folds(sample: Sample) -> np.ndarray:
+    return assign_folds(sample.codes, _N_FOLDS, range(1), seed_for(sample.seed, "landmarks"))
+
+
+def _batch(sample: Sample) -> FoldBatch:
+    held_out, offsets = held_out_rows(sample.shared(_folds))
     coded = sample.coded
     views = coded.values[None] if sample.is_plain else prepare_folds(coded, held_out, offsets)
     return FoldBatch(views, sample.codes, sample.n_classes, held_out, offsets)

@@ -1,5 +1,6 @@
 """Measuring one table."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,8 @@ def measure(X: Any, y: Any, measures: Any = "simple", *, seed: int = 0) -> pd.Se
     wanted, seed = wanted_measures(measures), whole_number("seed", seed, least=0)
     outcome = Subject.checked(X, y).measure(wanted, seed, None)
     warn_of_undefined(outcome.reasons, "Undefined, and so NaN")
-    values = pd.Series(np.array(list(outcome.values.values())), index=list(outcome.values))
+    numbers = np.array(list(outcome.values.values()))
+    values = pd.Series(numbers, _index(tuple(outcome.values)).copy(), copy=False)
     values.attrs["undefined"] = outcome.reasons
     return values
 
@@ -60,3 +62,8 @@ def complexity(X: Any, y: Any, *, seed: int = 0) -> pd.Series:
         hubs, C1 and C2. An undefined measure is NaN, with a warning that says why.
     """
     return measure(X, y, "complexity", seed=seed)
+
+
+@lru_cache(maxsize=16)
+def _index(names: tuple[str, ...]) -> pd.Index:
+    return pd.Index(names, dtype="str")

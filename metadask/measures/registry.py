@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from metadask.common.errors import MetadaskError
-from metadask.common.names import look_up, unknown_name
+from metadask.common.names import look_up
 from metadask.measures import errors, geometry, information, simple, statistical, tree
 from metadask.measures.base import Measure
 
@@ -14,12 +14,20 @@ MEASURES: dict[str, Measure] = {
 }
 
 
+_GROUPS = {
+    group: [measure for measure in MEASURES.values() if measure.group == group]
+    for group in dict.fromkeys(measure.group for measure in MEASURES.values())
+}
+_BY_SPEC = {
+    **_GROUPS,
+    "all": list(MEASURES.values()),
+    **{name: [measure] for name, measure in MEASURES.items()},
+}
+
+
 def groups() -> dict[str, list[str]]:
     """The names of the built-in measures in each group."""
-    found: dict[str, list[str]] = {}
-    for measure in MEASURES.values():
-        found.setdefault(measure.group, []).append(measure.name)
-    return found
+    return {group: [measure.name for measure in members] for group, members in _GROUPS.items()}
 
 
 def names(group: str | None = None) -> list[str]:
@@ -32,7 +40,8 @@ def resolve(specs: str | Measure | Iterable[str | Measure]) -> list[Measure]:
     found: dict[str, Measure] = {}
     for spec in [specs] if isinstance(specs, str | Measure) else specs:
         for measure in _expand(spec):
-            if found.setdefault(measure.name, measure) != measure:
+            known = found.setdefault(measure.name, measure)
+            if known is not measure and known != measure:
                 raise MetadaskError(f"Two different measures are named {measure.name!r}.")
     return list(found.values())
 
@@ -44,9 +53,4 @@ def _expand(spec: object) -> list[Measure]:
         raise MetadaskError(
             f"A measure is a name, a group's name or a function f(X, y), not {spec!r}."
         )
-    if spec in MEASURES:
-        return [MEASURES[spec]]
-    members = [measure for measure in MEASURES.values() if spec in (measure.group, "all")]
-    if not members:
-        raise unknown_name("measure", spec, [*groups(), "all", *MEASURES])
-    return members
+    return look_up("measure", spec, _BY_SPEC)

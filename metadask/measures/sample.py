@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from metadask.tables import Coded, code_columns, fit_plan
 from metadask.tables.plan import CENTRE, SOURCE, SPREAD
@@ -53,7 +52,7 @@ class Sample:
         """Columns, before categories are encoded."""
         return (self.X.values if isinstance(self.X, Coded) else self.X).shape[1]
 
-    @property
+    @cached_property
     def n_classes(self) -> int:
         return len(self.class_sizes)
 
@@ -64,7 +63,9 @@ class Sample:
     @cached_property
     def codes(self) -> np.ndarray:
         """Classes numbered as they first appear, so that no value depends on their names."""
-        return pd.factorize(np.asarray(self.y))[0].astype(np.int64, copy=False)
+        seen: dict[Any, int] = {}
+        labels = np.asarray(self.y).tolist()
+        return np.array([seen.setdefault(label, len(seen)) for label in labels], np.int64)
 
     @cached_property
     def class_sizes(self) -> np.ndarray:

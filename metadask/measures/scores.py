@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from metadask.measures.limits import require_small_side
 from metadask.measures.sample import Sample, Undefined
 from metadask.tables import Coded, fit_plan
 
@@ -40,5 +41,6 @@ def standardise(numbers: np.ndarray) -> np.ndarray:
 
 def orthonormal_basis(scores: np.ndarray) -> np.ndarray:
     """As many orthonormal columns as `scores` has rank, with the same span."""
+    require_small_side(scores)
     basis, lengths, _ = np.linalg.svd(scores, full_matrices=False)
     return basis[:, lengths > _THINNEST * lengths[0]]

@@ -6,11 +6,11 @@ import numpy as np
 
 from metadask.measures import mardia
 from metadask.measures.base import ANY, NEITHER, POSITIVE, RISES, group_of
+from metadask.measures.limits import require_few_columns
 from metadask.measures.sample import Sample, Undefined
 from metadask.measures.scores import orthonormal_basis, standardised
 
 _TILE = 256
-_MOST_CORRELATED = 50_000
 _FENCE = 1.5
 
 
@@ -72,8 +72,7 @@ def _correlation(sample: Sample) -> float:
     n, width = scores.shape
     if width < 2:
         raise Undefined("only one numeric column varies")
-    if width > _MOST_CORRELATED:
-        raise Undefined(f"correlation is limited to {_MOST_CORRELATED:,} numeric columns")
+    require_few_columns(scores)
     total = sum(
         np.abs(np.triu(scores[:, start : start + _TILE].T @ scores[:, start:], 1)).sum()
         for start in range(0, width, _TILE)

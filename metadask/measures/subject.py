@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import _safe_indexing
 
 from metadask.common.errors import MetadaskError, warn
@@ -15,6 +16,10 @@ from metadask.measures.registry import resolve
 from metadask.measures.sample import Sample, Undefined
 from metadask.tables import Coded, check_target, code_columns
 from metadask.tables.target import as_labels
+
+_SMALL_TABLE = 100_000
+_ORDINARY = 1e100
+_FEW_CLASSES = 10
 
 Own = tuple[str, Callable[[Any, Any], Any]]
 
@@ -51,7 +56,10 @@ class Subject:
 
     @classmethod
     def checked(cls, X: Any, y: Any) -> "Subject":
-        coded, labels = code_columns(X), as_labels(y)
+        coded = _code(X)
+        if _plainly_classes(y) and len(y) == len(coded.values):
+            return cls(X, np.asarray(y), coded)
+        labels = as_labels(y)
         if len(labels) != len(coded.values):
             raise MetadaskError(
                 f"X has {len(coded.values):,} rows, but there are {len(labels):,} labels."
@@ -80,6 +88,26 @@ class Subject:
 
     def _own_copy(self, rows: np.ndarray | None) -> Any:
         return _safe_indexing(self.X, np.arange(len(self.y)) if rows is None else rows)
+
+
+def _code(X: Any) -> Coded:
+    """A small table of ordinary numbers skips pandas, which costs as much as all its measures."""
+    if type(X) in (np.ndarray, pd.DataFrame) and X.ndim == 2 and 0 < X.size <= _SMALL_TABLE:
+        dtypes = [X.dtype] if isinstance(X, np.ndarray) else set(X.dtypes.array)
+        if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+            values = np.array(X, np.float64, order="C")
+            if np.abs(values).max() < _ORDINARY:
+                return Coded(values, np.zeros(values.shape[1], np.int64))
+    return code_columns(X)
+
+
+def _plainly_classes(y: Any) -> bool:
+    """Whether these are a few whole numbers or words, which `check_target` is sure to accept."""
+    if type(y) not in (np.ndarray, pd.Series) or y.ndim != 1:
+        return False
+    distinct = set(y.tolist()) if y.dtype != object else set()
+    whole = {type(label) for label in distinct} <= {int, bool, str}
+    return whole and 2 <= len(distinct) <= _FEW_CLASSES
 
 
 def wanted_measures(specs: Any) -> list[Measure | Own]:

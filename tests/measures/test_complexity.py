@@ -10,8 +10,7 @@ from sklearn.svm import SVC
 import metadask as md
 from metadask.measures import Sample, Undefined, measure, resolve
 from metadask.measures.geometry.points import Points
-
-from . import reference
+from tests.measures import reference
 
 NAMES = "F1 F1v F2 F3 F4 L1 L2 L3 N1 N2 N3 N4 T1 T2 T3 T4 LSC density clustering hubs C1 C2"
 TABLES = "iris_01 iris_12 iris_3class wine_01 wine_12_unit wine_3class cancer_30"
@@ -147,6 +146,13 @@ def test_extreme_units_change_nothing(scale):
     assert md.complexity(X * scale, y).to_dict() == pytest.approx(md.complexity(X, y).to_dict())
 
 
+def test_pairs_are_the_same_when_too_large_to_keep(monkeypatch):
+    X, y = blobs(60, 3, 4)
+    kept = md.complexity(X, y)
+    monkeypatch.setattr("metadask.measures.geometry.points._MOST_KEPT_CELLS", 0)
+    assert md.complexity(X, y).equals(kept)
+
+
 def test_ten_thousand_features():
     X, y = blobs(24, 10_000, 2)
     found = md.complexity(X, y)
@@ -156,20 +162,28 @@ def test_ten_thousand_features():
     )
 
 
-def test_no_matrix_of_all_pairs_is_held():
-    X, y = blobs(2500, 2, 2)
-    md.complexity(X[:50], y[:50] + np.arange(50) % 2)
+def test_neighbours_and_the_graph_hold_no_matrix_of_all_pairs():
+    X, y = blobs(2000, 2, 2)
+    names = ["N1", "N4", "T1", "LSC", "clustering", "hubs"]
+    measure(*blobs(20, 2, 2), names)
     tracemalloc.start()
-    md.complexity(X, y)
+    measure(X, y, names)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 2500**2
+    assert peak < 2000**2
 
 
 @pytest.mark.parametrize(
-    ("name", "n", "n_classes"), [("N3", 100_001, 2), ("L2", 100_001, 2), ("F1v", 3000, 301)]
+    ("name", "shape", "n_classes"),
+    [
+        ("N3", (100_001, 1), 2),
+        ("L2", (100_001, 1), 2),
+        ("bootstrap632_parzen", (100_001, 1), 2),
+        ("F1v", (3000, 1), 301),
+        ("correlation", (4, 50_001), 2),
+    ],
 )
-def test_limits_are_refused_with_a_reason(name, n, n_classes):
-    sample = Sample(np.arange(float(n))[:, None], np.arange(n) % n_classes)
+def test_limits_are_refused_with_a_reason(name, shape, n_classes):
+    sample = Sample(np.random.default_rng(0).random(shape), np.arange(shape[0]) % n_classes)
     with pytest.raises(Undefined, match="limited to"):
         resolve(name)[0].compute(sample)

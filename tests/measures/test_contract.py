@@ -55,6 +55,18 @@ def test_a_value_depends_on_neither_company_nor_class_names():
     assert (before == X).all()
 
 
+def test_every_container_gives_the_same_values():
+    expected, whole = md.complexity(np.round(X * 9), Y), np.round(X * 9).astype(np.int32)
+    for table, labels in [
+        (whole, Y == 1),
+        (whole.tolist(), Y.tolist()),
+        (pd.DataFrame(whole, index=np.arange(40)[::-1]), pd.Series(Y).map(str)),
+        (pd.DataFrame(whole, dtype="Int64"), pd.Categorical(Y, categories=[3, 1, 0])),
+        (np.asfortranarray(whole, np.float32), Y[:, None] * 1.0),
+    ]:
+        assert md.complexity(table, labels).equals(expected)
+
+
 def test_the_seed_moves_only_the_random_measures():
     moved = md.complexity(X, Y, seed=1).compare(md.complexity(X, Y, seed=2))
     assert set(moved.index) == {"L3", "N4"}
@@ -66,8 +78,7 @@ def test_directions_hold_when_classes_move_apart():
     directed = [m for m in MEASURES.values() if m.direction and m.group != "bootstrap"]
     hard, easy = (measure(noise + shift * y[:, None], y, directed) for shift in [0.3, 3])
     against = [m.name for m in directed if m.direction * (easy[m.name] - hard[m.name]) < 0]
-    # Two separate classes are less tightly knit than one, but equal in standing.
-    assert set(against) <= {"hubs"}
+    assert against == []
 
 
 def test_counting_rows_touches_no_feature():

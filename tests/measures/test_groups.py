@@ -162,3 +162,9 @@ def test_errors_agree_with_scikit_learn(name, estimator, as_table):
     sample = Sample(pd.DataFrame(X) if as_table else X, y, 7)
     found = {kind: MEASURES[f"{kind}_{name}"].compute(sample) for kind in expected}
     assert found == pytest.approx(expected)
+
+
+def test_landmarks_are_the_same_one_fold_at_a_time(monkeypatch):
+    batched = measure(*WINE, "landmarks")
+    monkeypatch.setattr("metadask.measures.errors._MOST_BATCHED_CELLS", 0)
+    assert measure(*WINE, "landmarks").equals(batched)

@@ -71,6 +71,23 @@ def test_bias_is_paired_with_each_source_s_largest_size():
     assert found.n_datasets.values.tolist() == [[2, 1, 2], [2, 2, 0]]
 
 
+@pytest.mark.filterwarnings("ignore:Not every cell")
+def test_a_sweep_shows_the_textbook_bias_and_spread(client, tmp_path):
+    study = md.Study(
+        universe=md.universes.Gaussian(n_features=1, separation=0.0),
+        classifiers=["nearest_mean"],
+        measures=["mean", "variance"],
+        n_datasets=200,
+        n_train=[10, 200],
+        n_test=100,
+        repeats=1,
+    )
+    found = stability(study.run(tmp_path / "sweep.zarr", client)).squeeze("source")
+    assert found.spread.sel(feature="mean").values == pytest.approx([10**-0.5, 200**-0.5], rel=0.15)
+    small = found.sel(feature="variance", n_train=10)
+    assert small.bias.item() == pytest.approx(1 / 200 - 1 / 10, abs=2.5 * small.bias_error.item())
+
+
 def test_stability_needs_measures_and_sizes():
     results = stored([[1, 2, 3, 4]], [10])
     for bad, message in [(results, "several"), (xr.Dataset(), "no measures"), ("a.zarr", "takes")]:

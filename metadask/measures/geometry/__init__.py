@@ -2,15 +2,15 @@
 
 from metadask.measures import simple
 from metadask.measures.base import FALLS, NEITHER, POSITIVE, RISES, group_of
-from metadask.measures.geometry import graph, linear, neighbours, overlap, proportions
+from metadask.measures.geometry import efficiency, graph, linear, neighbours, overlap, proportions
 
 MEASURES = group_of(
     "complexity",
     ("F1", overlap.fisher_ratio, RISES, "Largest Fisher ratio of one feature"),
     ("F1v", overlap.directional_fisher_ratio, RISES, "Fisher ratio in the best direction"),
     ("F2", overlap.overlap_volume, FALLS, "Overlap of the classes' bounding boxes"),
-    ("F3", overlap.feature_efficiency, RISES, "Share of rows that the best feature separates"),
-    ("F4", overlap.collective_efficiency, RISES, "Share of rows that all features separate"),
+    ("F3", efficiency.feature_efficiency, RISES, "Share of rows the best feature separates"),
+    ("F4", efficiency.collective_efficiency, RISES, "Share of rows that all features separate"),
     ("L1", linear.error_distance, FALLS, "Mean distance of a linear SVM's output from its target"),
     ("L2", linear.training_error, FALLS, "Training error of a linear SVM"),
     ("L3", linear.nonlinearity, FALLS, "Error of a linear SVM on interpolated points"),

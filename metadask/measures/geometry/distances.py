@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from metadask.common.jit import kernel
+from metadask.common.jit import inline_kernel, kernel
 
 _TILE_CELLS = 32_768
 _FEWEST_TILE_ROWS = 16
@@ -32,6 +32,11 @@ def tiles(
         yield slice(start, stop), buffer[: stop - start]
 
 
+@inline_kernel
+def _term(gap: float, squared: bool) -> float:
+    return gap * gap if squared else abs(gap)
+
+
 @kernel
 def fill_distances(
     queries: np.ndarray, first: int, columns: np.ndarray, squared: bool, out: np.ndarray
@@ -44,15 +49,18 @@ def fill_distances(
         for q in range(len(out)):
             for j in range(start, stop):
                 out[q, j] = 0.0
-            for f in range(n_features):
-                value = queries[first + q, f]
-                if squared:
-                    for j in range(start, stop):
-                        gap = columns[f, j] - value
-                        out[q, j] += gap * gap
-                else:
-                    for j in range(start, stop):
-                        out[q, j] += abs(columns[f, j] - value)
+            query = queries[first + q]
+            for f in range(0, n_features - 3, 4):
+                a, b, c, d = query[f], query[f + 1], query[f + 2], query[f + 3]
+                for j in range(start, stop):
+                    total = out[q, j] + _term(columns[f, j] - a, squared)
+                    total += _term(columns[f + 1, j] - b, squared)
+                    total += _term(columns[f + 2, j] - c, squared)
+                    out[q, j] = total + _term(columns[f + 3, j] - d, squared)
+            for f in range(n_features - n_features % 4, n_features):
+                a = query[f]
+                for j in range(start, stop):
+                    out[q, j] += _term(columns[f, j] - a, squared)
             if not squared:
                 for j in range(start, stop):
                     large = out[q, j] * _SPLITTER  # Veltkamp's splitting drops the last 21 bits.

@@ -1,15 +1,16 @@
 """Measures of the graph that joins each row to the classmates among its nearest 15% of rows.
 
-The graph has a twelfth or so of all possible edges, so it is held as bits: one line a row, in
+The graph can have a sixth of all possible edges, so it is held as bits: one line a row, in
 class order, with one bit for each row of the same class.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh_tridiagonal
+from scipy.linalg.lapack import dstev
 
-from metadask.common.jit import inline_kernel, kernel
+from metadask.classifiers.trees.lowlevel import count_bits
+from metadask.common.jit import inline_kernel, kernel, vector_kernel
 from metadask.measures.geometry.distances import tiles
 from metadask.measures.geometry.points import comparable_points
 from metadask.measures.sample import Sample, Undefined
@@ -18,6 +19,7 @@ _NEIGHBOUR_PERCENT = 15
 _LANCZOS_STEPS = 24
 _MOST_RESTARTS = 200
 _TOLERANCE = 1e-9
+_RESIDUAL = 1e-8
 _ONE = np.uint64(1)
 
 
@@ -51,12 +53,11 @@ def _graph(sample: Sample) -> Graph:
     points = comparable_points(sample)
     n = sample.n_rows
     k = max(1, n * _NEIGHBOUR_PERCENT // 100)
-    line_of = np.argsort(points.order)
+    line_of = points.order.argsort()
     class_start = points.starts.repeat(points.sizes)
     bits = np.zeros((n, -(-points.sizes.max() // 64)), np.uint64)
     for part, tile in tiles(points.rows, points.columns, squared=False):
-        np.fill_diagonal(tile[:, part], np.inf)
-        reach = np.partition(tile, k - 1, axis=1)[:, k - 1].copy()
+        reach = np.partition(tile, k, axis=1)[:, k].copy()  # A row is its own nearest.
         _join(tile, part.start, reach, k, line_of, class_start, bits)
     return Graph(bits, class_start, np.bitwise_count(bits).sum(axis=1, dtype=np.int64))
 
@@ -72,23 +73,18 @@ def _leading_vector(graph: Graph) -> np.ndarray:
     for _ in range(_MOST_RESTARTS):
         basis[0] = vector / np.sqrt(vector @ vector)
         m = _lanczos(graph.bits, graph.class_start, basis, diagonal, beside)
-        values, vectors = eigh_tridiagonal(diagonal[:m], beside[: m - 1], check_finite=False)
+        values, vectors, _ = dstev(diagonal[:m], beside[: max(m - 1, 1)])
         leading = vectors[:, values >= values[-1] * (1 - _TOLERANCE)]
         weights = leading @ leading[0]
         vector = weights @ basis[:m]
-        if abs(beside[m - 1] * weights[-1]) <= _TOLERANCE * values[-1]:
+        if abs(beside[m - 1] * weights[-1]) <= _RESIDUAL * values[-1]:
             return vector
     raise Undefined("the hub scores did not converge")
 
 
 @inline_kernel
 def _count_bits(word: np.uint64) -> np.int64:
-    """The compiler knows this idiom, and emits one instruction for it."""
-    pairs = np.uint64(0x3333333333333333)
-    word = word - ((word >> _ONE) & np.uint64(0x5555555555555555))
-    word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
+    return np.int64(count_bits(word))
 
 
 @kernel
@@ -104,6 +100,7 @@ def _join(
     """Add the edges of a tile's rows. Of the rows exactly at `reach`, the lowest fill up to k."""
     near = np.empty(tile.shape[1] + 1, np.int64)
     for q in range(len(tile)):
+        tile[q, first + q] = np.inf
         n_near, spare = 0, k
         for j in range(tile.shape[1]):
             near[n_near] = j
@@ -154,7 +151,7 @@ def _multiply(bits: np.ndarray, class_start: np.ndarray, x: np.ndarray, out: np.
         out[line] = total
 
 
-@kernel
+@vector_kernel
 def _lanczos(
     bits: np.ndarray,
     class_start: np.ndarray,

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from statistics import fmean
+from typing import cast
 
 import numpy as np
 
-from metadask import classifiers
+from metadask.classifiers import LinearSVM
+from metadask.classifiers.linear_model import LinearModel
 from metadask.common.seeds import seed_for
-from metadask.measures.geometry.points import Points, class_pairs, comparable_points
-from metadask.measures.sample import Sample
+from metadask.measures.geometry.points import Points, class_pairs
+from metadask.measures.limits import require_few_rows
+from metadask.measures.sample import Sample, Undefined
 
 _C = 0.05
 
@@ -33,13 +36,20 @@ def nonlinearity(sample: Sample) -> float:
 
 
 def _fits(sample: Sample) -> Iterator[tuple[Points, Rule]]:
-    """Only the rules are kept: the pairs hold the table many times over."""
     return zip(class_pairs(sample), sample.shared(_rules), strict=True)
 
 
 def _rules(sample: Sample) -> list[Rule]:
-    comparable_points(sample)
-    return [classifiers.fit_linear_svm(pair.rows, pair.y, C=_C) for pair in class_pairs(sample)]
+    require_few_rows(sample)
+    return [_fit(pair) for pair in class_pairs(sample)]
+
+
+def _fit(pair: Points) -> Rule:
+    """Through `train`, as scikit-learn's validation costs more than a small fit."""
+    model = cast(LinearModel, LinearSVM(C=_C).train(pair.rows, pair.y, 2))
+    if model.caveat:
+        raise Undefined("the SVM solver did not converge")
+    return model.weights[1], model.intercepts[1] - model.weights[1] @ model.origin
 
 
 def _error(rule: Rule, rows: np.ndarray, y: np.ndarray) -> float:

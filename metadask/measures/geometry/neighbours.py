@@ -11,6 +11,7 @@ from metadask.measures.geometry.points import comparable_points
 from metadask.measures.sample import Sample, Undefined
 
 _SPHERE_STEP = 0.55
+_FARTHEST = 2**63 - 1
 
 
 class Neighbours(NamedTuple):
@@ -51,37 +52,58 @@ def nonlinearity(sample: Sample) -> float:
 def covering_spheres(sample: Sample) -> float:
     points = comparable_points(sample)
     radii = sample.shared(_neighbours).enemy_distance
-    if not radii.any():
+    if not len(positive := radii[radii > 0]):
         return 1.0
-    step = _SPHERE_STEP * radii[radii > 0].min()
+    step = _SPHERE_STEP * positive.min()
     steps = np.maximum(np.floor(radii / step) - 1, 0)
-    absorbed = sum(_n_absorbed(points.rows[rows], steps[rows], step) for rows in points.members)
-    return 1 - absorbed / sample.n_rows
+    kept = sum(_n_kept(points.rows[rows], steps[rows], step) for rows in points.members)
+    return kept / sample.n_rows
 
 
 def local_sets(sample: Sample) -> float:
     points = comparable_points(sample)
-    columns = np.ascontiguousarray(points.columns[:, points.order])
-    total = 0
-    for rows, start, size in zip(points.members, points.starts, points.sizes, strict=True):
-        for _, tile in tiles(points.rows[rows], columns, squared=False):
-            friends = tile[:, start : start + size].copy()
-            tile[:, start : start + size] = np.inf
-            total += np.count_nonzero(friends < tile.min(axis=1, keepdims=True))
+    # Distances are ordered as their bits are, and a minimum of integers vectorises.
+    total = sum(
+        _count_local(tile.view(np.int64), points.y[part], points.y)
+        for part, tile in tiles(points.rows, points.columns, squared=False)
+    )
     return 1 - total / sample.n_rows**2
 
 
-def _n_absorbed(rows: np.ndarray, steps: np.ndarray, step: float) -> int:
-    absorbed = np.zeros(len(rows), bool)
+@kernel
+def _count_local(tile: np.ndarray, labels: np.ndarray, y: np.ndarray) -> int:
+    total = 0
+    for q in range(len(tile)):
+        enemy = _FARTHEST
+        for j in range(len(y)):
+            enemy = min(enemy, tile[q, j] | (y[j] == labels[q]) * _FARTHEST)
+        for j in range(len(y)):
+            total += tile[q, j] < enemy
+    return total
+
+
+def _n_kept(rows: np.ndarray, steps: np.ndarray, step: float) -> int:
+    """How many spheres of one class no other absorbs."""
+    absorbers = np.zeros(len(rows), np.int64)
     for part, tile in tiles(rows, np.ascontiguousarray(rows.T), squared=True):
-        absorbed |= (np.sqrt(tile, out=tile) < (steps[part, None] - steps) * step).any(axis=0)
-    return int(np.count_nonzero(absorbed))
+        _absorb(tile, steps[part], steps, step, absorbers)
+    return len(rows) - int(np.count_nonzero(absorbers))
+
+
+@kernel
+def _absorb(
+    tile: np.ndarray, own_steps: np.ndarray, steps: np.ndarray, step: float, absorbers: np.ndarray
+) -> None:
+    for q in range(len(tile)):
+        own = own_steps[q]
+        for j in range(len(steps)):
+            absorbers[j] += np.sqrt(tile[q, j]) < (own - steps[j]) * step
 
 
 def _neighbours(sample: Sample) -> Neighbours:
     points = comparable_points(sample)
     n = sample.n_rows
-    nearest, parent = np.zeros((2, n), np.int64)
+    nearest, parent = np.zeros(n, np.int64), np.zeros(n, np.int64)
     friend, enemy, link = np.full((3, n), np.inf)
     _span(points.rows, points.columns, points.y, nearest, parent, friend, enemy, link)
     on_boundary = points.y[parent] != points.y

@@ -1,17 +1,27 @@
 """Labelled points in the unit cube, on which the complexity measures are defined."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from metadask.common.jit import kernel
 from metadask.common.splitmix import random_below, random_bits
-from metadask.measures.sample import Sample, Undefined
+from metadask.measures.limits import require_few_classes, require_few_rows
+from metadask.measures.sample import Sample
 
-MOST_COMPARED_ROWS = 100_000
-MOST_PAIRED_CLASSES = 300
+_MOST_KEPT_CELLS = 1_000_000
+
+
+class Summary(NamedTuple):
+    """By class and feature."""
+
+    means: np.ndarray
+    variances: np.ndarray
+    lows: np.ndarray
+    highs: np.ndarray
 
 
 class Points:
@@ -28,9 +38,15 @@ class Points:
         return np.ascontiguousarray(self.rows.T)
 
     @cached_property
+    def summary(self) -> Summary:
+        out = np.zeros((4, len(self.sizes), self.rows.shape[1]))
+        _summarise(self.rows, self.y, self.sizes, out)
+        return Summary(out[0], out[1], out[2], out[3])
+
+    @cached_property
     def order(self) -> np.ndarray:
         """The rows, class by class."""
-        return np.argsort(self.y, kind="stable")
+        return self.y.argsort(kind="stable")
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -39,7 +55,8 @@ class Points:
 
     @cached_property
     def members(self) -> list[np.ndarray]:
-        return [self.order[a : a + n] for a, n in zip(self.starts, self.sizes, strict=True)]
+        starts = self.starts.tolist()
+        return [self.order[a:b] for a, b in pairwise([*starts, len(self.y)])]
 
     def interpolated(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """2n new points and their classes, each in the box spanned by two rows of one class."""
@@ -54,8 +71,7 @@ def points_of(sample: Sample) -> Points:
 
 def comparable_points(sample: Sample) -> Points:
     """The sample's points, if they are few enough for work that grows with their square."""
-    if sample.n_rows > MOST_COMPARED_ROWS:
-        raise Undefined(f"comparing all pairs of rows is limited to {MOST_COMPARED_ROWS:,} rows")
+    require_few_rows(sample)
     return points_of(sample)
 
 
@@ -64,26 +80,65 @@ def _points(sample: Sample) -> Points:
     return Points(sample.matrix, sample.codes)
 
 
-def class_pairs(sample: Sample) -> Iterator[Points]:
+def class_pairs(sample: Sample) -> Iterable[Points]:
     """Each two-class problem in a sample, scaled as if it stood alone."""
-    whole = points_of(sample)
-    if len(whole.sizes) > MOST_PAIRED_CLASSES:
-        raise Undefined(f"means over class pairs are limited to {MOST_PAIRED_CLASSES} classes")
-    if len(whole.sizes) == 2:
-        yield whole
-        return
-    for first, second in combinations(whole.members, 2):
+    if sample.n_classes <= 2:
+        return [points_of(sample)]
+    require_few_classes(sample)
+    # Together the pairs hold the table once for each class.
+    small = sample.n_classes * sample.matrix.size <= _MOST_KEPT_CELLS
+    return sample.shared(_kept_pairs) if small else _pairs(sample)
+
+
+def _kept_pairs(sample: Sample) -> list[Points]:
+    return list(_pairs(sample))
+
+
+def _pairs(sample: Sample) -> Iterator[Points]:
+    for first, second in combinations(points_of(sample).members, 2):
         y = np.arange(2).repeat([len(first), len(second)])
         yield Points(sample.matrix[np.concatenate([first, second])], y)
 
 
+@kernel
 def _unit_cube(X: np.ndarray) -> np.ndarray:
-    scaled = X / 2  # Exact, and then no range overflows.
-    scaled -= scaled.min(axis=0)
-    ranges = scaled.max(axis=0)
-    ranges[ranges == 0] = 1
-    scaled /= ranges
+    """Halving is exact, and after it no range overflows."""
+    n, n_features = X.shape
+    scaled, ends = np.empty((n, n_features)), np.empty((2, n_features))
+    for f in range(n_features):
+        ends[0, f], ends[1, f] = np.inf, -np.inf
+    for i in range(n):
+        for f in range(n_features):
+            ends[0, f], ends[1, f] = min(ends[0, f], X[i, f] / 2), max(ends[1, f], X[i, f] / 2)
+    for i in range(n):
+        for f in range(n_features):
+            span = ends[1, f] - ends[0, f]
+            scaled[i, f] = (X[i, f] / 2 - ends[0, f]) / span if span > 0 else 0.0
     return scaled
+
+
+@kernel
+def _summarise(rows: np.ndarray, y: np.ndarray, sizes: np.ndarray, out: np.ndarray) -> None:
+    means, variances, lows, highs = out[0], out[1], out[2], out[3]
+    n, n_features = rows.shape
+    for label in range(len(sizes)):
+        for f in range(n_features):
+            lows[label, f] = 1.0
+    for i in range(n):
+        label = y[i]
+        for f in range(n_features):
+            means[label, f] += rows[i, f]
+            lows[label, f] = min(lows[label, f], rows[i, f])
+            highs[label, f] = max(highs[label, f], rows[i, f])
+    # Held to its range, the mean of a constant class is exact, and so its variance is zero.
+    for label in range(len(sizes)):
+        for f in range(n_features):
+            mean = means[label, f] / sizes[label]
+            means[label, f] = min(max(mean, lows[label, f]), highs[label, f])
+    for i in range(n):
+        label = y[i]
+        for f in range(n_features):
+            variances[label, f] += (rows[i, f] - means[label, f]) ** 2 / sizes[label]
 
 
 @kernel

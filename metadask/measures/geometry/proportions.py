@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from metadask.measures.limits import require_small_side
 from metadask.measures.sample import Sample
 
 _EXPLAINED = 0.95
@@ -30,11 +31,13 @@ def ratio_imbalance(sample: Sample) -> float:
 
 def _n_components(sample: Sample) -> int:
     """How many principal components of the unscaled features explain 95% of their variance."""
-    centred = sample.matrix / 2 - sample.matrix[0] / 2
-    if not centred.any():
+    require_small_side(sample.matrix)
+    centred = sample.matrix / 2
+    centred -= centred[0].copy()
+    if (largest := np.abs(centred).max()) == 0:
         return 0
-    centred /= np.abs(centred).max()
-    centred -= centred.mean(axis=0)
+    centred /= largest  # No square overflows.
+    centred -= np.ones(len(centred)) @ centred / len(centred)
     tall = centred if len(centred) >= centred.shape[1] else centred.T
     explained = np.linalg.eigvalsh(tall.T @ tall)[::-1].cumsum()
-    return int(explained.searchsorted(_EXPLAINED * (1 - 1e-12) * explained[-1])) + 1
+    return int(explained.searchsorted(_EXPLAINED * explained[-1])) + 1
