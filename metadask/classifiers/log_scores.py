@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metadask.classifiers.batch import Predictions
+from metadask.classifiers.primitives import other_rows
 from metadask.common.jit import kernel
 
 TILE = 1024
@@ -26,13 +26,9 @@ class Centred(NamedTuple):
 @kernel
 def centred_without(X: np.ndarray, y: np.ndarray, n_classes: int, held: np.ndarray) -> Centred:
     """The rows other than `held`, which ascends."""
-    rows, position = np.empty(len(X) - len(held), np.int64), np.zeros(n_classes, np.int64)
-    skipped = 0
-    for row in range(len(X)):
-        if skipped < len(held) and held[skipped] == row:
-            skipped += 1
-        else:
-            rows[row - skipped], position[y[row]] = row, 1
+    rows, position = other_rows(len(X), held), np.zeros(n_classes, np.int64)
+    for row in rows:
+        position[y[row]] = 1
     classes, k = np.empty(n_classes, np.int64), 0
     for code in range(n_classes):
         classes[k], occurs, position[code] = code, position[code], k
@@ -73,12 +69,3 @@ def columns_of(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def no_scores(n_classes: int, n_points: int) -> np.ndarray:
     return np.full((n_classes, n_points), -np.inf)
-
-
-def from_log_scores(scores: np.ndarray, with_scores: bool, caveat: str | None) -> Predictions:
-    """Predictions from ``scores[class, point]``, log-probabilities up to a constant a point."""
-    labels = (scores[1] > scores[0]).astype(np.int64) if len(scores) == 2 else scores.argmax(0)
-    if not with_scores:
-        return Predictions(labels, None, caveat)
-    odds = np.exp(scores - scores.max(axis=0))
-    return Predictions(labels, np.ascontiguousarray((odds / odds.sum(axis=0)).T), caveat)

@@ -6,12 +6,12 @@ import numpy as np
 
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions
+from metadask.classifiers.decisions import decided
 from metadask.classifiers.log_scores import (
     TILE,
     Centred,
     centred_without,
     columns_of,
-    from_log_scores,
     no_scores,
 )
 from metadask.classifiers.newton import minimise
@@ -33,12 +33,15 @@ class LogisticModel(Model):
     mean: np.ndarray
     weights: np.ndarray
     n_iter: int
-    converged: bool
+    caveat: str | None = None
 
     def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
-        scores, columns = no_scores(self.n_classes, len(points)), np.require(points.T, None, "CW")
+        scores, columns = (
+            no_scores(self.n_classes, len(points)),
+            np.require(points.T, None, ["C", "W"]),
+        )
         _score(columns, self.classes, self.used, self.mean, self.weights, scores, 0)
-        return from_log_scores(scores, with_scores, None if self.converged else _CAPPED)
+        return decided(scores, with_scores, "softmax")._replace(caveat=self.caveat)
 
     def linear_rule(self) -> tuple[np.ndarray, float] | None:
         if self.n_classes != 2 or not self.weights[:, :-1].any():
@@ -58,7 +61,7 @@ class Logistic(CompiledClassifier):
     tol : float
         Stop after a Newton step that promises the summed loss less than half of this.
     max_iter : int
-        The most Newton steps. Predictions carry a caveat if they were not enough.
+        The most Newton steps. If they are not enough, `fit` warns.
 
     Attributes
     ----------
@@ -86,15 +89,16 @@ class Logistic(CompiledClassifier):
     def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> LogisticModel:
         data = centred_without(X, y, n_classes, np.empty(0, np.int64))
         weights, steps = _fit(data, *self._settings())
-        n_iter = steps if steps >= 0 else self.max_iter
+        n_iter, caveat = (steps, None) if steps >= 0 else (self.max_iter, _CAPPED)
         arrays = data.classes, data.used, data.mean, weights
-        return LogisticModel(X.shape[1], n_classes, *arrays, n_iter, converged=steps >= 0)
+        return LogisticModel(X.shape[1], n_classes, *arrays, n_iter, caveat)
 
     def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
         scores = no_scores(batch.n_classes, len(batch.held_out))
         folds = batch.views, batch.y, batch.held_out, batch.offsets
         converged = _score_folds(*folds, *self._settings(), scores)
-        return from_log_scores(scores, with_scores, None if converged else _CAPPED)
+        caveat = None if converged else _CAPPED
+        return decided(scores, with_scores, "softmax")._replace(caveat=caveat)
 
     def _settings(self) -> tuple[float, float, int]:
         return 1 / float(self.C), float(self.tol), int(self.max_iter)

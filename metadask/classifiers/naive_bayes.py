@@ -7,12 +7,12 @@ import numpy as np
 
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions
+from metadask.classifiers.decisions import decided
 from metadask.classifiers.log_scores import (
     TILE,
     Centred,
     centred_without,
     columns_of,
-    from_log_scores,
     no_scores,
 )
 from metadask.classifiers.parameters import flag, positive
@@ -33,9 +33,12 @@ class NaiveBayesModel(Model):
     bias: np.ndarray
 
     def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
-        scores, columns = no_scores(self.n_classes, len(points)), np.require(points.T, None, "CW")
+        scores, columns = (
+            no_scores(self.n_classes, len(points)),
+            np.require(points.T, None, ["C", "W"]),
+        )
         _score(columns, self.classes, self.used, self.means, self.scales, self.bias, scores, 0)
-        return from_log_scores(scores, with_scores, None)
+        return decided(scores, with_scores, "softmax")
 
 
 class NaiveBayes(CompiledClassifier):
@@ -68,7 +71,7 @@ class NaiveBayes(CompiledClassifier):
     def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
         scores = no_scores(batch.n_classes, len(batch.held_out))
         _score_folds(batch.views, batch.y, batch.held_out, batch.offsets, *self._settings(), scores)
-        return from_log_scores(scores, with_scores, None)
+        return decided(scores, with_scores, "softmax")
 
     def _settings(self) -> tuple[float, bool]:
         return float(self.var_smoothing), bool(self.variance_floor)

@@ -12,6 +12,7 @@ import math
 
 import numpy as np
 
+from metadask.classifiers.primitives import exp_negative
 from metadask.common.jit import vector_kernel
 
 # Past this many numbers in all blocks, only their diagonals are kept.
@@ -40,7 +41,7 @@ def minimise(
             for row in range(n):
                 errors[c, row] = chances[c, row] - (y[row] == c + (k == 1))
         _back_project(errors, Z, weights, ridge, gradient)
-        if 6 * stale >= d or d <= 24:
+        if 3 * stale >= d or (k == 1 and d <= 24):
             _factorise(Z, Zt, chances, ridge, factors)
             stale = 0
         exact = k == 1 and stale == 0 and factors.shape[2] == d
@@ -71,27 +72,25 @@ def _evaluate(
     """Fill `chances`, and give the penalised loss."""
     k, n = scores.shape
     loss, product = 0.5 * ridge * _inner(weights, weights), 1.0
+    # The top score is never below 0: scores sum to 0, or the first of two classes has 0.
+    top, total = np.zeros(n), np.zeros(n)
     for c in range(k):
         loss -= 0.5 * ridge * weights[c, -1] * weights[c, -1]
+        for row in range(n):
+            top[row] = max(top[row], scores[c, row])
+    for row in range(n if k == 1 else 0):
+        total[row] = exp_negative(top[row])
+    for c in range(k):
+        for row in range(n):
+            chances[c, row] = exp_negative(top[row] - scores[c, row])
+            total[row] += chances[c, row]
+    for c in range(k):
+        for row in range(n):
+            chances[c, row] /= total[row]
     for row in range(n):
-        if k == 1:
-            score = scores[0, row]
-            odds = math.exp(-abs(score))
-            total = 1 + odds
-            chances[0, row] = (1.0 if score > 0 else odds) / total
-            loss += max(score, 0.0) - y[row] * score
-        else:
-            top, total = -np.inf, 0.0
-            for c in range(k):
-                top = max(top, scores[c, row])
-            for c in range(k):
-                chances[c, row] = math.exp(scores[c, row] - top)
-                total += chances[c, row]
-            for c in range(k):
-                chances[c, row] *= 1 / total
-            loss += top - scores[y[row], row]
+        loss += top[row] - (y[row] * scores[0, row] if k == 1 else scores[y[row], row])
         # One logarithm serves many rows.
-        product *= total
+        product *= total[row]
         if product > 1e200:
             loss, product = loss + math.log(product), 1.0
     return loss + math.log(product)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
@@ -71,6 +72,8 @@ def test_logistic_reports_its_cap():
     assert "max_iter" in Logistic(max_iter=1).predict_folds(batch, with_scores=False).caveat
     assert "max_iter" in Logistic(max_iter=1).train(X, y, 2).predict(X, with_scores=False).caveat
     assert Logistic().predict_folds(batch, with_scores=False).caveat is None
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        assert Logistic(max_iter=2).fit(X, y).n_iter_ == 2
 
 
 def test_the_linear_rule_is_scikit_learns():

@@ -31,7 +31,7 @@ class RuleList(Model):
     shares: np.ndarray
 
     def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
-        columns = np.require(points.T, None, "CW")
+        columns = np.require(points.T, None, ["C", "W"])
         met = _first_met(columns, self.offsets, self.feature, self.threshold, self.above)
         return Predictions(self.shares.argmax(1)[met], self.shares[met] if with_scores else None)
 

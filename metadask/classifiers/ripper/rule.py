@@ -54,7 +54,7 @@ def covered(task: Task, rule: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def count_positive(task: Task, rows: np.ndarray) -> int:
     count = 0
     for row in rows:
-        count += np.int64(task.positive[row])
+        count += task.positive[row]
     return count
 
 

@@ -1,7 +1,7 @@
 """The rules of one class: added, revised and dropped by their description length."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,11 @@ from metadask.common.splitmix import random_below
 
 # Rules are added until the description is this many bits longer than the shortest so far.
 _SURPLUS = 64.0
+# NumPy scalars, because numba compiles a kernel anew for each literal that it is called with.
+_IN: Any = np.int64(1)
+_OUT: Any = np.int64(-1)
+_BY_PRECISION: Any = np.False_
+_BY_ERRORS: Any = np.True_
 
 
 class RuleSet(NamedTuple):
@@ -26,7 +31,7 @@ class RuleSet(NamedTuple):
 @kernel
 def learn_rules(state: RuleSet, rules: np.ndarray, n_passes: int) -> int:
     """Write the class's rules to the front of `rules`, and count them."""
-    n_rules = np.int64(0)
+    n_rules: Any = np.int64(0)
     for _ in range(n_passes + 1):
         for i in range(n_rules):
             _revise(state, rules[i])
@@ -41,13 +46,13 @@ def _add_rules(state: RuleSet, rules: np.ndarray, n_rules: int) -> int:
         rule, (growing, pruning) = rules[n_rules], _split_uncovered(state)
         rule[0] = 0
         grow(state.task, rule, growing)
-        prune(state.task, rule, pruning, np.bool_(False))
+        prune(state.task, rule, pruning, _BY_PRECISION)
         negatives, positives = state.tally[0], state.tally[1]
         theory += _rule_bits(state, rule)
-        bits = theory + _apply(state, rule, np.int64(1))
+        bits = theory + _apply(state, rule, _IN)
         mostly_wrong = state.tally[0] - negatives >= state.tally[1] - positives
         if rule[0] == 0 or mostly_wrong or bits > shortest + _SURPLUS:
-            _apply(state, rule, np.int64(-1))
+            _apply(state, rule, _OUT)
             break
         shortest = min(shortest, bits)
         n_rules += 1
@@ -58,19 +63,19 @@ def _add_rules(state: RuleSet, rules: np.ndarray, n_rules: int) -> int:
 def _revise(state: RuleSet, rule: np.ndarray) -> None:
     """Keep the best of the rule, one grown afresh in its place, and one grown on from it."""
     shortest = _rule_bits(state, rule) + _exception_bits(state)
-    _apply(state, rule, np.int64(-1))
+    _apply(state, rule, _OUT)
     growing, pruning = _split_uncovered(state)
     replacement, revision = rule.copy(), rule.copy()
     replacement[0] = 0
     for rival in (replacement, revision):
         grow(state.task, rival, growing)
-        prune(state.task, rival, pruning, np.bool_(True))
-        bits = _rule_bits(state, rival) + _apply(state, rival, np.int64(1))
-        _apply(state, rival, np.int64(-1))
+        prune(state.task, rival, pruning, _BY_ERRORS)
+        bits = _rule_bits(state, rival) + _apply(state, rival, _IN)
+        _apply(state, rival, _OUT)
         if rival[0] > 0 and bits < shortest:
             shortest = bits
             _copy(rival, rule)
-    _apply(state, rule, np.int64(1))
+    _apply(state, rule, _IN)
 
 
 @kernel
@@ -79,9 +84,9 @@ def _drop_rules(state: RuleSet, rules: np.ndarray, n_rules: int) -> int:
     for i in range(n_rules - 1, -1, -1):
         with_rule = _rule_bits(state, rules[i]) + _exception_bits(state)
         negatives, positives = state.tally[0], state.tally[1]
-        without = _apply(state, rules[i], np.int64(-1))
+        without = _apply(state, rules[i], _OUT)
         if with_rule < without and negatives - state.tally[0] < positives - state.tally[1]:
-            _apply(state, rules[i], np.int64(1))
+            _apply(state, rules[i], _IN)
             continue
         n_rules -= 1
         for later in range(i, n_rules):

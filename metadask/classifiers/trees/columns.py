@@ -1,10 +1,11 @@
-"""Columns are sorted once. A node then orders its rows by setting one bit for each rank."""
+"""Columns are sorted once. A node then orders its rows by marking their ranks."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from metadask.classifiers.trees.lowlevel import count_bits, node_kernel
+from metadask.classifiers.trees.state import Work
 
 _ONE, _SIX, _LOW = np.uint64(1), np.uint64(6), np.uint64(63)
 
@@ -67,8 +68,9 @@ def _sort_again(values: np.ndarray, order: np.ndarray, rank: np.ndarray) -> None
 
 
 @node_kernel
-def sort_ranks(rank: np.ndarray, rows: np.ndarray, words: np.ndarray, out: np.ndarray) -> None:
-    """Write ``rank[rows]`` to `out`, ascending. `words` is scratch, (2, bitset length)."""
+def sort_ranks(rank: np.ndarray, rows: np.ndarray, work: Work) -> None:
+    """Write ``rank[rows]`` to `work.ranks`, ascending, in the way that suits their number."""
+    words, out = work.words, work.ranks
     if len(rank) <= 64:
         word = np.uint64(0)
         for i in range(len(rows)):
@@ -76,6 +78,8 @@ def sort_ranks(rank: np.ndarray, rows: np.ndarray, words: np.ndarray, out: np.nd
         for i in range(len(rows)):
             out[i] = count_bits(~word & (word - _ONE))
             word &= word - _ONE
+    elif 4 * len(rows) > len(rank):
+        _sort_by_flags(rank, rows, work.flags, out)
     elif len(rows) * len(rows) < words.shape[1]:
         for i in range(len(rows)):
             mine, j = rank[rows[i]], i
@@ -85,6 +89,18 @@ def sort_ranks(rank: np.ndarray, rows: np.ndarray, words: np.ndarray, out: np.nd
             out[j] = mine
     else:
         _sort_by_bitset(rank, rows, words[0], words[1], out)
+
+
+@node_kernel
+def _sort_by_flags(rank: np.ndarray, rows: np.ndarray, flags: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(flags)):
+        flags[i] = 0
+    for i in range(len(rows)):
+        flags[rank[rows[i]]] = 1
+    place = np.uint64(0)
+    for i in range(len(flags)):
+        out[place] = i
+        place += np.uint64(flags[i])
 
 
 @node_kernel

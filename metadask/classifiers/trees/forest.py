@@ -49,18 +49,23 @@ class _Kept(NamedTuple):
 def train_trees(X: np.ndarray, y: np.ndarray, n_classes: int, recipe: Recipe) -> TreeModel:
     columns, work = Columns.sorted_like(X), Work.allocate(y, n_classes, X.shape[1])
     nothing_held = np.empty(0, np.int64), np.zeros(2, np.int64), np.empty((0, n_classes))
-    views, step, parts = np.require(X[None], requirements="CW"), _NODES_AT_ONCE // len(X) + 1, []
+    views, step, parts = (
+        np.require(X[None], requirements=["C", "W"]),
+        _NODES_AT_ONCE // len(X) + 1,
+        [],
+    )
     for first in range(0, recipe.n_trees, step):
         some = recipe._replace(n_trees=min(step, recipe.n_trees - first))
         kept = _Kept.allocate(some.n_trees, len(X))
         _grow_folds(views, columns, work, some, first, kept, *nothing_held)
         parts.append(kept.trimmed())
     n_nodes, *nodes, n_entries, classes, shares = map(np.concatenate, zip(*parts, strict=True))
-    return TreeModel(n_classes, _offsets(n_nodes), *nodes, _offsets(n_entries), classes, shares)
+    arrays = _offsets(n_nodes), *nodes, _offsets(n_entries), classes, shares
+    return TreeModel(n_classes, *arrays)
 
 
 def predict_held_out(batch: FoldBatch, recipe: Recipe, *, with_scores: bool) -> Predictions:
-    views = np.require(batch.views, requirements="CW")
+    views = np.require(batch.views, requirements=["C", "W"])
     work = Work.allocate(batch.y, batch.n_classes, views.shape[2])
     votes = np.zeros((len(batch.held_out), batch.n_classes))
     columns, kept = Columns.sorted_like(views[0]), _Kept.allocate(0, 0)

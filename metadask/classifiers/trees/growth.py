@@ -77,11 +77,11 @@ def tally(work: Work, rows: np.ndarray) -> tuple[int, int]:
 
 
 @node_kernel
-def _draw_rows(work: Work, recipe: Recipe, tree: int, n_training: int) -> int:
+def _draw_rows(work: Work, recipe: Recipe, tree: int, n_training: int) -> Any:
     for row in range(len(work.weights)):
         work.weights[row] = not recipe.bootstrap
     if recipe.bootstrap:
-        seed = random_bits(recipe.seed, 2 * tree + 1)
+        seed: Any = random_bits(recipe.seed, 2 * tree + 1)
         for i in range(n_training):
             work.weights[work.training[np.uint64(random_below(seed, i, n_training))]] += 1
     n_rows = np.uint64(0)
@@ -104,7 +104,7 @@ def _branch(columns: Columns, work: Work, node: Any) -> None:
 
 
 @node_kernel
-def _partition(columns: Columns, node: Any, rows: np.ndarray) -> int:
+def _partition(columns: Columns, node: Any, rows: np.ndarray) -> Any:
     """Move the rows that go left to the front, without a branch, and count them."""
     rank, values = columns.rank[node.feature], columns.values[node.feature]
     n_left, threshold = np.uint64(0), node.threshold

@@ -22,5 +22,8 @@ def node_kernel(function: F) -> F:
 
 
 @intrinsic
-def count_bits(context: Any, word: Any) -> Any:
+def _count_bits(context: Any, word: Any) -> Any:
     return types.uint64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+count_bits: Any = _count_bits

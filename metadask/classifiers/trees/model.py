@@ -74,7 +74,7 @@ class TreeModel(Model):
 
 
 def _columns(points: np.ndarray) -> np.ndarray:
-    return np.require(points.T, np.float64, "CW")
+    return np.require(points.T, np.float64, ["C", "W"])
 
 
 @kernel
@@ -134,10 +134,10 @@ def _descend(
     while n_moving:
         n_still = 0
         for i in range(n_moving):
-            point = np.uint64(moving[i])
-            at = np.uint64(reached[point])
-            value = columns[np.uint32(feature[at]), np.uint64(start) + point]
-            reached[point] = left[at] + (value > threshold[at])
-            moving[np.uint64(n_still)] = point
-            n_still += feature[np.uint64(reached[point])] >= 0
+            mover = np.uint64(moving[i])
+            at = np.uint64(reached[mover])
+            value = columns[np.uint32(feature[at]), np.uint64(start) + mover]
+            reached[mover] = left[at] + (value > threshold[at])
+            moving[np.uint64(n_still)] = mover
+            n_still += feature[np.uint64(reached[mover])] >= 0
         n_moving = n_still

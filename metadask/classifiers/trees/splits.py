@@ -1,7 +1,10 @@
 """The three ways to split a node. Each gives (feature, threshold), with feature -1 for none.
 
 A Gini score is one division of whole numbers, so splits that are equally good tie exactly.
+Scores are comparable only within one node.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +36,7 @@ def gini_split(
         else:
             score, threshold = _best_cut(columns, work, feature, rows, size, recipe)
         if score > best:
-            best, best_feature, best_threshold = score, np.int64(feature), threshold
+            best, best_feature, best_threshold = score, feature, threshold
         tried += 1
     # The next node must find the features as this one did, whichever nodes are skipped.
     for i in range(tried - 1, -1, -1):
@@ -47,12 +50,13 @@ def _best_cut(
     columns: Columns, work: Work, feature: int, rows: np.ndarray, size: int, recipe: Recipe
 ) -> tuple[float, float]:
     order, values, ranks = columns.order[feature], columns.values[feature], work.ranks
-    sort_ranks(columns.rank[feature], rows, work.words, ranks)
+    sort_ranks(columns.rank[feature], rows, work)
     if values[ranks[0]] == values[ranks[len(rows) - 1]]:
         return _CONSTANT, 0.0
     best, n_left = -1, 0
     first, last = recipe.min_leaf - 1, len(rows) - recipe.min_leaf
     if len(work.total) == 2:
+        # The fall in impurity grows with the left side's excess of class 1, squared.
         excess, ones = 0, work.total[1]
         for i in range(last):
             row = order[ranks[i]]
@@ -81,7 +85,7 @@ def _best_cut(
 
 
 @node_kernel
-def _key(score: float, place: int, allowed: bool) -> int:
+def _key(score: float, place: int, allowed: bool) -> Any:
     """An integer that is greatest for the first of the best scores, and -1 if not allowed.
 
     The maximum of integers is found without the branches that a processor cannot foresee.
@@ -112,18 +116,18 @@ def _random_cut(
     if len(work.total) == 2:
         ones = 0
         for i in range(len(rows)):
-            goes_left = np.int64(values[rank[rows[i]]] <= threshold)
-            weight = work.weights[rows[i]] * goes_left
-            n_rows += goes_left
+            goes_left = _all_ones_if_at_most(values[rank[rows[i]]], threshold)
+            weight = work.weights[rows[i]] & goes_left
+            n_rows -= goes_left
             n_left += weight
             ones += weight * np.int64(work.y[rows[i]])
         left_squares = ones**2 + (n_left - ones) ** 2
         right_squares = (work.total[1] - ones) ** 2 + (work.total[0] - n_left + ones) ** 2
     else:
         for i in range(len(rows)):
-            goes_left = np.int64(values[rank[rows[i]]] <= threshold)
-            n_rows += goes_left
-            work.left[work.y[rows[i]]] += work.weights[rows[i]] * goes_left
+            goes_left = _all_ones_if_at_most(values[rank[rows[i]]], threshold)
+            n_rows -= goes_left
+            work.left[work.y[rows[i]]] += work.weights[rows[i]] & goes_left
         for label in range(len(work.total)):
             n_left += work.left[label]
             left_squares += work.left[label] ** 2
@@ -132,6 +136,12 @@ def _random_cut(
     if min(n_rows, len(rows) - n_rows) < recipe.min_leaf:
         return _NO_SPLIT, 0.0
     return _purity(left_squares, n_left, right_squares, size - n_left), threshold
+
+
+@node_kernel
+def _all_ones_if_at_most(value: float, limit: float) -> Any:
+    """By the sign bit: a comparison would be compiled to a branch. Adding 0 turns -0 into 0."""
+    return ~(np.float64(limit + 0.0 - value).view(np.int64) >> 63)
 
 
 @node_kernel
@@ -151,7 +161,7 @@ def gain_ratio_split(
     for i in range(n if n_useful else 0):
         if offers[i, 0] >= total_gain / n_useful - _ROUNDING and offers[i, 1] > best + _ROUNDING:
             best, best_threshold = offers[i, 1], offers[i, 2]
-            best_feature = np.int64(columns.varying[i])
+            best_feature = columns.varying[i]
     return best_feature, best_threshold
 
 
@@ -161,7 +171,7 @@ def _entropy_cut(
 ) -> tuple[float, float, float]:
     """Gain in bits, less the bits that name the threshold; its ratio; and the threshold."""
     order, values, ranks = columns.order[feature], columns.values[feature], work.ranks
-    sort_ranks(columns.rank[feature], rows, work.words, ranks)
+    sort_ranks(columns.rank[feature], rows, work)
     _start_scan(work)
     size, bits = len(rows), work.x_log_x
     best, best_at, n_cuts, change = -np.inf, 0, 0, 0.0

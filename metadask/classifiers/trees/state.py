@@ -46,13 +46,14 @@ class Work(NamedTuple):
     is_held: np.ndarray
     rows: np.ndarray  # the tree's rows; those of a node lie together
     held: np.ndarray  # likewise, the rows to predict
-    ranks: np.ndarray
-    words: np.ndarray
-    swaps: np.ndarray
+    ranks: np.ndarray  # of a node's rows in one column, ascending
+    words: np.ndarray  # a bitset of ranks, and the count of bits before each word
+    flags: np.ndarray  # the same set, a byte a rank
+    swaps: np.ndarray  # made in drawing a node's features
     total: np.ndarray  # [class]: weights in the node
     left: np.ndarray  # [class]: weights to the left of a split
     x_log_x: np.ndarray
-    offers: np.ndarray  # [feature]: gain, gain ratio and threshold
+    offers: np.ndarray  # [varying feature]: gain, gain ratio and threshold
     nodes: np.ndarray
 
     @classmethod
@@ -70,6 +71,7 @@ class Work(NamedTuple):
             held=np.empty(n, np.uint32),
             ranks=np.empty(n, np.uint32),
             words=np.zeros((2, n // 64 + 1), np.uint64),
+            flags=np.empty(n, np.uint8),
             swaps=np.empty(n_features, np.uint32),
             total=np.zeros(n_classes, np.int64),
             left=np.zeros(n_classes, np.int64),
