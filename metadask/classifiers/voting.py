@@ -65,8 +65,8 @@ def _kth_least(ranks: np.ndarray, k: int, scratch: np.ndarray) -> np.ndarray:
                 for p in range(width):
                     scratch[j * _WIDTH + p] = new[p] | absent
             _sort_four(scratch)
-            # A place below the second bound can no longer move up to the k-th.
-            for m in range(min(i + 4, k), max(0, k - n + i + 3), -1):
+            # A value further below the k-th than there are rows to come cannot reach it.
+            for m in range(min(i + 4, k), max(0, k - 1 - max(0, n - i - 4)), -1):
                 _merge(scratch, scratch[(m + 3) * _WIDTH :])
         for p in range(width):
             last[start + p] = scratch[(7 + k) * _WIDTH + p]
