@@ -48,10 +48,8 @@ def complexity(X: Any, y: Any, *, seed: int = 0) -> pd.Series:
 
     Parameters
     ----------
-    X : DataFrame or array of shape (rows, features)
-        It may hold categories and missing values.
-    y : array of shape (rows,)
-        Class labels of any kind.
+    X, y : the features and the labels, as for `metadask.measures.measure`
+        Categories, missing values and any number of classes are accepted.
     seed : int
         For the interpolated points of L3 and N4.
 

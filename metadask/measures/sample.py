@@ -80,7 +80,8 @@ class Sample:
     @cached_property
     def coded(self) -> Coded:
         if self.is_plain:
-            return Coded(np.require(self.X, np.float64, "CW"), np.zeros(self.n_features, np.int64))
+            values = np.require(self.X, np.float64, ["C", "W"])
+            return Coded(values, np.zeros(self.n_features, np.int64))
         return self.X if isinstance(self.X, Coded) else code_columns(self.X)
 
     @cached_property

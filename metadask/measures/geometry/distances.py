@@ -33,13 +33,13 @@ def tiles(
 
 
 @inline_kernel
-def _term(gap: float, squared: bool) -> float:
+def _term(gap: float, squared: bool | np.bool_) -> float:
     return gap * gap if squared else abs(gap)
 
 
 @kernel
 def fill_distances(
-    queries: np.ndarray, first: int, columns: np.ndarray, squared: bool, out: np.ndarray
+    queries: np.ndarray, first: int, columns: np.ndarray, squared: bool | np.bool_, out: np.ndarray
 ) -> None:
     """Fill each row of `out` with the distances from one query, beginning with query `first`."""
     n_features, n = columns.shape

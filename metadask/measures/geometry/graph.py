@@ -4,7 +4,7 @@ The graph can have a sixth of all possible edges, so it is held as bits: one lin
 class order, with one bit for each row of the same class.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dstev
@@ -83,7 +83,8 @@ def _leading_vector(graph: Graph) -> np.ndarray:
 
 
 @inline_kernel
-def _count_bits(word: np.uint64) -> np.int64:
+def _count_bits(word: np.uint64) -> Any:
+    """Signed, as numba makes a float of a sum of signed and unsigned integers."""
     return np.int64(count_bits(word))
 
 

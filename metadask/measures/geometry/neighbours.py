@@ -1,6 +1,6 @@
 """Measures from each row's nearest neighbours: N1 to N4, T1 and LSC."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -125,7 +125,7 @@ def _span(
     """Prim's algorithm. It sees each row's distances once, and notes its neighbours on the way."""
     n = len(y)
     tile = np.empty((1, n))
-    row = np.int64(0)
+    row: Any = np.int64(0)  # A literal, here or below, would compile the callee twice.
     for _ in range(n):
         fill_distances(rows, row, columns, np.bool_(True), tile)
         for j in range(n):
