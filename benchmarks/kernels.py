@@ -92,8 +92,6 @@ def report(case, make, rounds):
 
 def report_assembly():
     """Cached code cannot be inspected, so each loop is compiled afresh with the same options."""
-    for name in [*EIGHT, "1nn"]:
-        stage_times([classifiers.get(name)], *dataset(0, 50, 15, 1, 100, False))
     print(f"\n{'kernel':<30}packed arithmetic instructions, by register")
     for path in HOT_LOOPS:
         module, name = path.split(".")
@@ -123,6 +121,9 @@ SIGNATURES = {
 @click.option("--assembly", is_flag=True, help="Also count the vector instructions of hot loops.")
 def main(large, assembly):
     with threadpool_limits(1):
+        for d in (15, 100):  # compile or load everything before the clock starts
+            warm = [classifiers.get("knn", k=3), *map(classifiers.get, TEN)]
+            stage_times(warm, *dataset(0, 50, d, 1, 100, False))
         for case in SMALL:
             report(case, classifiers.get, rounds=9)
         report(SMALL[2], classifiers.thesis, rounds=9)

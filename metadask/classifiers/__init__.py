@@ -15,7 +15,7 @@ from metadask.classifiers.registry import CLASSIFIERS, get, names, thesis
 from metadask.classifiers.ripper import Ripper
 from metadask.classifiers.slope import sigmoid_slope
 from metadask.classifiers.stump import Stump
-from metadask.classifiers.svm import LinearSVM, RadialSVM, fit_linear_svm
+from metadask.classifiers.svm import LinearSVM, RadialSVM
 from metadask.classifiers.trees import ExtraTrees, PrunedTree, RandomForest, Tree, TreeModel
 
 __all__ = [
@@ -41,7 +41,6 @@ __all__ = [
     "Stump",
     "Tree",
     "TreeModel",
-    "fit_linear_svm",
     "get",
     "held_out_rows",
     "likelihood_width",

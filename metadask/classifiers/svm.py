@@ -4,7 +4,6 @@ from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions
@@ -150,24 +149,6 @@ class RadialSVM(_SupportVectorMachine):
 
     def _gamma(self) -> float:
         return _SCALE if self.gamma == "scale" else float(self.gamma)
-
-
-def fit_linear_svm(X: ArrayLike, labels: ArrayLike, *, C: float = 1.0) -> tuple[np.ndarray, float]:
-    """``(w, b)`` of a two-class linear SVM: ``w @ x + b`` is positive for the greater label.
-
-    Parameters
-    ----------
-    X : array of shape (rows, features)
-    labels : array of shape (rows,)
-        Exactly two distinct values.
-    C : float
-        The cost of a unit of slack.
-    """
-    if len(np.unique(labels)) != 2:
-        raise MetadaskError("fit_linear_svm needs exactly two classes.")
-    model = LinearSVM(C=C).fit(X, labels).model_
-    assert isinstance(model, LinearModel)
-    return model.weights[1], float(model.intercepts[1] - model.weights[1] @ model.origin)
 
 
 @dataclass(eq=False)

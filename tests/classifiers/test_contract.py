@@ -38,7 +38,7 @@ FEATURES = {
     "constant": lambda rng, n, d: rng.normal(size=(n, d)) * rng.integers(2, size=d) + 0.3,
     "offset": lambda rng, n, d: rng.integers(5, size=(n, d)) + 1e9,
     "outlier": lambda rng, n, d: (
-        rng.normal(size=(n, d)) * rng.permutation([1e6] + [1] * (n - 1))[:, None]
+        rng.normal(size=(n, d)) * rng.permutation([1e3] + [1] * (n - 1))[:, None]
     ),
 }
 
@@ -95,6 +95,16 @@ def test_the_fast_path_equals_refitting(estimator, batch):
     plain = estimator.predict_folds(batch, with_scores=False)
     np.testing.assert_array_equal(plain.labels, expected.labels)
     assert plain.scores is None
+
+
+@every_estimator
+@pytest.mark.parametrize("d", [1, 5, 70])
+@pytest.mark.parametrize("row", [0, 7])
+def test_a_wild_row_leaves_the_labels_equal_to_refitting(estimator, d, row):
+    batch = awkward_batch(6, "integers", 20, d, 2, 5)
+    batch.views[0, row] = 999_999
+    labels = estimator.predict_folds(batch, with_scores=False).labels
+    np.testing.assert_array_equal(labels, refitted(estimator, batch).labels)
 
 
 @every_estimator

@@ -14,7 +14,6 @@ from sklearn.svm import SVC
 from metadask.classifiers import (
     FoldBatch,
     density_width,
-    fit_linear_svm,
     get,
     likelihood_width,
     sigmoid_slope,
@@ -51,10 +50,12 @@ def test_labels_equal_scikit_learns(ours, theirs, shape):
     np.testing.assert_array_equal(ours.fit(X, y).predict(points), theirs.fit(X, y).predict(points))
 
 
-def test_many_neighbours_equal_scikit_learns():
-    X, y, points = problem(300, 3, 3)
-    votes = KNeighborsClassifier(70).fit(X, y).predict_proba(points) * 70
-    np.testing.assert_allclose(get("knn", k=70).fit(X, y).predict_proba(points), (votes + 1) / 73)
+@pytest.mark.parametrize(("n", "k"), [(5, 2), (6, 6), (7, 5), (8, 3), (301, 70), (301, 280)])
+def test_votes_equal_scikit_learns(n, k):
+    X, y, points = problem(n, 3, 3)
+    votes = KNeighborsClassifier(k).fit(X, y).predict_proba(points) * k
+    ours = get("knn", k=k).fit(X, y).predict_proba(points)
+    np.testing.assert_allclose(ours, (votes + 1) / (k + 3))
 
 
 @pytest.mark.parametrize("d", [2, 70])
@@ -248,9 +249,9 @@ def test_working_sets_reach_the_same_solution(kernel, monkeypatch):
 
 
 @pytest.mark.parametrize("C", [1e-4, 0.05])
-def test_fit_linear_svm(C):
+def test_the_hyperplane_for_a_small_cost(C):
     X, y, _ = problem(100, 3, 2)
-    w, b = fit_linear_svm(X, y, C=C)
+    w, b = get("linear_svm", C=C).train(X, y, 2).linear_rule()
     theirs = SVC(kernel="linear", C=C, tol=1e-6).fit(X, y)
     np.testing.assert_allclose([*w, b], [*theirs.coef_[0], *theirs.intercept_], atol=3e-3)
 
