@@ -13,10 +13,10 @@ from tqdm import TqdmWarning
 
 from metadask.common.errors import MetadaskError, warn
 from metadask.engine.plan import Plan
-from metadask.engine.preparation import explaining_full_disk
 from metadask.store.activity import Progress, revoke_token
 from metadask.store.census import summarise_failures, take_census
 from metadask.store.layout import FAULTS, Status
+from metadask.store.location import explaining_faults
 from metadask.store.results import open_location
 
 with warnings.catch_warnings():
@@ -84,7 +84,7 @@ class Run:
 
     def _work(self, work: Work, held: ExitStack) -> None:
         try:
-            with explaining_full_disk(self._plan.location), held:
+            with explaining_faults(self._plan.location), held:
                 self._show(work(self._show))
         except BaseException as error:
             self._error = error

@@ -1,9 +1,8 @@
 """From a job and the user's options to a store that is ready and a plan for it."""
 
-import errno
 import math
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from numbers import Real
@@ -63,19 +62,6 @@ def prepare(
     if retried:
         _reopen(plan, retried)
     return plan
-
-
-@contextmanager
-def explaining_full_disk(location: Location) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        raise MetadaskError(
-            f"No space is left on the disk that holds {location}. Finished cells are safe: "
-            "make room and run the study again."
-        ) from error
 
 
 def _read_options(options: Options) -> tuple[Rules, set[Status], int | None]:

@@ -23,10 +23,10 @@ from metadask.engine.estimate import Estimate, estimate
 from metadask.engine.handle import Run, Work
 from metadask.engine.job import Job
 from metadask.engine.plan import Plan
-from metadask.engine.preparation import Options, checked_time_limit, explaining_full_disk, prepare
+from metadask.engine.preparation import Options, checked_time_limit, prepare
 from metadask.engine.sandbox import Rules
 from metadask.store.activity import Progress, issue_token
-from metadask.store.location import Location, StorePath
+from metadask.store.location import Location, StorePath, explaining_faults
 from metadask.store.manifest import find_manifest
 from metadask.store.reconcile import reconcile
 
@@ -112,7 +112,7 @@ class BaseStudy(ABC):
         """
         check_choice(client, workers)
         location = Location.of(store, options.get("storage_options"))
-        with explaining_full_disk(location), ExitStack() as held:
+        with explaining_faults(location), ExitStack() as held:
             connected = _existing_client(client, workers, held)
             if detach and connected is None:
                 raise MetadaskError("detach=True needs a client of a cluster that will stay up.")
@@ -143,7 +143,7 @@ class BaseStudy(ABC):
         """
         check_choice(None, None)
         location = Location.of(store, options.get("storage_options"))
-        with explaining_full_disk(location), ExitStack() as held:
+        with explaining_faults(location), ExitStack() as held:
             return prepare(self._job(), location, options, current_client(), held).all_delayed()
 
     def dry_run(

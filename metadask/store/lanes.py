@@ -12,7 +12,7 @@ import numpy as np
 
 from metadask.common.errors import MetadaskError
 from metadask.store.layout import Layout, Unit, Variable
-from metadask.store.location import LEDGER, Location
+from metadask.store.location import LEDGER, Location, explaining_faults
 from metadask.store.locks import block_lock
 from metadask.store.manifest import Manifest
 from metadask.store.records import DAMAGE, Record
@@ -99,11 +99,10 @@ class Block:
     def editing(self) -> Iterator[Record]:
         """Lock the block, and afterwards publish the statuses and then the record."""
         self.lane.stored_repeats()  # Taking the lock would make folders where there is no store.
-        with block_lock(self.lane.location, self.name):
+        with explaining_faults(self.lane.location), block_lock(self.lane.location, self.name):
             repeats, record = self.lane.stored_repeats(), self.record()
-            with advising_verify(self.lane.location):
-                yield record
-                self._write_statuses(record, repeats)
+            yield record
+            self._write_statuses(record, repeats)
             self.lane.location.write(self.record_file, record.to_bytes())
 
     def _write_statuses(self, record: Record, repeats: int) -> None:
@@ -121,18 +120,6 @@ class Block:
         if slots[0].unit.axis:
             indices.append(np.array([slot.position for slot in slots]))
         return tuple(map(_slice_if_possible, indices))
-
-
-@contextmanager
-def advising_verify(location: Location) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        if "checksum" not in str(error):
-            raise
-        raise MetadaskError(
-            f"A chunk of {location} is damaged. Run `metadask verify` on it, then the study again."
-        ) from error
 
 
 def write_head(location: Location, manifest: Manifest) -> None:

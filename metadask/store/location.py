@@ -1,8 +1,9 @@
 """Where a store lives, and the plain files that it keeps beside its arrays."""
 
+import errno
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -105,3 +106,23 @@ class Location:
         """Opened afresh: a handle that outlives a resize wipes new cells of an edge chunk."""
         store = self.zarr_store(read_only=read_only)
         return zarr.open_array(store, path=name, mode="r" if read_only else "r+", zarr_format=3)
+
+
+@contextmanager
+def explaining_faults(location: Location) -> Iterator[None]:
+    """Say what to do about a full disk or a damaged chunk."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise MetadaskError(
+            f"No space is left on the disk that holds {location}. Finished cells are safe: "
+            "make room and run the study again."
+        ) from error
+    except ValueError as error:
+        if not str(error).startswith("Stored and computed checksum"):
+            raise
+        raise MetadaskError(
+            f"A chunk of {location} is damaged. Run `metadask verify` on it, then the study again."
+        ) from error

@@ -6,10 +6,11 @@ import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import dask
 import numpy as np
 
 from metadask.engine import BaseStudy, Cell, Job
-from metadask.store import Layout, Status, Unit, Variable
+from metadask.store import Layout, Status, Unit, Variable, open_results
 
 
 def value(series, draw, n_train, name, repeat):
@@ -148,3 +149,9 @@ def assert_right(results, study):
 
 def segfault():
     os.kill(os.getpid(), 11)
+
+
+def fill(study, store, **options):
+    """Compute what is missing in this process."""
+    dask.compute(*study.to_delayed(store, **options), scheduler="sync")
+    return open_results(store, storage_options=options.get("storage_options"))

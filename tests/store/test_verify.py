@@ -1,0 +1,91 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from metadask import MetadaskError
+from metadask.cli import main
+from metadask.store import verify
+from tests.engine.toy import Toy, assert_right, fill
+
+STUDY = Toy({"": 3})
+
+
+def flip(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+def remove(path):
+    path.unlink()
+
+
+def empty(path):
+    path.write_bytes(b"")
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    store = tmp_path_factory.mktemp("verify") / "study.zarr"
+    fill(STUDY, store, block_size=2)
+    return store
+
+
+@pytest.fixture
+def store(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "study.zarr")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "harm", "cells"),
+    [
+        ("error/c/0/0/1/0", flip, 2),
+        ("error/c/0/1/0/0", empty, 1),
+        ("score/c/0/0/0/0/0", remove, 2),
+        ("table_bytes/c/0/0", remove, 2),
+        ("status/c/0/0/1", flip, 0),
+        ("status/c/0/0/1", remove, 0),
+        ("family/c/0", flip, 0),
+        ("source/c/0", remove, 0),
+        ("dataset/c/0", flip, 0),
+        ("model/c/0", remove, 0),
+        ("error/zarr.json", empty, 0),
+        ("zarr.json", remove, 0),
+        ("_ledger/head.json", remove, 0),
+        ("_ledger/assets/*", flip, 0),
+        ("_ledger/records/*/0.1", flip, 3),
+    ],
+)
+def test_damage_is_found_and_only_its_cells_are_recomputed(pattern, harm, cells, store, tmp_path):
+    (path,) = store.glob(pattern)
+    harm(path)
+    assert verify(store, repair=False).damaged
+    verdict = verify(store)
+    assert verdict.damaged
+    assert verdict.cells == cells
+    study = replace(STUDY, log=str(tmp_path / "log"))
+    assert_right(fill(study, store), study)
+    assert len(study.computed()) == cells
+    assert not verify(store).damaged
+
+
+def test_a_run_that_meets_damage_points_to_verify(store):
+    flip(store / "error/c/0/1/0/0")
+    with pytest.raises(MetadaskError, match="metadask verify"):
+        fill(Toy({"": 4}), store)
+
+
+def test_verify_command(store):
+    def command(*options):
+        return CliRunner().invoke(main, ["verify", str(store), *options])
+
+    assert command().exit_code == 0
+    flip(store / "truth/c/0/0/0")
+    looked = command("--check-only")
+    assert (looked.exit_code, "truth/c/0/0/0 fails its checksum" in looked.stdout) == (1, True)
+    repaired = json.loads(command("--json").stdout)
+    assert (repaired["ok"], repaired["repaired"], repaired["cells"]) == (False, True, 2)
+    assert command().exit_code == 0
