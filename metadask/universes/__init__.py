@@ -1,6 +1,7 @@
 """Distributions over datasets."""
 
 from metadask.universes.base import Universe
+from metadask.universes.derived import Derived
 from metadask.universes.generators import (
     Banana,
     Circular,
@@ -13,10 +14,12 @@ from metadask.universes.mixture import Mixture
 from metadask.universes.parzen import Parzen
 from metadask.universes.registry import get, names
 from metadask.universes.subsample import Subsample
+from metadask.universes.varied import Varied
 
 __all__ = [
     "Banana",
     "Circular",
+    "Derived",
     "Difficult",
     "Gaussian",
     "Highleyman",
@@ -25,6 +28,7 @@ __all__ = [
     "Parzen",
     "Subsample",
     "Universe",
+    "Varied",
     "get",
     "names",
 ]

@@ -7,7 +7,9 @@ from typing import Any
 from metadask.common.errors import MetadaskError
 from metadask.common.names import look_up, unknown_name
 from metadask.tables import load_tables
+from metadask.tables.contents import Options
 from metadask.universes.base import Universe
+from metadask.universes.derived import Derived
 from metadask.universes.function import Function
 from metadask.universes.generators import (
     Banana,
@@ -20,6 +22,13 @@ from metadask.universes.generators import (
 from metadask.universes.mixture import Mixture
 from metadask.universes.parzen import Parzen
 from metadask.universes.subsample import Subsample
+from metadask.universes.varied import Varied
+
+_LOADING_OPTIONS = [
+    *inspect.getfullargspec(load_tables).kwonlyargs,
+    *("target", "drop"),
+    *inspect.signature(Options).parameters,
+]
 
 
 def _gaussian_banana() -> Mixture:
@@ -38,6 +47,8 @@ UNIVERSES: dict[str, Callable[..., Universe]] = {
     "mixture": Mixture,
     "subsample": Subsample,
     "parzen": Parzen,
+    "derived": Derived,
+    "varied": Varied,
 }
 
 
@@ -49,20 +60,14 @@ def names() -> list[str]:
 def get(name: str, /, **options: Any) -> Universe:
     """The universe of that name, made with the options."""
     make = look_up("universe", name, UNIVERSES)
-    accepted = _options_of(make)
-    for option in options.keys() - accepted.keys():
-        raise unknown_name(f"option of the universe {name!r}:", option, accepted)
-    for option, parameter in accepted.items():
+    parameters = dict(inspect.signature(make).parameters)
+    accepted = [*parameters, *_LOADING_OPTIONS] if parameters.pop("reading", None) else parameters
+    for option in options.keys() - accepted:
+        raise unknown_name(f"{name} option", option, accepted)
+    for option, parameter in parameters.items():
         if parameter.default is parameter.empty and option not in options:
             raise MetadaskError(f"The universe {name!r} needs the option {option!r}.")
     return make(**options)
-
-
-def _options_of(make: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    options = dict(inspect.signature(make).parameters)
-    if options.pop("reading", None):
-        options = _options_of(load_tables) | options
-    return options
 
 
 def resolve(universe: Any) -> Universe:
