@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metadask.classifiers.trees.lowlevel import count_bits, node_kernel
+from metadask.classifiers.trees.lowlevel import count_bits
 from metadask.classifiers.trees.state import Work
+from metadask.common.jit import node_kernel
 
 _ONE, _SIX, _LOW = np.uint64(1), np.uint64(6), np.uint64(63)
 

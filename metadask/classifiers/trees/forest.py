@@ -10,10 +10,9 @@ import numpy as np
 from metadask.classifiers.batch import FoldBatch, Predictions
 from metadask.classifiers.trees.columns import Columns, load_view
 from metadask.classifiers.trees.growth import UNUSED, grow, tally
-from metadask.classifiers.trees.lowlevel import node_kernel
 from metadask.classifiers.trees.model import TreeModel
 from metadask.classifiers.trees.state import Recipe, Work
-from metadask.common.jit import kernel
+from metadask.common.jit import kernel, node_kernel
 
 _NODES_AT_ONCE = 1 << 19
 

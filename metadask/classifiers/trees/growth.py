@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from metadask.classifiers.trees.columns import Columns
-from metadask.classifiers.trees.lowlevel import node_kernel
 from metadask.classifiers.trees.splits import gain_ratio_split, gini_split
 from metadask.classifiers.trees.state import GAIN_RATIO, Recipe, Work
+from metadask.common.jit import node_kernel
 from metadask.common.splitmix import random_below, random_bits
 
 UNUSED = -2

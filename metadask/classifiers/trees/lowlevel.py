@@ -1,24 +1,9 @@
-"""What the tree kernels need beyond plain numba."""
+"""The processor's bit count, which numba does not offer."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import types
 from numba.extending import intrinsic
-
-from metadask.common.jit import kernel
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def node_kernel(function: F) -> F:
-    """Compile a step that runs once a node. It may neither allocate nor return an array.
-
-    A node takes a fraction of a microsecond, less than counting the references to its arrays.
-    """
-    dispatcher: Any = kernel(function)
-    dispatcher.targetoptions.update(_nrt=False, forceinline=True, no_cpython_wrapper=True)
-    return dispatcher
 
 
 @intrinsic

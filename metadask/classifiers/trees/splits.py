@@ -10,8 +10,8 @@ import numpy as np
 
 from metadask.classifiers.primitives import INDEX_BITS
 from metadask.classifiers.trees.columns import Columns, sort_ranks
-from metadask.classifiers.trees.lowlevel import node_kernel
 from metadask.classifiers.trees.state import RANDOM_GINI, Recipe, Work
+from metadask.common.jit import node_kernel
 from metadask.common.splitmix import random_below, random_bits
 
 _CONSTANT, _NO_SPLIT = -2.0, -1.0
