@@ -3,6 +3,8 @@
 Raw scores are laid out as ``raw[class, point]``, with -inf for a class that training lacked.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from metadask.classifiers.batch import Predictions
@@ -52,4 +54,9 @@ def _softmax(raw: np.ndarray) -> np.ndarray:
     return _shares(np.exp(raw - raw.max(axis=0)))
 
 
-_SCORES = {"values": np.asarray, "margins": _margins, "softmax": _softmax, "shares": _shares}
+_SCORES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "values": np.asarray,
+    "margins": _margins,
+    "softmax": _softmax,
+    "shares": _shares,
+}

@@ -28,10 +28,12 @@ def likelihood_width(X: ArrayLike) -> float:
     float
         0 if there are not two distinct rows.
     """
-    X = check_array(X, dtype=np.float64)
-    X = np.ascontiguousarray(X[spaced_rows(len(X), _MOST_ROWS)])
-    if (X[0] == X).all():
-        return 0.0
+    rows = check_array(X, dtype=np.float64)
+    rows = np.ascontiguousarray(rows[spaced_rows(len(rows), _MOST_ROWS)])
+    return 0.0 if (rows == rows[0]).all() else _best_width(rows)
+
+
+def _best_width(X: np.ndarray) -> float:
     n, d = X.shape
     gaps = _without_copies(distance_matrix(X, X[spaced_rows(n, MOST_PAIRS // n)]))
     nearest = subtract_nearest(gaps)

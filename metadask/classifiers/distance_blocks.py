@@ -38,7 +38,7 @@ def _fill(X: np.ndarray, columns: np.ndarray, start: int, D: np.ndarray) -> None
         rows = i, min(i + 1, last), min(i + 2, last), min(i + 3, last)
         for p in range(0, width, _LANES):
             place = min(p, width - _LANES)
-            _block(X, rows, columns, start + place, D, place)
+            _block(X, rows, columns, start + place, D, place)  # type: ignore[call-arg]
 
 
 @intrinsic

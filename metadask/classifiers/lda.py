@@ -55,7 +55,7 @@ class LinearDiscriminant(CompiledClassifier):
 
     def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
         check_side("lda", *batch.views.shape[1:])
-        return decided(_fold_scores(*batch.arrays, self._settings()), with_scores, "softmax")
+        return decided(_fold_scores(batch.arrays, self._settings()), with_scores, "softmax")
 
     def _settings(self) -> tuple[float, bool, bool]:
         shrinkage = AUTO if self.shrinkage == "auto" else float(self.shrinkage)
@@ -121,14 +121,8 @@ def _rule(
 
 
 @kernel
-def _fold_scores(
-    views: np.ndarray,
-    y: np.ndarray,
-    n_classes: int,
-    held_out: np.ndarray,
-    offsets: np.ndarray,
-    settings: tuple,
-) -> np.ndarray:
+def _fold_scores(arrays: tuple, settings: tuple) -> np.ndarray:
+    views, y, n_classes, held_out, offsets = arrays
     raw = np.empty((n_classes, len(held_out)))
     for fold in range(len(offsets) - 1):
         X, held = views[fold % len(views)], held_out[offsets[fold] : offsets[fold + 1]]

@@ -28,7 +28,7 @@ class NearestMean(CompiledClassifier):
         return LinearModel(X[0].copy(), *_rule(sums), "margins")
 
     def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
-        return decided(_fold_scores(*batch.arrays), with_scores, "margins")
+        return decided(_fold_scores(batch.arrays), with_scores, "margins")
 
 
 @vector_kernel
@@ -93,9 +93,8 @@ def _spread(sums: np.ndarray) -> float:
 
 
 @kernel
-def _fold_scores(
-    views: np.ndarray, y: np.ndarray, n_classes: int, held_out: np.ndarray, offsets: np.ndarray
-) -> np.ndarray:
+def _fold_scores(arrays: tuple) -> np.ndarray:
+    views, y, n_classes, held_out, offsets = arrays
     n_views, n, d = views.shape
     raw = np.empty((n_classes, len(held_out)))
     whole, sums = np.zeros((n_classes, d + 2)), np.zeros((n_classes, d + 2))

@@ -66,7 +66,7 @@ class Parzen(CompiledClassifier):
     def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
         if not shares_distances(batch):
             return super().predict_folds(batch, with_scores=with_scores)
-        raw = _fold_scores(batch.shared(view_distances), *batch.arrays, *self._settings())
+        raw = _fold_scores(batch.shared(view_distances), batch.arrays, *self._settings())
         return decided(raw, with_scores, "shares")
 
     def _settings(self) -> tuple[float, bool]:
@@ -180,16 +180,8 @@ def _prtools_search(trial: tuple, width: float, n_features: int) -> float:
 
 
 @kernel
-def _fold_scores(
-    distances: np.ndarray,
-    views: np.ndarray,
-    y: np.ndarray,
-    n_classes: int,
-    held_out: np.ndarray,
-    offsets: np.ndarray,
-    setting: float,
-    equal: bool,
-) -> np.ndarray:
+def _fold_scores(distances: np.ndarray, arrays: tuple, setting: float, equal: bool) -> np.ndarray:
+    views, y, n_classes, held_out, offsets = arrays
     raw = np.empty((n_classes, len(held_out)))
     for fold in range(len(offsets) - 1):
         view, held = fold % len(views), held_out[offsets[fold] : offsets[fold + 1]]

@@ -6,6 +6,9 @@ import numpy as np
 
 from metadask.common.jit import inline_kernel, kernel, vector_kernel
 
+Index = int | np.int64
+"""Kernels pass ``np.int64(0)``, because a literal 0 would compile the callee a second time."""
+
 INDEX_BITS = (1 << 24) - 1
 """The low bits of a rank, which hold the index."""
 LAST_RANK = np.iinfo(np.int64).max

@@ -8,7 +8,7 @@ from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions
 from metadask.classifiers.decisions import decided
 from metadask.classifiers.parameters import check_priors, check_shrinkage
-from metadask.classifiers.primitives import class_counts, column_squares, other_rows, product
+from metadask.classifiers.primitives import Index, class_counts, column_squares, other_rows, product
 from metadask.classifiers.scatter import (
     AUTO,
     chosen_shrinkage,
@@ -53,7 +53,7 @@ class QuadraticDiscriminant(CompiledClassifier):
 
     def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
         check_side("qda", int(np.bincount(batch.y).max()), batch.views.shape[2])
-        return decided(_fold_scores(*batch.arrays, self._settings()), with_scores, "softmax")
+        return decided(_fold_scores(batch.arrays, self._settings()), with_scores, "softmax")
 
     def _settings(self) -> tuple[float, bool]:
         return AUTO if self.shrinkage == "auto" else float(self.shrinkage), self.priors == "equal"
@@ -135,7 +135,7 @@ def _add_squares(Z: np.ndarray, weight: float, out: np.ndarray) -> None:
 
 @vector_kernel
 def _log_densities(
-    columns: np.ndarray, origin: np.ndarray, parts: tuple, raw: np.ndarray, first: int
+    columns: np.ndarray, origin: np.ndarray, parts: tuple, raw: np.ndarray, first: Index
 ) -> None:
     """Put the scores of the points ``columns[feature, point]`` into ``raw[:, first:]``."""
     scales, means, factors, starts, terms = parts
@@ -158,14 +158,8 @@ def _log_densities(
 
 
 @kernel
-def _fold_scores(
-    views: np.ndarray,
-    y: np.ndarray,
-    n_classes: int,
-    held_out: np.ndarray,
-    offsets: np.ndarray,
-    settings: tuple,
-) -> np.ndarray:
+def _fold_scores(arrays: tuple, settings: tuple) -> np.ndarray:
+    views, y, n_classes, held_out, offsets = arrays
     raw = np.empty((n_classes, len(held_out)))
     for fold in range(len(offsets) - 1):
         X, held = views[fold % len(views)], held_out[offsets[fold] : offsets[fold + 1]]

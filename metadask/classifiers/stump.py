@@ -25,7 +25,7 @@ class Stump(CompiledClassifier):
         return StumpModel(*_stump(X, y, np.arange(len(X)), n_classes))
 
     def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
-        return decided(_fold_counts(*batch.arrays), with_scores, "shares")
+        return decided(_fold_counts(batch.arrays), with_scores, "shares")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -98,9 +98,8 @@ def _stump(
 
 
 @kernel
-def _fold_counts(
-    views: np.ndarray, y: np.ndarray, n_classes: int, held_out: np.ndarray, offsets: np.ndarray
-) -> np.ndarray:
+def _fold_counts(arrays: tuple) -> np.ndarray:
+    views, y, n_classes, held_out, offsets = arrays
     raw = np.empty((n_classes, len(held_out)))
     for fold in range(len(offsets) - 1):
         X, held = views[fold % len(views)], held_out[offsets[fold] : offsets[fold + 1]]

@@ -85,7 +85,7 @@ class _SupportVectorMachine(CompiledClassifier):
             return super().predict_folds(batch, with_scores=with_scores)
         settings = self._settings(len(batch.y), batch.n_classes)
         D = batch.shared(view_distances)
-        raw, voting, capped = _fold_scores(D, *batch.arrays, self._gamma(), settings)
+        raw, voting, capped = _fold_scores(D, batch.arrays, self._gamma(), settings)
         return _decided(raw, voting, with_scores, _CAPPED if capped else None)
 
     def _settings(self, n_rows: int, n_classes: int) -> tuple[float, float, int, bool]:
@@ -202,15 +202,9 @@ def _resolved(gamma: float, X: np.ndarray, rows: np.ndarray) -> float:
 
 @kernel
 def _fold_scores(
-    distances: np.ndarray,
-    views: np.ndarray,
-    y: np.ndarray,
-    n_classes: int,
-    held_out: np.ndarray,
-    offsets: np.ndarray,
-    setting: float,
-    settings: tuple,
+    distances: np.ndarray, arrays: tuple, setting: float, settings: tuple
 ) -> tuple[np.ndarray, np.ndarray, bool]:
+    views, y, n_classes, held_out, offsets = arrays
     raw, voting = np.empty((n_classes, len(held_out))), np.zeros(len(held_out), np.bool_)
     every_row, any_capped = other_rows(len(y), held_out[:0]), False
     for fold in range(len(offsets) - 1):

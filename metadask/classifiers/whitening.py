@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from metadask.classifiers.primitives import INDEX_BITS, product, rank
+from metadask.classifiers.primitives import INDEX_BITS, Index, product, rank
 from metadask.common.errors import MetadaskError
 from metadask.common.jit import kernel, vector_kernel
 
@@ -44,7 +44,7 @@ def whiten_gram(Z: np.ndarray, dual: bool, ridge: float) -> tuple[np.ndarray, fl
 
 @vector_kernel
 def _subtract_rows(
-    target: np.ndarray, rows: np.ndarray, factors: np.ndarray, start: int, stop: int
+    target: np.ndarray, rows: np.ndarray, factors: np.ndarray, start: Index, stop: Index
 ) -> None:
     """``target -= factors[start:stop] @ rows[start:stop]``."""
     whole = stop - (stop - start) % 4
@@ -106,7 +106,7 @@ def _eliminate(G: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 @vector_kernel
-def _row_products(rows: np.ndarray, vector: np.ndarray, count: int, out: np.ndarray) -> None:
+def _row_products(rows: np.ndarray, vector: np.ndarray, count: Index, out: np.ndarray) -> None:
     for i in range(count):
         total = 0.0
         for j in range(len(vector)):
