@@ -1,9 +1,11 @@
 """From files and collections of files to typed tables, and from tables to matrices."""
 
 from metadask.tables.coding import Coded, code_columns
+from metadask.tables.openml import OpenML
 from metadask.tables.plan import Plan, fit_plan, prepare_folds
 from metadask.tables.preprocessor import Preprocessor
-from metadask.tables.reading import read_table
+from metadask.tables.reading import read_rows, read_table
+from metadask.tables.rows import Rows
 from metadask.tables.sources import bundled_tables, load_tables
 from metadask.tables.spreadsheet import spreadsheet_safe
 from metadask.tables.table import Table
@@ -11,8 +13,10 @@ from metadask.tables.target import check_target
 
 __all__ = [
     "Coded",
+    "OpenML",
     "Plan",
     "Preprocessor",
+    "Rows",
     "Table",
     "bundled_tables",
     "check_target",
@@ -20,6 +24,7 @@ __all__ = [
     "fit_plan",
     "load_tables",
     "prepare_folds",
+    "read_rows",
     "read_table",
     "spreadsheet_safe",
 ]

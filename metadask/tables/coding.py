@@ -72,13 +72,6 @@ def _category_codes(column: pd.Series, known: list[str] | None) -> tuple[np.ndar
     if known is not None:
         codes, labels = columns.recode(codes, labels, known), known
     elif not isinstance(column.dtype, pd.CategoricalDtype):
-        _warn_of_numbers_as_text(column.name, labels)
+        for message in columns.numbers_as_text(column.name, labels):
+            warn(message)
     return np.where(codes < 0, np.nan, codes), labels
-
-
-def _warn_of_numbers_as_text(name: object, labels: list[str]) -> None:
-    if len(labels) > 10 and pd.notna(pd.to_numeric(labels, errors="coerce")).mean() >= 0.9:
-        warn(
-            f"Column {name!r} is text, and so counts as categories, but nearly all its values "
-            "look like numbers. Convert it with pandas.to_numeric, or to the category dtype."
-        )

@@ -1,5 +1,6 @@
 """The three kinds of column (number, date, category), whatever dtype they come in."""
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -50,13 +51,9 @@ def _frame_from_rows(X: Any) -> pd.DataFrame:
 def column_kinds(frame: pd.DataFrame) -> list[str]:
     dtypes = frame.dtypes.tolist()
     return [
-        NUMBER if holds_numbers(dtype) else _kind(frame.iloc[:, position])
+        NUMBER if dtype.kind in "biufm" else _kind(frame.iloc[:, position])
         for position, dtype in enumerate(dtypes)
     ]
-
-
-def holds_numbers(dtype: Any) -> bool:
-    return dtype.kind in "biufm"
 
 
 def _kind(column: pd.Series) -> str:
@@ -73,10 +70,10 @@ def number_block(frame: pd.DataFrame) -> np.ndarray:
     """Columns of numbers as float64, with NaN for a missing cell. Durations are in days."""
     if all(dtype.kind in "biuf" for dtype in set(frame.dtypes)):
         return frame.to_numpy(np.float64, na_value=np.nan)
-    return np.column_stack([_numbers(column) for _, column in frame.items()])
+    return np.column_stack([numbers(column) for _, column in frame.items()])
 
 
-def _numbers(column: pd.Series) -> np.ndarray:
+def numbers(column: pd.Series) -> np.ndarray:
     if column.dtype.kind == "m":
         column = column / pd.Timedelta(days=1)
     try:
@@ -111,6 +108,17 @@ def categories(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return recode(codes, texts, labels), labels
 
 
+def numbers_as_text(name: object, labels: list[str]) -> list[str]:
+    """A warning, if the labels of a text column suggest numbers with a stray cell."""
+    some = labels[:: len(labels) // 1000 + 1]
+    if len(some) <= 10 or pd.notna(pd.to_numeric(some, errors="coerce")).mean() < 0.9:
+        return []
+    return [
+        f"Column {name!r} is text, and so counts as categories, but nearly all its values look "
+        "like numbers. Convert it with pandas.to_numeric, or to the category dtype."
+    ]
+
+
 def recode(codes: np.ndarray, labels: list[str], known: list[str]) -> np.ndarray:
     """Codes for `labels` as codes for `known`. Any other label gets ``len(known)``."""
     places = {text: place for place, text in enumerate(known)}
@@ -139,7 +147,14 @@ def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
         position: (dates if kinds[position] == DATE else categorical)(frame.iloc[:, position])
         for position in np.flatnonzero(kinds != NUMBER)
     }
-    typed = pd.DataFrame(number_block(frame.iloc[:, numeric]), columns=numeric)
+    names = [label(name) for name in frame.columns]
+    return assembled(number_block(frame.iloc[:, numeric]), others, names)
+
+
+def assembled(block: np.ndarray, others: Mapping[int, Any], names: list[str]) -> pd.DataFrame:
+    """A frame with `others` at their positions, and the columns of `block` in between."""
+    numeric = [position for position in range(len(names)) if position not in others]
+    frame = pd.DataFrame(block, columns=numeric, copy=False)
     if others:
-        typed = pd.concat([typed, pd.DataFrame(others)], axis=1).sort_index(axis=1)
-    return typed.set_axis([label(name) for name in frame.columns], axis=1)
+        frame = pd.concat([frame, pd.DataFrame(others)], axis=1).sort_index(axis=1)
+    return frame.set_axis(names, axis=1)

@@ -1,13 +1,150 @@
-"""From a file to features and labels."""
+"""Reading one file: a labelled table, or new rows for a fitted model."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from metadask.tables.columns import typed_frame
+from metadask.common.errors import MetadaskError, warn
+from metadask.tables.cells import folded
+from metadask.tables.columns import CATEGORY, label
+from metadask.tables.contents import Contents, Options
+from metadask.tables.files import read_contents
+from metadask.tables.labelled import LAST, Finder, Labelled, frame_of, labelled
+from metadask.tables.preprocessor import Preprocessor
+from metadask.tables.wording import counted, listed, option, quoted
+
+_MOST_WARNINGS = 10
 
 
-def read_table(path: Any, target: Any = None, drop: Any = ()) -> tuple[pd.DataFrame, pd.Series]:
-    frame = pd.read_csv(path).drop(columns=list(drop))
-    y = frame.pop(frame.columns[-1] if target is None else target)
-    return typed_frame(frame), y
+def read_table(
+    path: str | os.PathLike[str], target: str | int | None = None, drop: Any = (), **options: Any
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Read a classification table from delimited text, ARFF, KEEL, Parquet or xlsx.
+
+    The file may be gzipped. Rows with no label are left out, with a warning.
+
+    Parameters
+    ----------
+    path : str or path
+    target : str or int, optional
+        The class column, by name or by position from 0. By default the one that the file
+        declares, else the last, with a warning that names it.
+    drop : list of str or int
+        Columns to leave out.
+    **options
+        For a file that is ambiguous:
+
+        - ``encoding``: of text that is not UTF-8.
+        - ``sep``: one character; ``" "`` means any run of blanks.
+        - ``decimal``: ``"."`` or ``","``.
+        - ``header``: whether the first row holds names.
+        - ``skip_rows``: how many lines lie above the table.
+        - ``sheet``: of a workbook, by name or position.
+        - ``missing``, ``not_missing``: spellings to add to, or take from, those of a missing cell.
+        - ``categorical``: columns to keep as categories, whatever they look like.
+        - ``date_format``: as for ``strptime``.
+
+    Returns
+    -------
+    X : DataFrame
+        Columns of float64, category and datetime64. With no header they are named "0", "1", ...
+    y : Series
+        Whole numbers or categories, named after its column.
+    """
+    notes: list[str] = []
+    table = read_labelled(path, target, drop, options, notes)
+    if table.target_rule == LAST:
+        warn(f"The target is the last column, {quoted(table.y.name)}. Set {option('target')}.")
+    _warn_of(notes, path)
+    return table.X, table.y
+
+
+def read_labelled(
+    path: str | os.PathLike[str], target: Any, drop: Any, given: dict[str, Any], notes: list[str]
+) -> Labelled:
+    options = Options.named(given)
+    with naming(path) as file:
+        return labelled(read_contents(file, options, notes), target, drop, options, notes)
+
+
+def read_rows(path: str | os.PathLike[str], fitted: Preprocessor, **options: Any) -> pd.DataFrame:
+    """Read new rows, giving them the columns and types that a preprocessor was fitted on.
+
+    Parameters
+    ----------
+    path : str or path
+    fitted : Preprocessor
+        Its columns are found by name, and others are ignored. A file with no header must have
+        either just these columns, in order, or the layout of a training file that had none.
+    **options
+        As for `read_table`.
+    """
+    notes: list[str] = []
+    with naming(path) as file:
+        contents = read_contents(file, Options.named(options), notes)
+        places = _fitted_places(contents, fitted)
+        X = frame_of(contents, dict(zip(places, fitted.kinds_, strict=True)))
+    X.columns = getattr(fitted, "feature_names_in_", X.columns)
+    for place, kind in enumerate(fitted.kinds_):
+        if kind == CATEGORY:
+            X.isetitem(place, _as_trained(X.iloc[:, place], fitted.categories_[place], notes))
+    _warn_of(notes, path)
+    return X
+
+
+def _fitted_places(contents: Contents, fitted: Preprocessor) -> list[int]:
+    names, width = getattr(fitted, "feature_names_in_", None), fitted.n_features_in_
+    if len(contents.names) == width and (names is None or not contents.has_header):
+        return list(range(width))
+    if names is None or not (contents.has_header or all(map(str.isdecimal, names))):
+        raise MetadaskError(
+            f"The file has {counted(len(contents.names), 'column')} that cannot be matched by "
+            f"name, and the model needs {width:,}."
+        )
+    found = dict(zip(names, map(Finder(contents).named, names), strict=True))
+    if absent := [name for name, place in found.items() if place is None]:
+        raise MetadaskError(f"The file lacks columns that the model needs: {listed(absent)}.")
+    return [place for place in found.values() if place is not None]
+
+
+def _as_trained(column: pd.Series, known: list[str], notes: list[str]) -> pd.Series:
+    """The column with TRUE as True and 1.0 as 1, where training spelt them so."""
+    spellings = {_essence(text): text for text in known}
+    novel = set(column.cat.categories).difference(known)
+    respelt = {text: spellings[_essence(text)] for text in novel if _essence(text) in spellings}
+    if unseen := sorted(novel.difference(respelt)):
+        notes.append(
+            f"Column {quoted(column.name)} has categories unseen in training: {listed(unseen)}."
+        )
+    return column.astype("str").replace(respelt).astype("category") if respelt else column
+
+
+def _essence(text: str) -> str:
+    try:
+        return label(float(text))
+    except ValueError:
+        return folded(text) if len(text) > 1 else text
+
+
+@contextmanager
+def naming(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """The path, with its name put before any error in reading it."""
+    if not isinstance(path, str | os.PathLike):
+        raise MetadaskError(f"Expected the path of a file, not a {type(path).__name__}.")
+    try:
+        yield Path(os.path.expanduser(path))
+    except (MetadaskError, OSError) as error:
+        raise MetadaskError(f"{path}: {error}") from error
+
+
+def _warn_of(notes: list[str], path: str | os.PathLike[str]) -> None:
+    name = Path(path).name
+    for note in notes[:_MOST_WARNINGS]:
+        warn(f"{name}: {note}")
+    if len(notes) > _MOST_WARNINGS:
+        more = counted(len(notes) - _MOST_WARNINGS, "more warning")
+        warn(f"{name}: {more}; `metadask describe` lists them all.")

@@ -85,7 +85,7 @@ class Table:
         if self.groups is not None:
             arrays["groups"] = self.groups
         about = {"name": self.name, "family": self.family, "target": self.y.name}
-        about |= {"columns": self.X.columns.tolist(), "kinds": kinds}
+        about["columns"] = self.X.columns.tolist()
         buffer = io.BytesIO()
         stored = pa.table(arrays, metadata={"metadask": json.dumps(about)})
         pq.write_table(stored, buffer, compression="zstd")
@@ -95,14 +95,13 @@ class Table:
     def from_bytes(cls, content: bytes) -> "Table":
         stored = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
         about = json.loads(stored.schema.metadata[b"metadask"])
-        numeric = np.flatnonzero(np.array(about["kinds"]) == columns.NUMBER)
         numbers = stored["numbers"].combine_chunks().flatten().to_numpy()
         rest = stored.drop_columns("numbers").to_pandas(use_threads=False)
         y = rest.pop("y").rename(about["target"])
         groups = rest.pop("groups").to_numpy() if "groups" in rest else None
-        block = pd.DataFrame(numbers.reshape(len(y), len(numeric)), columns=numeric)
-        X = pd.concat([block, rest.rename(columns=int)], axis=1).sort_index(axis=1)
-        return cls(about["name"], X.set_axis(about["columns"], axis=1), y, about["family"], groups)
+        others = {int(place): column for place, column in rest.items()}
+        X = columns.assembled(numbers.reshape(len(y), -1).copy(), others, about["columns"])
+        return cls(about["name"], X, y, about["family"], groups)
 
 
 def _one_per_row(what: str, values: object, n_rows: int) -> pd.Series:

@@ -44,13 +44,20 @@ def check_target(y: Any) -> None:
     if len(classes) < 2:
         found = f"only one class, {quoted(classes.iloc[0])}" if len(classes) else "no rows"
         raise MetadaskError(f"{subject} has {found}, and classification needs two or more.")
-    least = _LEAST_ROWS_PER_NUMBER if kind == NUMBER else _LEAST_ROWS_PER_LABEL
-    if len(classes) > max(_FEW_CLASSES, len(labels) / least):
+    if len(classes) > _FEW_CLASSES and _is_scattered(labels.value_counts(), kind):
         what = "a real-valued (continuous) quantity" if kind == NUMBER else "an identifier"
         raise MetadaskError(
             f"{subject} has {len(classes):,} different values in {len(labels):,} rows, "
             f"so it is {what}, not classes."
         )
+
+
+def _is_scattered(sizes: pd.Series, kind: str) -> bool:
+    sizes = sizes[sizes > 0]
+    if kind != NUMBER:
+        return sizes.mean() < _LEAST_ROWS_PER_LABEL
+    # Prices and counts are whole numbers too, but many of their values occur only once.
+    return sizes.mean() < _LEAST_ROWS_PER_NUMBER or (sizes == 1).sum() > _FEW_CLASSES
 
 
 def _fractions(classes: pd.Series) -> list[float]:
