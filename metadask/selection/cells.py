@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from metadask.classifiers import Predictions
+from metadask.common.errors import MetadaskError
 from metadask.engine import Address, Cell
 from metadask.selection.design import Design
 from metadask.selection.scoring import apply_scorers
@@ -31,7 +32,10 @@ class Workbench:
         if self.drawn.groups is not None and not self.folds.any():
             raise LeftOut("all training rows are of one group, so nothing can be held out")
         if design.keep_predictions and len(self.trial.classes) > n_classes:
-            raise ValueError(f"keep_predictions has room for {n_classes} classes in this universe")
+            raise MetadaskError(
+                f"keep_predictions made room for the {n_classes} classes of the first datasets, "
+                f"but dataset {address.draw} has {len(self.trial.classes)}."
+            )
 
     def classifier_cells(self, estimators: Sequence[Any]) -> list[Cell]:
         with_scores = self.design.keep_predictions or bool(self.design.scorers)

@@ -31,6 +31,11 @@ def resolve_estimator(spec: Any, seed: int) -> Any:
     estimator = clone(spec)
     if is_built_in(estimator):
         estimator.check_parameters()
+    return seeded(estimator, seed)
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """The estimator itself, with `seed` in every `random_state` that was left open."""
     open_states = [
         name
         for name, value in estimator.get_params().items()

@@ -1,0 +1,190 @@
+"""metadask beside the scikit-learn loop that a researcher would write, on the same two cores.
+
+Run it with ``python -m benchmarks.loop``, on a machine that is doing nothing else.
+"""
+
+import argparse
+import resource
+import tempfile
+import time
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed, parallel_config
+from sklearn.base import clone
+from sklearn.datasets import make_classification
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+import metadask as md
+from metadask.engine import Address, connect
+from metadask.engine.computing import one_thread
+from metadask.selection.cells import Workbench
+
+WORKERS = 2
+
+# The loop's k and kernel width are fixed, while metadask tunes both inside every fold.
+EQUIVALENTS = {
+    "nearest_mean": NearestCentroid(),
+    "1nn": KNeighborsClassifier(1),
+    "knn": KNeighborsClassifier(5),
+    "fisher": RidgeClassifier(alpha=1e-8),
+    "qda": QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.1),
+    "parzen": KNeighborsClassifier(15, weights="distance"),
+    "stump": DecisionTreeClassifier(max_depth=1),
+    "linear_svm": SVC(kernel="linear"),
+    "rbf_svm": SVC(),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    make_universe: Callable[[], Any]
+    names: list[str]
+    n_train: Any
+    repeats: int
+    n_datasets: int
+
+    def study(self, n_datasets: int, classifiers: Any = None) -> md.Study:
+        return md.Study(
+            self.make_universe(),
+            classifiers or self.names,
+            n_datasets=n_datasets,
+            n_train=self.n_train,
+            repeats=self.repeats,
+        )
+
+
+def parzen_universe() -> Any:
+    tables = {
+        f"table-{seed}": make_classification(500, 15, n_informative=6, random_state=seed)
+        for seed in range(10)
+    }
+    return md.universes.Parzen(tables, standardise=True)
+
+
+CASES = {
+    "gaussian-banana": Case(
+        lambda: "gaussian-banana", ["nearest_mean", "1nn"], md.Between(20, 100), 10, 20_000
+    ),
+    "difficult": Case(
+        lambda: "difficult", ["nearest_mean", "fisher"], md.Between(20, 100), 5, 20_000
+    ),
+    "parzen": Case(parzen_universe, [name for name in EQUIVALENTS if name != "1nn"], 50, 5, 1_000),
+}
+
+
+def loop_body(study: md.Study, names: list[str], repeats: int, index: int) -> list[float]:
+    """The rows come from metadask's generators, which are faster than plain NumPy."""
+    data = study.dataset(index)
+    X_test = np.ascontiguousarray(data.X_test)
+    folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=repeats, random_state=index)
+    scores = []
+    with warnings.catch_warnings(action="ignore"):
+        for name in names:
+            estimator = clone(EQUIVALENTS[name])
+            scores.append(cross_val_score(estimator, data.X_train, data.y_train, cv=folds).mean())
+            scores.append(estimator.fit(data.X_train, data.y_train).score(X_test, data.y_test))
+    return scores
+
+
+def time_loop(case: Case, n_datasets: int) -> float:
+    """Seconds a dataset, on warm processes."""
+    body = delayed(partial(loop_body, case.study(n_datasets), case.names, case.repeats))
+    with parallel_config("loky", inner_max_num_threads=1), Parallel(WORKERS) as parallel:
+        parallel(body(index % n_datasets) for index in range(2 * WORKERS))
+        began = time.perf_counter()
+        parallel(body(index) for index in range(n_datasets))
+    return (time.perf_counter() - began) / n_datasets
+
+
+def time_run(case: Case, n_datasets: int, client: Any, classifiers: Any = None) -> float:
+    """Seconds a dataset for a whole run, from the declaration to the opened store."""
+    with tempfile.TemporaryDirectory() as folder:
+        warm_up = case.study(8 if classifiers else 200, classifiers)
+        warm_up.run(Path(folder, "warm-up.zarr"), client, progress=False)
+        began = time.perf_counter()
+        case.study(n_datasets, classifiers).run(Path(folder, "run.zarr"), client, progress=False)
+        return (time.perf_counter() - began) / n_datasets
+
+
+def stage_seconds(case: Case, n_datasets: int) -> dict[str, float]:
+    """Processor seconds a dataset in each stage of a task, measured in this process."""
+    job = case.study(n_datasets)._job()
+    estimators, series = list(job.estimators.values()), list(job.draws)
+    spent: Counter[str] = Counter()
+
+    def timed(stage: str, work: Callable[..., Any], *arguments: Any) -> Any:
+        began = time.process_time()
+        result = work(*arguments)
+        spent[stage] += time.process_time() - began  # type: ignore[assignment]
+        return result
+
+    for draw in range(-len(series), n_datasets):
+        if draw == 0:
+            spent.clear()
+        address = Address(series[draw % len(series)], abs(draw), job.sizes[0])
+        bench = timed("rows and folds", Workbench, job.design, address, range(job.repeats), 0)
+        timed("rows and folds", getattr, bench.trial, "X")
+        timed("cross-validation", bench.trial.out_of_fold, estimators, bench.folds)
+        fitted = [timed("full fits", bench.trial.fit, estimator) for estimator in estimators]
+        for each in fitted:
+            if bench.drawn.class_errors is None or each.model.linear_rule() is None:
+                timed("drawing test points", getattr, bench.drawn.test, "matrix")
+                timed("predicting test points", each.predict, bench.drawn.test)
+    return {stage: seconds / n_datasets for stage, seconds in spent.items()}
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def report(name: str, case: Case, scale: float, loop_datasets: int) -> None:
+    n_datasets = max(10, int(case.n_datasets * scale))
+    loop = time_loop(case, loop_datasets)
+    with connect(workers=WORKERS) as client:
+        ours = time_run(case, n_datasets, client)
+        memory = max(client.run(peak_megabytes).values())
+        ordinary = time_run(case, loop_datasets, client, {n: EQUIVALENTS[n] for n in case.names})
+    with connect(workers=1) as client:
+        alone = time_run(case, n_datasets, client)
+    with one_thread():
+        stages = stage_seconds(case, max(10, n_datasets // 20))
+    stages["scoring, scheduling and writing"] = ours * WORKERS - sum(stages.values())
+    print(f"\n{name}: {len(case.names)} classifiers, {case.repeats} x 10 folds")
+    print(
+        f"  loop      {loop * WORKERS * 1e3:8.2f} ms a dataset and core ({loop_datasets} datasets)"
+    )
+    print(
+        f"  metadask  {ours * WORKERS * 1e3:8.2f} ms a dataset and core ({n_datasets:,} datasets)"
+    )
+    print(f"  faster than the loop:            {loop / ours:.0f} times")
+    print(f"  with the loop's own estimators:  {loop / ordinary:.2f} times")
+    print(f"  two workers against one:         {alone / ours:.2f} times")
+    print(f"  a worker's peak memory:          {memory:.0f} MB")
+    for stage, seconds in stages.items():
+        print(f"    {stage:32} {seconds * 1e3:7.3f} ms", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=CASES, action="append", help="the studies to run")
+    parser.add_argument("--scale", type=float, default=1.0, help="share of the datasets to run")
+    parser.add_argument("--loop-datasets", type=int, default=60)
+    arguments = parser.parse_args()
+    for name in arguments.only or CASES:
+        report(name, CASES[name], arguments.scale, arguments.loop_datasets)
+
+
+if __name__ == "__main__":
+    main()
