@@ -1,0 +1,112 @@
+"""The commands in the files, as local processes. Only hosts, ports and mount points are changed."""
+
+import re
+import subprocess
+import sys
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+from click.testing import CliRunner
+
+from deploy import slurm
+from metadask.store import read_status
+from tests.deploy.test_files import DEPLOY, documents
+from tests.engine.processes import Processes, can_run, free_port
+
+STUDY = 'universe = "gaussian-banana"\nclassifiers = ["nearest_mean"]\nn_datasets = 4\n'
+
+
+@pytest.fixture
+def processes():
+    with Processes() as processes:
+        yield processes
+
+
+def on_loopback(command, dashboard=0):
+    return [*command, "--host", "127.0.0.1", "--dashboard-address", f"127.0.0.1:{dashboard}"]
+
+
+def container(part):
+    (only,) = part["spec"]["containers"]
+    return only
+
+
+def test_compose_with_tls(processes, tmp_path):
+    if not can_run("openssl", "version"):
+        pytest.skip("needs openssl")
+    subprocess.run([DEPLOY / "make-certificates.sh", tmp_path / "tls"], check=True)
+    services = documents("compose.yaml")[0]["services"]
+    port = free_port()
+    settings = {
+        name: value.replace("/tls/", f"{tmp_path}/tls/").replace(
+            "scheduler:8786", f"127.0.0.1:{port}"
+        )
+        for name, value in documents("compose.tls.yaml")[0]["x-tls"]["environment"].items()
+    }
+    processes.start(*on_loopback(services["scheduler"]["command"]), "--port", port, env=settings)
+    processes.start(*on_loopback(services["worker"]["command"]), env=settings)
+    notebook = f"""
+from metadask import connect
+from tests.engine.toy import Toy, assert_right
+with connect() as client:
+    assert_right(Toy().run("{tmp_path}/study.zarr"), Toy())
+    assert all(address.startswith("tls://") for address in client.nthreads())
+"""
+    assert processes.python(notebook, env=settings).wait(timeout=240) == 0
+
+
+def test_the_kubernetes_job(processes, tmp_path):
+    study, job = documents("kubernetes/job.yaml")
+    cluster = job["spec"]["cluster"]["spec"]
+    (standing,) = documents("kubernetes/cluster.yaml")
+    for role in ("scheduler", "worker"):
+        assert container(standing["spec"][role]) == container(cluster[role])
+    (tmp_path / "study.toml").write_text(study["data"]["study.toml"])
+    port, dashboard = free_port(), free_port()
+    injected = {"DASK_SCHEDULER_ADDRESS": f"tcp://127.0.0.1:{port}"}
+
+    def command(part):
+        words = (word.replace("$(DASK_WORKER_NAME)", "w0") for word in container(part)["args"])
+        return [re.sub("^/(study|data)/", f"{tmp_path}/", word) for word in words]
+
+    processes.start(*on_loopback(command(cluster["scheduler"]), dashboard), "--port", port)
+    processes.start(*on_loopback(command(cluster["worker"])), env=injected)
+    assert processes.start(*command(job["spec"]["job"]), env=injected).wait(timeout=480) == 0
+    assert read_status(tmp_path / "study.zarr")["cells"]["ok"] >= 800
+    probe = container(cluster["scheduler"])["readinessProbe"]["httpGet"]["path"]
+    with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{dashboard}{probe}") as reply:
+        assert reply.status == 200
+
+
+@pytest.fixture
+def slurm_arguments(tmp_path):
+    if sys.platform != "linux":
+        pytest.skip("the loopback interface has another name")
+    (tmp_path / "study.toml").write_text(STUDY)
+    places = ["--store", tmp_path / "study.zarr", "--logs", tmp_path, "--scratch", tmp_path]
+    return [str(word) for word in (tmp_path / "study.toml", *places, "--interface", "lo")]
+
+
+def test_the_slurm_script(slurm_arguments):
+    options = ["--cores", "8", "--memory", "16GiB", "--minutes", "100", "--queue", "short"]
+    script = CliRunner().invoke(slurm.main, [*slurm_arguments, *options, "--print-script"]).stdout
+    for directive in ("--cpus-per-task=8", "--mem=16G", "-t 01:40:00", "-p short"):
+        assert f"#SBATCH {directive}\n" in script
+    for part in ("tls://", "--nthreads 1", "--nworkers 8", "--lifetime=5400s", "stagger=240s"):
+        assert part in script
+    subprocess.run(["bash", "-n"], input=script, text=True, check=True)
+
+
+def test_the_slurm_launcher_with_a_stand_in_for_sbatch(slurm_arguments, processes, tmp_path):
+    stand_ins = {
+        "sbatch": f'cp "$1" {tmp_path}/job.$$; sed -i "s|^/.*dask_worker|exec & --dashboard-address'
+        f' 127.0.0.1:0|" {tmp_path}/job.$$; bash {tmp_path}/job.$$ >{tmp_path}/log.$$ 2>&1 & echo $!',
+        "scancel": 'kill "$1"',
+    }
+    for name, body in stand_ins.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    command = [sys.executable, DEPLOY / "slurm.py", *slurm_arguments, "--jobs", 1, "--cores", 1]
+    launcher = processes.start(*command, env={"PATH": f"{tmp_path}:/usr/bin:/bin"})
+    assert launcher.wait(timeout=480) == 0
+    assert read_status(tmp_path / "study.zarr")["complete"]

@@ -1,0 +1,150 @@
+"""Real processes, ended without warning. The results must equal an undisturbed run's."""
+
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from metadask import MetadaskError
+from metadask.store import open_results, read_status, verify
+from tests.engine.processes import Processes, can_run, until
+from tests.engine.toy import Toy, assert_right, fill, segfault
+
+SLOW = Toy({"a": 300, "b": 300}, pause=0.03)
+QUICK = replace(SLOW, pause=0)
+IMPORTS = "from tests.engine.toy import *\n"
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "study.zarr"
+
+
+@pytest.fixture
+def processes():
+    with Processes() as processes:
+        yield processes
+
+
+def cells_ok(store):
+    return read_status(store)["cells"]["ok"] if (store / "zarr.json").exists() else 0
+
+
+def wait_for_more(store):
+    before = cells_ok(store)
+    until(lambda: cells_ok(store) > before)
+
+
+def test_a_killed_worker_and_then_a_killed_scheduler(store, processes, client):
+    scheduler, address = processes.scheduler()
+    workers = [processes.worker(address) for _ in range(2)]
+    running = SLOW.start(store, address)  # The workers may well join late.
+    until(lambda: running.progress.workers == 2 and running.progress.done)
+    processes.kill(workers[0])
+    until(lambda: running.progress.workers == 1)
+    wait_for_more(store)
+    processes.kill(scheduler)
+    with pytest.raises(MetadaskError, match="scheduler was lost"):
+        running.result()
+    assert_right(QUICK.run(store, client), QUICK)
+
+
+def test_a_killed_client_whose_tasks_run_on_while_the_store_grows(store, processes, client):
+    doomed = processes.python(
+        f"{IMPORTS}{SLOW!r}.run({str(store)!r}, {client.scheduler.address!r})"
+    )
+    wait_for_more(store)
+    with pytest.raises(MetadaskError, match="Another run is writing"):
+        QUICK.to_delayed(store)
+    processes.kill(doomed)
+    grown = replace(QUICK, draws={"a": 310, "b": 300, "0": 5}, models=("a", "b", "c"), repeats=3)
+    fill(grown, store)
+    until(lambda: not any(client.processing().values()))
+    assert_right(open_results(store), grown)
+    assert not verify(store).damaged
+
+
+def test_ctrl_c_saves_every_finished_cell(store, processes, tmp_path):
+    study = replace(SLOW, log=str(tmp_path / "log"))
+    code = f"{IMPORTS}{study!r}.run({str(store)!r}, workers=1)"
+    user = processes.python(code, start_new_session=True, stderr=subprocess.PIPE)
+    wait_for_more(store)
+    os.killpg(user.pid, signal.SIGINT)  # as a terminal does: to the workers too
+    errors = user.communicate()[1]
+    assert errors.count("Traceback") == 1
+    assert errors.rstrip().endswith("KeyboardInterrupt")
+    assert cells_ok(store) == len(study.computed()) < 1800
+
+
+def test_a_detached_study_outlives_its_client(store, processes, client, tmp_path):
+    gate = tmp_path / "gate"
+    code = f"""{IMPORTS}
+def gated(address, repeats):
+    while not os.path.exists({str(gate)!r}):
+        time.sleep(0.05)
+Toy(own={{"gated": gated}}).start({str(store)!r}, {client.scheduler.address!r}, detach=True)
+"""
+    launcher = processes.python(code, stderr=subprocess.PIPE)
+    assert (launcher.communicate()[1], launcher.returncode) == ("", 0)
+    assert not until(lambda: (state := read_status(store))["running"] and state)["complete"]
+    gate.touch()
+    until(lambda: read_status(store)["complete"])
+    assert_right(open_results(store), Toy(own={"gated": None}))
+
+
+def test_a_detached_run_has_the_same_handle_and_leaves_its_error_in_the_store(store, client):
+    assert_right(Toy().start(store, client, detach=True).result(), Toy())
+    broken = Toy(own={"broken": lambda *_: 1 / 0})
+    with pytest.raises(ZeroDivisionError):
+        broken.start(store, client, detach=True, raise_errors=True).result()
+    assert read_status(store)["error"] == "ZeroDivisionError: division by zero"
+
+
+def test_a_generator_that_kills_its_worker_costs_only_its_dataset(store, processes):
+    class Deadly(Toy):
+        def compute(self, address, *arguments):
+            return segfault() if address.draw == 0 else super().compute(address, *arguments)
+
+    with pytest.warns(match="3 cells crashed"):
+        results = Deadly({"": 2}).run(store, workers=1)
+    assert results.status.values.tolist() == [[[5, 5], [1, 1]]]
+
+
+def test_a_script_without_a_main_guard_is_told_so(store, processes, tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(f"{IMPORTS}Toy().run({str(store)!r}, workers=1)")
+    errors = processes.start(sys.executable, script, stderr=subprocess.PIPE).communicate()[1]
+    assert '`if __name__ == "__main__":`' in errors.splitlines()[-1]
+    assert errors.count("Traceback") == 1
+
+
+def test_a_disk_that_really_fills(processes, tmp_path):
+    mount = f"mount -t tmpfs -o size=400k tmpfs {tmp_path}"
+    if not can_run("unshare", "-Urm", "sh", "-c", mount):
+        pytest.skip("needs a mount namespace")
+    code = f"""{IMPORTS}
+from metadask import MetadaskError
+store, study = "{tmp_path}/study.zarr", Toy({{"": 24}})
+try:
+    fill(study, store, block_size=2)
+except MetadaskError as error:
+    print(error)
+assert os.system("mount -o remount,size=20m {tmp_path}") == 0
+assert_right(fill(study, store), study)
+"""
+    command = ["unshare", "-Urm", "sh", "-c", f'{mount} && exec "$0" -c "$1"', sys.executable, code]
+    process = processes.start(*command, stdout=subprocess.PIPE)
+    assert "No space is left" in process.communicate()[0]
+    assert process.returncode == 0
+
+
+def test_a_worker_cut_off_from_the_network(store, processes):
+    probe = "ip link add name a0 type bridge && ip link add name a1 type veth && nsenter --version"
+    if not can_run("unshare", "-Urn", "sh", "-c", probe):
+        pytest.skip("needs network namespaces")
+    command = ["unshare", "-Urn", sys.executable, "-m", "tests.engine.partition", store]
+    notice_soon = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__TCP": "3s"}
+    assert processes.start(*command, env=notice_soon).wait(timeout=240) == 0

@@ -1,0 +1,69 @@
+"""Stores on a local moto server."""
+
+import logging
+from dataclasses import replace
+
+import dask
+import pytest
+import s3fs
+from moto.server import ThreadedMotoServer
+
+from metadask import MetadaskError
+from metadask.store import read_status, verify
+from tests.engine.processes import Processes, until
+from tests.engine.toy import Toy, assert_right
+
+SECRET = "dummy-secret-of-this-test"
+
+
+@pytest.fixture(scope="module")
+def options(client):
+    def no_metadata_service():
+        import os
+
+        os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+    client.run(no_metadata_service)
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    options = {"endpoint_url": endpoint, "key": "dummy-key", "secret": SECRET}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        patch.setenv("DASK_METADASK__LEASE_SECONDS", "3")
+        s3fs.S3FileSystem(**options).mkdir("bucket")
+        with dask.config.set({"metadask.lease-seconds": 3}):
+            yield options
+    server.stop()
+
+
+def test_a_killed_client_growth_and_repair(options, client):
+    store, slow = "s3://bucket/study.zarr", Toy({"a": 100}, models=("a",), pause=0.3)
+    files = s3fs.S3FileSystem(**options, use_listings_cache=False)
+    with Processes() as processes:
+        processes.python(
+            "from tests.engine.toy import Toy\n"
+            f"{slow!r}.run({store!r}, {client.scheduler.address!r}, storage_options={options!r})"
+        )
+        until(lambda: files.find(f"{store}/_ledger/records"))
+        with pytest.raises(MetadaskError, match="Another run is writing"):
+            slow.to_delayed(store, storage_options=options)
+    assert not read_status(store, storage_options=options)["complete"]
+
+    grown = replace(slow, draws={"a": 100, "0": 2}, repeats=3, pause=0)
+    assert_right(grown.run(store, client, storage_options=options), grown)
+
+    files.pipe_file(f"{store}/truth/c/0/0/0", b"damage")
+    assert verify(store, storage_options=options).cells == 102
+    assert_right(grown.run(store, client, storage_options=options), grown)
+    for content in files.cat(files.find(store)).values():
+        assert SECRET.encode() not in content
+        assert b"dummy-key" not in content
+
+
+def test_a_prefix_that_holds_something_else_is_refused(options):
+    s3fs.S3FileSystem(**options).pipe_file("bucket/photos/cat.jpg", b"cat")
+    with pytest.raises(MetadaskError, match="something else"):
+        Toy().to_delayed("s3://bucket/photos", storage_options=options)
