@@ -11,10 +11,15 @@ __version__ = version("metadask")
 
 _SUBPACKAGES = ("classifiers", "measures", "universes")
 _HOMES = {
+    "BaggingStudy": "combination",
     "Between": "selection",
+    "EnsembleOutputs": "combination",
     "MetadaskError": "common.errors",
     "MetadaskWarning": "common.errors",
     "Study": "selection",
+    "TransformStudy": "combination",
+    "compare_combiners": "combination",
+    "compare_complexity": "combination",
     "complexity": "measures",
     "connect": "engine",
     "evaluate": "selection",
