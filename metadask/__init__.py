@@ -9,7 +9,7 @@ from typing import Any
 
 __version__ = version("metadask")
 
-_SUBPACKAGES = ("classifiers", "measures", "universes")
+_SUBPACKAGES = ("classifiers", "measures", "selectors", "universes")
 _HOMES = {
     "BaggingStudy": "combination",
     "Between": "selection",
@@ -17,6 +17,7 @@ _HOMES = {
     "MetadaskError": "common.errors",
     "MetadaskWarning": "common.errors",
     "Study": "selection",
+    "StudySelector": "selection",
     "TransformStudy": "combination",
     "compare_combiners": "combination",
     "compare_complexity": "combination",

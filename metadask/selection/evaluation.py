@@ -21,7 +21,7 @@ from metadask.selection.reading import (
 from metadask.selection.selectors import named_selectors
 from metadask.store.layout import Status
 
-DEFAULT_SELECTORS = ("cv", "single_best", "random", "lda", "knn", "oracle")
+DEFAULT_SELECTORS = ("cv", "single_best", "random", "lda", "knn", "regret", "oracle")
 
 
 def evaluate(
@@ -47,7 +47,8 @@ def evaluate(
     selectors : names, selectors and scikit-learn classifiers, or a dict of them by name
     features : names, optional
         What trained selectors see: "cv_error", "cv_spread", "n_train", stored measures, their
-        groups, and stored scorers. By default the first two and every stored measure.
+        groups, stored scorers, and "predictions", the evidence from kept out-of-fold scores. By
+        default the first two, every stored measure, and "predictions" if they were kept.
     classifiers : names, optional
         The candidates. By default all.
     score : a stored scorer, optional
@@ -107,6 +108,8 @@ def evaluate(
         n_train=[reader.n_train for reader in readers], selector=list(chosen), classifier=ordered
     )
     scores.attrs = {"score": score or "error", "split": split, "ties": ties, "features": names}
+    if size_range := results.attrs.get("definition", {}).get("size_range"):
+        scores.attrs["size_range"] = size_range
     _check_coverage(scores)
     return scores.sel(classifier=listed).transpose("selector", "n_train", "classifier")
 

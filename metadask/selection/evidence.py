@@ -5,10 +5,23 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from metadask import measures
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
+from metadask.selection import out_of_fold
 
 CV_ERROR, CV_SPREAD = "cv_error", "cv_spread"
+
+
+def expanded(features: Sequence[str], available: Sequence[str]) -> list[str]:
+    """Sorted names of meta-features, with each group replaced by its available members."""
+    groups = {**measures.groups(), out_of_fold.GROUP: out_of_fold.NAMES}
+    members = {name: [m for m in group if m in available] for name, group in groups.items()}
+    known = {name: found for name, found in members.items() if found} | {n: [n] for n in available}
+    names = [features] if isinstance(features, str) else list(features)
+    for name in set(names) - set(known):
+        raise unknown_name("meta-feature", name, known)
+    return sorted({member for name in names for member in known[name]})
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +62,21 @@ class Evidence:
         )
 
     def narrowed(self, features: Sequence[str]) -> "Evidence":
-        known = [*self.by_classifier, *self.by_dataset]
-        for name in set(features) - set(known):
-            raise unknown_name("meta-feature", name, known)
+        """Only some meta-features, given by name or by group."""
+        features = expanded(features, [*self.by_classifier, *self.by_dataset])
         return replace(
             self,
             by_classifier={n: v for n, v in self.by_classifier.items() if n in features},
             by_dataset={n: v for n, v in self.by_dataset.items() if n in features},
         )
+
+    def classifier_features(self) -> np.ndarray:
+        """``values[dataset, classifier, feature]``"""
+        return np.dstack([np.empty((*self.cv.shape, 0)), *self.by_classifier.values()])
+
+    def dataset_features(self) -> np.ndarray:
+        """``values[dataset, feature]``"""
+        return np.column_stack([np.empty((len(self), 0)), *self.by_dataset.values()])
 
     def matrix(self) -> np.ndarray:
         """All meta-features side by side, a row a dataset. NaN is a value that is undefined."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from metadask.common.errors import MetadaskError
 from metadask.common.seeds import rng_for
@@ -43,6 +44,29 @@ def experience_of(
     if not len(finished):
         raise MetadaskError(f"No dataset is finished at n_train = {size}.")
     return read_sample(reader, finished, dataset_families(results), max_train, seed)[0]
+
+
+def pooled_experience(
+    results: xr.Dataset, features: Sequence[str], max_train: int, seed: int
+) -> Experience:
+    """A bounded sample of the finished datasets of all sizes."""
+    families, sizes = dataset_families(results), labels_of(results, "n_train")
+    parts = []
+    for size in sizes:
+        reader = Reader(results, size, size, None, features)
+        finished = np.flatnonzero(reader.status() == Status.OK)
+        if len(finished):
+            parts.append(
+                read_sample(reader, finished, families, max_train // len(sizes) + 1, seed)[0]
+            )
+    if not parts:
+        raise MetadaskError("No dataset is finished, so there is nothing to learn from.")
+    return Experience(
+        Evidence.joined([part.evidence for part in parts]),
+        np.concatenate([part.truth for part in parts]),
+        np.concatenate([part.families for part in parts]),
+        seed=seed,
+    )
 
 
 def read_sample(

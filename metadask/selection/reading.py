@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from metadask import measures
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
 from metadask.meta import family_codes
-from metadask.selection.evidence import CV_ERROR, CV_SPREAD, Evidence
+from metadask.selection import out_of_fold
+from metadask.selection.evidence import CV_ERROR, CV_SPREAD, Evidence, expanded
 from metadask.store import open_results
 from metadask.store.layout import Status
 
@@ -62,20 +62,17 @@ def dataset_families(results: xr.Dataset) -> np.ndarray:
 
 
 def resolve_features(results: xr.Dataset, features: Any) -> list[str]:
-    """Sorted names. By default the CV errors, their spread and every stored measure."""
-    stored = labels_of(results, "feature")
+    """Sorted names. By default the CV errors, their spread, measures and kept predictions."""
     spread = [CV_SPREAD] if results.sizes.get("repeat", 1) > 1 else []
+    derived = out_of_fold.NAMES if "cv_label" in results else ()
+    default = [CV_ERROR, *spread, *derived, *labels_of(results, "feature")]
     if features is None:
-        return sorted([CV_ERROR, *spread, *stored])
-    single = [CV_ERROR, *spread, "n_train", *labels_of(results, "scorer"), *stored]
-    groups = {g: [m for m in members if m in stored] for g, members in measures.groups().items()}
-    known = {g: members for g, members in groups.items() if members} | {n: [n] for n in single}
-    names = [features] if isinstance(features, str) else list(features)
-    if CV_SPREAD in names and not spread:
+        return sorted(set(default))
+    if CV_SPREAD in features and not spread:
         raise MetadaskError(f"{CV_SPREAD} needs a study with two or more repeats.")
-    for name in set(names) - set(known):
-        raise unknown_name("meta-feature", name, known)
-    return sorted({member for name in names for member in known[name]})
+    if out_of_fold.GROUP in features and not derived:
+        raise MetadaskError(f"{out_of_fold.GROUP} needs a study with keep_predictions=True.")
+    return expanded(features, [*default, "n_train", *labels_of(results, "scorer")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +110,8 @@ class Reader:
         """Ascending positions, in runs that are short enough to read at once."""
         sizes = self.results.sizes
         width = sizes["classifier"] * (sizes.get("repeat", 1) + 4) + len(self.features)
+        if self._derived:
+            width += sizes["classifier"] * sizes.get("repeat", 1) * sizes["row"] * sizes["class"]
         breaks = np.flatnonzero(np.diff(datasets // max(1, _VALUES_AT_ONCE // width))) + 1
         yield from (run for run in np.split(datasets, breaks) if len(run))
 
@@ -129,6 +128,11 @@ class Reader:
         plain = {str(n): v.reset_coords(drop=True).variable for n, v in lazy.items()}
         loaded = xr.Dataset(plain).transpose("dataset", ...).compute()
         values = {str(name): loaded[name].values[datasets - datasets[0]] for name in loaded}
+        if self._derived:
+            metric = self.results.attrs.get("definition", {}).get("metric", "error")
+            stored = {name: values[f"/{name}"] for name in out_of_fold.STORED}
+            derived = out_of_fold.prediction_evidence(stored, values["/failed"], metric)
+            values |= {name: derived[name] for name in self._derived}
         evidence = Evidence(
             labels_of(part, "classifier"),
             values["/cv"],
@@ -141,10 +145,17 @@ class Reader:
     def _stored_measures(self) -> list[str]:
         return [name for name in labels_of(self.results, "feature") if name in self.features]
 
+    @property
+    def _derived(self) -> list[str]:
+        others = [*self._stored_measures, *labels_of(self.results, "scorer")]
+        return [name for name in self.features if name in out_of_fold.NAMES and name not in others]
+
     def _lazy_features(self, here: xr.Dataset) -> dict[str, xr.DataArray]:
-        found = {}
-        stored = self._stored_measures
+        stored, derived = self._stored_measures, self._derived
+        found = {f"/{name}": here[name] for name in out_of_fold.STORED if derived}
         for name in self.features:
+            if name in derived:
+                continue
             if name in stored:
                 found[name] = here["meta_feature"].sel(feature=name)
             elif name == CV_ERROR:

@@ -6,31 +6,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 import metadask as md
 from metadask.selection import reading
+from metadask.selection.selectors import SELECTORS
 from metadask.store import Status
-
-
-def results_of(cv, truth, *, families=None, status=None, feature=None):
-    """Results at one size, from ``cv[dataset, classifier]`` and the like."""
-    cv, truth = np.array(cv, float), np.array(truth, float)
-    n, dims = len(cv), ("dataset", "classifier")
-    return xr.Dataset(
-        {
-            "cv_error": ((*dims, "repeat"), cv[..., None]),
-            "true_error": (dims, truth),
-            "status": (dims, np.full(cv.shape, Status.OK) if status is None else status),
-            "meta_feature": (
-                ("dataset", "feature"),
-                np.c_[np.zeros(n) if feature is None else feature],
-            ),
-            "majority_cv_error": (("dataset", "repeat"), np.full((n, 1), 0.4)),
-            "majority_true_error": ("dataset", np.full(n, 0.5)),
-        },
-        {
-            "classifier": list("abc"[: cv.shape[1]]),
-            "feature": ["hint"],
-            "family": ("dataset", np.arange(n) if families is None else families),
-        },
-    ).expand_dims(n_train=[50])
+from tests.selection.made_up import results_of
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +70,7 @@ def test_one_family_is_too_few_to_learn_from():
         md.evaluate(results, "lda")
 
 
-@pytest.mark.parametrize("selector", ["single_best", "most_common", "lda", "knn", "linear_svm"])
+@pytest.mark.parametrize("selector", [name for name, make in SELECTORS.items() if make().learns])
 def test_a_constant_winner_and_undefined_features_are_no_obstacle(selector):
     results = results_of([[0.2, 0.1]] * 30, [[0.1, 0.2]] * 30, feature=np.full(30, np.nan))
     assert md.evaluate(results, selector).regret.item() == 0

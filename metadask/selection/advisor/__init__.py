@@ -1,0 +1,1 @@
+"""The shipped selector: what it observes, how it ranks, and `MetaSelector`."""

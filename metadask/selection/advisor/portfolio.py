@@ -1,0 +1,45 @@
+"""The default candidates.
+
+They are also the panel by which any other candidate is described, so the shipped selector must be
+retrained if they change.
+"""
+
+from typing import Any
+
+from metadask import classifiers
+from metadask.selection.advisor.blend import Blend
+
+_SINGLE: dict[str, tuple[str, dict[str, Any]]] = {
+    "logistic": ("logistic", {}),
+    "linear_svm": ("linear_svm", {"C": 0.3}),
+    "lda": ("lda", {}),
+    "qda": ("qda", {}),
+    "naive_bayes": ("naive_bayes", {}),
+    "knn": ("knn", {}),
+    "rbf_svm": ("rbf_svm", {"C": 3.0}),
+    "random_forest": ("random_forest", {}),
+    "extra_trees": ("extra_trees", {}),
+    "bagged_trees": ("random_forest", {"n_estimators": 50, "max_features": 0.6}),
+}
+_BLENDS = {
+    "linear_blend": ("logistic", "linear_svm", "lda"),
+    "tree_blend": ("random_forest", "extra_trees", "bagged_trees"),
+    "blend": ("logistic", "lda", "rbf_svm", "random_forest", "extra_trees", "bagged_trees"),
+}
+
+PANEL = (*_SINGLE, *_BLENDS)
+N_SINGLE = len(_SINGLE)
+
+
+def default_candidates(metric: str) -> dict[str, Any]:
+    """Unfitted estimators by name. For balanced error they make up for unequal classes."""
+    balanced = metric == "balanced_error"
+    single = {name: classifiers.get(kind, **options) for name, (kind, options) in _SINGLE.items()}
+    blends = {
+        name: Blend([single[member] for member in members], balanced=balanced)
+        for name, members in _BLENDS.items()
+    }
+    if balanced:
+        # Not knn: its smoothed votes would hand every doubtful point to the rarest class.
+        single |= {name: Blend([single[name]], balanced=True) for name in single if name != "knn"}
+    return single | blends

@@ -1,0 +1,124 @@
+"""The tasks that the shipped selector learns from, in blocks that can be computed anywhere."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metadask.common.folds import assign_folds
+from metadask.common.seeds import rng_for, seed_for
+from metadask.selection.advisor.bench import Bench
+from metadask.selection.advisor.observation import Answers, Observation, observation_of
+from metadask.selection.advisor.portfolio import default_candidates
+from metadask.selection.advisor.probes import with_probes
+from metadask.selection.advisor.traits import traits_of
+from metadask.selection.training.strangers import strangers
+from metadask.tables import Table
+from metadask.universes import Derived, Subsample, Universe, Varied
+from metadask.universes.base import Draw, Identity, LeftOut
+from metadask.validation import METRICS, Trial, error_rate
+
+KINDS = REAL, DERIVED, VARIED = "real", "derived", "varied"
+
+_FEWEST_ROWS, _MOST_ROWS = 12, 300
+_MOST_REAL_CLASSES = 30
+_FOLDS = 10
+# Real tasks are the yardstick, and get MetaSelector's own repeats. The others save time.
+_REPEATS = {REAL: 5, DERIVED: 2, VARIED: 2}
+_REAL_SIZES = (50, 50, 20, 100, 50, 50, 20, 200)
+_REAL_EVERY = 6
+_DERIVED_PER_FAMILY = 8
+_VARIED_PER_BLOCK = 120
+_BALANCED_EVERY = 4
+_TEST_ROWS = 600
+
+
+class Lesson(NamedTuple):
+    """The panel and some strangers on one training set, with their `true_error` by `metric`."""
+
+    observation: Observation
+    metric: str
+    true_error: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some tasks of one kind from one table, or from none."""
+
+    kind: str
+    table: Table | None
+    round: int
+    n_relatives: int = 1
+
+    @property
+    def source(self) -> str:
+        return self.table.name if self.table else ""
+
+    @property
+    def family(self) -> str:
+        return self.table.family if self.table else ""
+
+    @property
+    def name(self) -> str:
+        """Changes with anything about the table that changes the tasks."""
+        table = seed_for(self.source, self.table.digest() if self.table else "", self.n_relatives)
+        return f"{self.kind}-{table:016x}-{self.round}"
+
+    def lessons(self) -> Iterator[Lesson]:
+        universes = self._universes()
+        for place, n_train in enumerate(self._sizes()):
+            identity, turn = Identity(self.round, self.source, place), place + self.round
+            try:
+                drawn = universes[turn % len(universes)].draw(identity, n_train, _TEST_ROWS)
+            except LeftOut:
+                continue
+            seed = seed_for(self.kind, *identity)
+            both = self.kind == REAL or seed % _BALANCED_EVERY == 0
+            if len(np.unique(drawn.train.codes)) > 1:
+                yield from _lessons(drawn, METRICS[: 1 + both], _REPEATS[self.kind], seed)
+
+    def _universes(self) -> list[Universe]:
+        if self.kind == VARIED:
+            return [Varied()]
+        if self.kind == REAL:
+            return [Subsample([self.table], max_test=2_000, stratify=s) for s in (False, True)]
+        limits: dict[str, Any] = {"min_test": 30, "max_test": _TEST_ROWS}
+        return [Derived([self.table], stratify=s, **limits) for s in (False, True)]
+
+    def _sizes(self) -> Sequence[int]:
+        if self.kind == REAL:
+            return _REAL_SIZES
+        # Families count alike, however many tables they have.
+        count = _DERIVED_PER_FAMILY / self.n_relatives if self.table else _VARIED_PER_BLOCK
+        rng = rng_for(self.kind, self.source, self.round, "sizes")
+        sizes = rng.lognormal(np.log(48), 0.6, int(np.ceil(count)))
+        return sizes.clip(_FEWEST_ROWS, _MOST_ROWS).round().astype(int).tolist()
+
+
+def blocks_of_round(tables: Sequence[Table], number: int) -> list[Block]:
+    """Each round derives tasks from every table. Some also draw from the tables as they are."""
+    relatives = Counter(table.family for table in tables)
+    blocks = [Block(DERIVED, table, number, relatives[table.family]) for table in tables]
+    if number % _REAL_EVERY == 0:
+        usable = [table for table in tables if table.y.nunique() <= _MOST_REAL_CLASSES]
+        blocks += [Block(REAL, table, number // _REAL_EVERY) for table in usable]
+    return [Block(VARIED, None, number), *blocks]
+
+
+def _lessons(drawn: Draw, metrics: Sequence[str], repeats: int, seed: int) -> Iterator[Lesson]:
+    trial = Trial(drawn.train, preprocess=True)
+    bench = Bench(trial, assign_folds(trial.y, _FOLDS, range(repeats), seed, drawn.groups))
+    points, traits = with_probes(drawn.train, trial.y, rng_for(seed, "probes")), traits_of(trial)
+    others = strangers(rng_for(seed, "strangers"))
+    for metric in metrics:
+        estimators = [*default_candidates(metric).values(), *others]
+        out_of_fold = bench.out_of_fold(estimators)
+        if any(result.error for result in out_of_fold):
+            return
+        probed = [bench.predict(estimator, points) for estimator in estimators]
+        answers = list(map(Answers, estimators, out_of_fold, probed))
+        labels = np.array([bench.predict(estimator, drawn.test).labels for estimator in estimators])
+        true_error = error_rate(labels, trial.codes_of(drawn.test), metric)
+        yield Lesson(observation_of(answers, points.codes, traits), metric, true_error)
