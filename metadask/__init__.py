@@ -9,24 +9,32 @@ from typing import Any
 
 __version__ = version("metadask")
 
-_SUBPACKAGES = ("classifiers", "measures", "selectors", "universes")
+_SUBPACKAGES = ("classifiers", "measures", "plots", "selectors", "universes")
 _HOMES = {
     "BaggingStudy": "combination",
     "Between": "selection",
+    "DynamicSelector": "points",
     "EnsembleOutputs": "combination",
+    "MetaSelector": "selection",
     "MetadaskError": "common.errors",
     "MetadaskWarning": "common.errors",
+    "PointAssessor": "points",
+    "PointStudy": "points",
+    "SelfTrainer": "points",
     "Study": "selection",
     "StudySelector": "selection",
     "TransformStudy": "combination",
     "compare_combiners": "combination",
     "compare_complexity": "combination",
+    "competence": "combination",
     "complexity": "measures",
     "connect": "engine",
     "evaluate": "selection",
+    "evaluate_points": "points",
     "open_results": "store",
     "read_failures": "store",
     "read_table": "tables",
+    "write_report": "report",
 }
 
 __all__ = sorted([*_SUBPACKAGES, *_HOMES])

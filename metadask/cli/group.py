@@ -5,11 +5,18 @@ from typing import Any
 
 import click
 
+from metadask.cli.assess import assess
+from metadask.cli.describe import describe
 from metadask.cli.evaluate import evaluate
+from metadask.cli.export import export
 from metadask.cli.listing import list_names
+from metadask.cli.predict import predict
+from metadask.cli.report import report
 from metadask.cli.reproduce import reproduce
 from metadask.cli.run import run
+from metadask.cli.select import select
 from metadask.cli.status import status
+from metadask.cli.train import train
 from metadask.cli.verify import verify
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
@@ -48,3 +55,10 @@ main.add_command(status)
 main.add_command(verify)
 main.add_command(evaluate)
 main.add_command(list_names)
+main.add_command(describe)
+main.add_command(assess)
+main.add_command(report)
+main.add_command(export)
+main.add_command(select)
+main.add_command(predict)
+main.add_command(train)

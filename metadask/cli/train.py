@@ -2,7 +2,12 @@
 
 import click
 
+from metadask.cli.train_assessor import assessor
+
 
 @click.group()
 def train() -> None:
     """Retrain the meta-models that ship with metadask."""
+
+
+train.add_command(assessor)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from metadask.experiments import pseudo_real, synthetic
+from metadask.experiments import combination, open_question, points, pseudo_real, synthetic
 from metadask.experiments.setting import Reproduction, Setting
 
 EXPERIMENTS: dict[str, Callable[[Setting], Reproduction]] = {
@@ -11,6 +11,11 @@ EXPERIMENTS: dict[str, Callable[[Setting], Reproduction]] = {
     "icpr": synthetic.icpr,
     "pseudo-real": pseudo_real.pseudo_real,
     "sample-size": pseudo_real.sample_size,
+    "bagging": combination.bagging,
+    "forest-complexity": combination.forest_complexity,
+    "layering": combination.layering,
+    "open-question": open_question.open_question,
+    "points": points.points,
 }
 
 __all__ = ["EXPERIMENTS", "Reproduction", "Setting"]

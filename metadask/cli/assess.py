@@ -1,0 +1,8 @@
+"""``metadask assess``"""
+
+import click
+
+
+@click.command()
+def assess() -> None:
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+"""``metadask describe``"""
+
+import click
+
+
+@click.command()
+def describe() -> None:
+    raise NotImplementedError

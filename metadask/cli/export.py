@@ -1,0 +1,8 @@
+"""``metadask export``"""
+
+import click
+
+
+@click.command()
+def export() -> None:
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+"""``metadask predict``"""
+
+import click
+
+
+@click.command()
+def predict() -> None:
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+"""``metadask report``"""
+
+import click
+
+
+@click.command()
+def report() -> None:
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+"""``metadask select``"""
+
+import click
+
+
+@click.command()
+def select() -> None:
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+"""``metadask train assessor``"""
+
+import click
+
+
+@click.command()
+def assessor() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+from metadask.experiments.setting import Reproduction, Setting
+
+
+def points(setting: Setting) -> Reproduction:
+    raise NotImplementedError
