@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import click
@@ -12,6 +12,12 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 
 def print_json(result: Any) -> None:
     click.echo(json.dumps(_plain(result), indent=2, allow_nan=False, default=str))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """Names from a file must not reach the terminal as escape sequences."""
+    for line in "\n".join(lines).split("\n"):
+        click.echo("".join(char if char.isprintable() else repr(char)[1:-1] for char in line))
 
 
 def _plain(value: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from metadask.cli.output import json_option, print_json
+from metadask.cli.output import json_option, print_json, print_lines
 
 
 @click.command()
@@ -20,7 +20,7 @@ def status(store: str, as_json: bool) -> None:
     if as_json:
         print_json(state)
     else:
-        click.echo("\n".join(_lines(state)))
+        print_lines(_lines(state))
 
 
 def _lines(state: dict[str, Any]) -> Iterator[str]:

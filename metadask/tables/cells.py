@@ -89,9 +89,9 @@ class Typist:
         values = self._values(name, filled, kind)
         if kind in (NUMBER, DATE):
             self._refuse_strays(name, filled, pd.isna(values), kind)
-        elif kind == LABELS and (len(filled.texts) < len(column.texts) or pd.isna(values).any()):
-            return self._categories(name, column)
-        elif not self._accepts_strays(name, filled, values):
+            return filled.spread(values)
+        has_words = len(filled.texts) < len(column.texts) or pd.isna(values).any()
+        if (kind == LABELS and has_words) or not self._accepts_strays(name, filled, values):
             return self._categories(name, column)
         return filled.spread(values)
 

@@ -41,7 +41,7 @@ def read_delimited(text: str, options: Options, notes: list[str], quote: str = "
 
 
 def _unwrapped(text: str, skip_rows: int) -> tuple[str, str | None]:
-    """The text with blank lines for what precedes the table, and Excel's ``sep=`` if it is there."""
+    """The text with blank lines for what precedes the table, and any ``sep=`` from Excel."""
     if skip_rows:
         skip_rows = min(skip_rows, text.count("\n") + 1)
         text = "\n" * skip_rows + text[_line_start(text, skip_rows + 1) :]

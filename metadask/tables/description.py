@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from metadask.tables.coding import code_columns
@@ -12,7 +13,7 @@ from metadask.tables.plan import fit_plan
 _COMMONEST = 5
 
 
-def describe(table: Labelled) -> dict[str, Any]:
+def describe_table(table: Labelled) -> dict[str, Any]:
     X, y = table.X, table.y
     n_missing = X.isna().sum().tolist()
     return {
@@ -34,6 +35,14 @@ def describe(table: Labelled) -> dict[str, Any]:
             )
         ],
     }
+
+
+def sampled_rows(y: pd.Series, n_rows: int) -> np.ndarray:
+    """At most `n_rows` positions: two of each class where it has them, and the rest at random."""
+    shuffled = np.random.default_rng(0).permutation(len(y))
+    labels = y.iloc[shuffled]
+    turns = np.minimum(labels.groupby(labels).cumcount().to_numpy(), 2)
+    return np.sort(shuffled[np.argsort(turns, kind="stable")[:n_rows]])
 
 
 def _summary(column: pd.Series, kind: str) -> dict[str, Any]:

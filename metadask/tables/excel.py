@@ -1,4 +1,4 @@
-"""xlsx workbooks. A sheet becomes CSV, so that titles, headers and stray cells get one treatment."""
+"""xlsx workbooks. A sheet becomes CSV, so that titles and stray cells get one treatment."""
 
 import csv
 import io
