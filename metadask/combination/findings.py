@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from metadask.combination.reading import opened
 from metadask.combination.signs import movement, sign_tests
-from metadask.common.checks import whole_number
+from metadask.combination.transforms import layer_name
+from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.meta import family_codes, interval, resampled_means, totals_by_family
-from metadask.store import Status, open_results
+from metadask.store import Status
 
 _BAGGING_VERDICTS = {-1: "helps", 0: "unclear", 1: "hurts"}
 _COMPLEXITY_VERDICTS = {-1: "harder", 0: "unclear", 1: "simpler"}
@@ -64,12 +66,14 @@ def _error_change(
     return {**means, "change_low": low, "change_high": high, **tests, "verdict": verdict}
 
 
-def compare_complexity(results: Any) -> pd.DataFrame:
+def compare_complexity(results: Any, *, against: str = "original") -> pd.DataFrame:
     """Each measure before and after each transform, on the datasets where it has both values.
 
     Parameters
     ----------
     results : the results of a `TransformStudy`, or the path of its store
+    against : "original" or "previous_layer"
+        What "before" is for a second or later layer.
 
     Returns
     -------
@@ -80,14 +84,18 @@ def compare_complexity(results: Any) -> pd.DataFrame:
         measure's expected move ("rises", "falls" or "neither"); and a `verdict` from the test
         over families: "simpler", "harder", "unclear", or "" for a measure with no direction.
     """
+    stepwise = one_of("against", against, ("original", "previous_layer")) == "previous_layer"
     results = _opened(results, "transform", "transform", "rows", "feature")
     known, measures = results.attrs["identities"]["transform"], results.attrs["definition"]
     families, table = family_codes(results["family"].values), {}
     labels = [list(enumerate(results[dim].values.tolist())) for dim in ("rows", "feature")]
     for size, name in product(*(results[dim].values.tolist() for dim in ("n_train", "transform"))):
-        part = results[["before", "after"]].sel(n_train=size, transform=name)
-        part = part.transpose("rows", "feature", "dataset").compute()
-        about, before, after = known[name], part["before"].values, part["after"].values
+        part, about = results.sel(n_train=size), known[name]
+        earlier = _layer_below(part, about) if stepwise else part["before"]
+        before, after = (
+            each.transpose("rows", "feature", "dataset").values
+            for each in (earlier, part["after"].sel(transform=name))
+        )
         for (i, rows), (j, measure) in product(*labels):
             paired = _complete(before[i, j], after[i, j], families=families)
             table[size, about["base"], about["layers"], rows, measure] = {
@@ -95,6 +103,15 @@ def compare_complexity(results: Any) -> pd.DataFrame:
                 **_measure_change(*paired, measures["measures"][measure]["direction"]),
             }
     return _table(table, ["n_train", "transform", "layers", "rows", "measure"])
+
+
+def _layer_below(results: xr.Dataset, about: dict[str, Any]) -> xr.DataArray:
+    if about["layers"] == 1:
+        return results["before"]
+    name = layer_name(about["base"], about["layers"] - 1)
+    if name not in results["transform"]:
+        raise MetadaskError(f"These results lack the previous layer, {name!r}.")
+    return results["after"].sel(transform=name)
 
 
 def _measure_change(
@@ -113,11 +130,9 @@ def _measure_change(
 
 
 def _opened(results: Any, study: str, *dims: str) -> xr.Dataset:
-    if not isinstance(results, xr.Dataset):
-        results = open_results(results)
+    results = opened(results, "n_train", *dims)
     if results.attrs.get("definition", {}).get("study") != study:
         raise MetadaskError(f"These are not the results of a {study.title()}Study.")
-    results = results.expand_dims([dim for dim in ("n_train", *dims) if dim not in results.dims])
     if pending := int((results["status"] == Status.PENDING).sum()):
         warn(f"{pending:,} cells are still pending, and are left out of the comparison.")
     return results

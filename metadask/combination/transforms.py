@@ -107,9 +107,13 @@ class Layered(NamedTuple):
         return identify({**self._asdict(), "n_members": n_members})
 
 
+def layer_name(base: str, layers: int) -> str:
+    return base if layers == 1 else f"{base} x{layers}"
+
+
 def _layered(transformers: Mapping[str, Any], layers: int) -> dict[str, Layered]:
     named = {
-        base if count == 1 else f"{base} x{count}": Layered(base, transformer, count)
+        layer_name(base, count): Layered(base, transformer, count)
         for base, transformer in transformers.items()
         for count in range(1, layers + 1)
     }
