@@ -2,7 +2,7 @@
 
 from metadask.measures.base import Direction, Measure
 from metadask.measures.one_table import complexity, measure
-from metadask.measures.registry import MEASURES, groups, names, resolve
+from metadask.measures.registry import MEASURES, groups, names, resolve, resolve_with_own
 from metadask.measures.resampling import intervals
 from metadask.measures.sample import Sample, Undefined
 from metadask.measures.sweep import stability
@@ -19,5 +19,6 @@ __all__ = [
     "measure",
     "names",
     "resolve",
+    "resolve_with_own",
     "stability",
 ]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any, NamedTuple
 
 from metadask.measures.sample import Sample
 
@@ -54,6 +55,13 @@ class Measure:
         if low - _ROUNDING < value <= low:
             return low
         return high if high < value < high + _ROUNDING else value
+
+
+class Own(NamedTuple):
+    """A user's ``function(X, y)``, which gives a number or numbers by name."""
+
+    name: str
+    function: Callable[[Any, Any], Any]
 
 
 Row = tuple[str, Callable[[Sample], float], Direction, str]

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from metadask.common.checks import whole_number
-from metadask.measures.subject import Subject, wanted_measures, warn_of_undefined
+from metadask.measures.registry import resolve_with_own
+from metadask.measures.subject import Subject, warn_of_undefined
 
 
 def measure(X: Any, y: Any, measures: Any = "simple", *, seed: int = 0) -> pd.Series:
@@ -28,10 +29,10 @@ def measure(X: Any, y: Any, measures: Any = "simple", *, seed: int = 0) -> pd.Se
     Returns
     -------
     pandas.Series
-        The built-in measures by name, then the functions'. An undefined measure is NaN: one
-        warning gives the reasons, and so does the dict ``attrs["undefined"]``.
+        By name, in the order asked for. An undefined measure is NaN: one warning
+        gives the reasons, and so does the dict ``attrs["undefined"]``.
     """
-    wanted, seed = wanted_measures(measures), whole_number("seed", seed, least=0)
+    wanted, seed = resolve_with_own(measures), whole_number("seed", seed, least=0)
     outcome = Subject.checked(X, y).measure(wanted, seed, None)
     warn_of_undefined(outcome.reasons, "Undefined, and so NaN")
     numbers = np.array(list(outcome.values.values()))

@@ -1,11 +1,12 @@
 """The built-in measures, by name and by group."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from metadask.common.errors import MetadaskError
 from metadask.common.names import look_up
 from metadask.measures import errors, geometry, information, simple, statistical, tree
-from metadask.measures.base import Measure
+from metadask.measures.base import Measure, Own
 
 MEASURES: dict[str, Measure] = {
     measure.name: measure
@@ -44,6 +45,25 @@ def resolve(specs: str | Measure | Iterable[str | Measure]) -> list[Measure]:
             if known is not measure and known != measure:
                 raise MetadaskError(f"Two different measures are named {measure.name!r}.")
     return list(found.values())
+
+
+def resolve_with_own(specs: Any) -> list[Measure | Own]:
+    """Like `resolve`, but functions ``f(X, y)`` and dicts of them are taken too, in their order."""
+    if isinstance(specs, str | Mapping) or not isinstance(specs, Iterable):
+        specs = [] if specs is None else [specs]
+    found: list[Measure | Own] = []
+    built_in: list[Measure] = []
+    for spec in specs:
+        if isinstance(spec, Mapping):
+            if not all(map(callable, spec.values())):
+                raise MetadaskError("A dict of measures holds functions: {name: f(X, y)}.")
+            found += [Own(str(name), function) for name, function in spec.items()]
+        elif callable(spec):
+            found.append(Own(getattr(spec, "__name__", type(spec).__name__), spec))
+        else:
+            n_known, built_in = len(built_in), resolve([*built_in, spec])
+            found += built_in[n_known:]
+    return found
 
 
 def _expand(spec: object) -> list[Measure]:

@@ -10,8 +10,8 @@ from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.seeds import rng_for, seed_for
 from metadask.measures.base import Measure
-from metadask.measures.registry import names
-from metadask.measures.subject import Subject, wanted_measures, warn_of_undefined
+from metadask.measures.registry import names, resolve_with_own
+from metadask.measures.subject import Subject, warn_of_undefined
 
 _MOST_RESAMPLES = 100_000
 _FEWEST_ROWS = 4
@@ -57,7 +57,7 @@ def intervals(
         A row a measure: `value`, `low`, `high`, `standard_error`, `shift` (the resamples' mean less
         the value) and `n_resamples` (those on which the measure was defined).
     """
-    wanted, seed = wanted_measures(measures), whole_number("seed", seed, least=0)
+    wanted, seed = resolve_with_own(measures), whole_number("seed", seed, least=0)
     replace = one_of("method", method, ["subsample", "bootstrap"]) == "bootstrap"
     n_resamples = whole_number("n_resamples", n_resamples, least=2, most=_MOST_RESAMPLES)
     if not isinstance(level, Real) or not 0 < float(level) < 1:

@@ -1,8 +1,8 @@
-"""A user's table and choice of measures: checked once, then measured whole or in part."""
+"""A user's table: checked once, then measured whole or in part."""
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,8 +11,7 @@ import pandas as pd
 from sklearn.utils import _safe_indexing
 
 from metadask.common.errors import MetadaskError, warn
-from metadask.measures.base import Measure
-from metadask.measures.registry import resolve
+from metadask.measures.base import Measure, Own
 from metadask.measures.sample import Sample, Undefined
 from metadask.tables import Coded, check_target, code_columns
 from metadask.tables.target import as_labels
@@ -20,8 +19,6 @@ from metadask.tables.target import as_labels
 _SMALL_TABLE = 100_000
 _ORDINARY = 1e100
 _FEW_CLASSES = 10
-
-Own = tuple[str, Callable[[Any, Any], Any]]
 
 
 @dataclass
@@ -73,12 +70,12 @@ class Subject:
         sample = Sample(self.coded if rows is None else self.coded.take(rows), y, seed)
         outcome = Outcome()
         for each in wanted:
-            name = each.name if isinstance(each, Measure) else each[0]
+            name = each.name
             try:
                 if isinstance(each, Measure):
                     result = each.compute(sample)
                 else:
-                    result = each[1](self._own_copy(rows), y.copy())
+                    result = each.function(self._own_copy(rows), y.copy())
             except Undefined as reason:
                 outcome.add_undefined(name, reason)
                 continue
@@ -108,23 +105,6 @@ def _plainly_classes(y: Any) -> bool:
     distinct = set(y.tolist()) if y.dtype != object else set()
     whole = {type(label) for label in distinct} <= {int, bool, str}
     return whole and 2 <= len(distinct) <= _FEW_CLASSES
-
-
-def wanted_measures(specs: Any) -> list[Measure | Own]:
-    """Built-in measures, each once, and the user's functions with their names."""
-    if isinstance(specs, str | Mapping) or not isinstance(specs, Iterable):
-        specs = [specs]
-    built_in, own = [], list[Own]()
-    for spec in specs:
-        if isinstance(spec, Mapping):
-            if not all(map(callable, spec.values())):
-                raise MetadaskError("A dict of measures holds functions: {name: f(X, y)}.")
-            own += [(str(name), function) for name, function in spec.items()]
-        elif callable(spec):
-            own.append((getattr(spec, "__name__", type(spec).__name__), spec))
-        else:
-            built_in.append(spec)
-    return [*resolve(built_in), *own]
 
 
 def warn_of_undefined(reasons: Mapping[str, str], opening: str) -> None:
