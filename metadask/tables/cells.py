@@ -59,7 +59,7 @@ class Distinct(NamedTuple):
 
 
 def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip(_PADDING))
+    return unicodedata.normalize("NFC", text.strip(_PADDING).replace("\xa0", " "))
 
 
 def folded(text: str) -> str:

@@ -168,6 +168,10 @@ def _named(
         # R writes no name above its row names.
         names = [*names, ""] if _is_spare(len(cells) - 1, layout, cells) else ["", *names]
     kept = [p for p in range(len(cells)) if names[p] or not _is_spare(p, layout, cells)]
+    if kept and layout.header is None:
+        kept = list(range(kept[0], kept[-1] + 1))  # Here columns are known by their position.
+    if kept and (n_left_out := kept[-1] + 1 - len(kept)):
+        notes.append(f"Left out {counted(n_left_out, 'column')} with no name and no values.")
     return distinct_names([names[p] for p in kept], notes), [cells[p] for p in kept]
 
 

@@ -157,7 +157,9 @@ def _table_file(manifest: Path, row: dict[str, str], settings: dict[str, Any]) -
         truths = {"true": True, "yes": True, "false": False, "no": False}
         own["header"] = truths.get(row["header"].lower(), row["header"])
     if "skip_rows" in row:
-        own["skip_rows"] = int(text) if (text := row["skip_rows"]).isdecimal() else text
+        # pandas writes 2.0 in a column that has gaps.
+        text = row["skip_rows"].removesuffix(".0")
+        own["skip_rows"] = int(text) if text.isdecimal() else text
     name, family = row.get("name", ""), row.get("family", "")
     path = _beside(manifest, row)
     return TableFile(path, settings | own, name, family, row.get("group"), row.get("kind"))

@@ -57,12 +57,23 @@ def _sheet_rows(
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         with closing(book):
             sheets = _candidates(book.worksheets, options.sheet)
-            for place, sheet in enumerate(sheets):
-                rows = _rows(sheet, packed, options.decimal or ".")
-                if sum(map(bool, rows)) > 1 or (any(rows) and sheet is sheets[-1]):
-                    _note_other_sheets(sheet, sheets[:place] + sheets[place + 1 :], notes)
-                    return sheet.title, rows
-    raise MetadaskError("The file holds no table.")
+            sheet, rows = _first_table(sheets, packed, options.decimal or ".")
+    _note_other_sheets(sheet, [other for other in sheets if other is not sheet], notes)
+    return sheet.title, rows
+
+
+def _first_table(sheets: list[Any], packed: int, mark: str) -> tuple[Any, list[list[str]]]:
+    """A cover sheet, with one cell to a row, gives way to a table after it."""
+    narrow = None
+    for sheet in sheets:
+        rows = _rows(sheet, packed, mark)
+        if sum(sum(map(bool, row)) > 1 for row in rows) > 1:
+            return sheet, rows
+        if any(rows) and narrow is None:
+            narrow = sheet, rows
+    if narrow is None:
+        raise MetadaskError("The file holds no table.")
+    return narrow
 
 
 def _candidates(sheets: list[Any], wanted: str | int | None) -> list[Any]:

@@ -1,5 +1,6 @@
 """From parsed contents to features and labels: which column is which."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
@@ -18,6 +19,8 @@ from metadask.tables.target import check_target
 from metadask.tables.wording import counted, listed, option, quoted
 
 GIVEN, DECLARED, LAST = "as asked", "declared by the file", "the last column"
+
+_POSITION = re.compile(r"\s*(-?\d{1,18})(\.0)?\s*")
 
 
 @dataclass
@@ -129,8 +132,9 @@ class Finder:
         if isinstance(column, str):
             if (place := self.named(column)) is not None:
                 return place
-            if not column.strip().removeprefix("-").isdecimal():
+            if not (number := _POSITION.fullmatch(column)):
                 raise self._unknown(column)
+            column = number[1]
         elif isinstance(column, bool) or not isinstance(column, Integral):
             raise MetadaskError(f"A column is given by name or position, not as {column!r}.")
         if not -len(names) <= int(column) < len(names):

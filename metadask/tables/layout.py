@@ -152,7 +152,8 @@ class _Judge:
             return True
         if not n_words and (n_recurring or not (n_novel or _counts_up(record.cells))):
             return False
-        verdict = len(set(record.cells)) == self.width and self._has_ordered_figures(record)
+        could_name = len(set(record.cells)) == self.width and not n_recurring
+        verdict = could_name and self._has_ordered_figures(record)
         notes.append(
             f"Line {record.line} could be column names or data, and was read as "
             f"{'names' if verdict else 'data'}. Settle it with --header or --no-header "

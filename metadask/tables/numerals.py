@@ -49,7 +49,7 @@ def written_numbers(name: str, texts: pa.Array, given: str | None, usual: str | 
 
     The decimal mark is the `given` one, else what the texts show, else the table's `usual` one.
     """
-    texts = _without_unit_sign(_ascii_forms(texts))
+    texts = _without_unit_sign(_minus_first(_ascii_forms(texts)))
     mark = given or evident_mark(texts) or usual
     if mark is None:
         mark = "."
@@ -73,6 +73,11 @@ def _ascii_forms(texts: pa.Array) -> pa.Array:
     # Compatibility forms would also turn a square or a half into digits.
     texts = pc.replace_substring_regex(texts, r"\p{No}", "x")
     return pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "\u2212", "-")
+
+
+def _minus_first(texts: pa.Array) -> pa.Array:
+    """The accountant's (12.5) and 12.5- as -12.5."""
+    return pc.replace_substring_regex(texts, r"^(?:\(([^()+-]+)\)|([^()+-]+)-)$", r"-\1\2")
 
 
 def _without_unit_sign(texts: pa.Array) -> pa.Array:
