@@ -4,20 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from metadask.common.errors import MetadaskError
+from metadask.report.canvas import axes_or_new, dots, legend, literal
 from metadask.selection.evidence import CV_ERROR, Evidence
 from metadask.selection.experience import experience_of
-from metadask.selection.reading import labels_of, selection_results
-from metadask.selection.selectors import named_selectors
+from metadask.selection.reading import chosen_classifiers, selection_results
+from metadask.selection.selectors import Experience, Selector, named_selectors
 
-_COLOURS = ("#0072B2", "#E69F00")
-_MARKERS = ("o", "^")
 _MOST_POINTS = 1_500
-_GRID = 600
+_GRID = 400
 
 
 def meta_space(
@@ -28,31 +25,48 @@ def meta_space(
     n_train: int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Datasets by two CV errors, with the CV diagonal and the boundary that a selector learns."""
+    """Datasets by two CV errors, with the CV diagonal and the boundary that a selector learns.
+
+    Parameters
+    ----------
+    results : the results of a `Study`, or the path of its store
+    classifiers : two names, optional
+        By default the first two.
+    selector : a name, a selector or a scikit-learn classifier
+        It is trained on the two CV errors alone.
+    n_train : int, optional
+        By default the smallest size.
+    ax : matplotlib axes, optional
+    """
     results = selection_results(results)
-    pair = list(classifiers or labels_of(results, "classifier")[:2])
-    if len(set(pair)) != 2:
+    pair = chosen_classifiers(results, classifiers)[: 2 if classifiers is None else None]
+    if len(pair) != 2:
         raise MetadaskError("The meta-space is drawn for two classifiers.")
-    experience = experience_of(results, classifiers=pair, features=[CV_ERROR], n_train=n_train)
-    ax = ax or plt.subplots(figsize=(5, 5), layout="constrained")[1]
-    cv, winners = experience.evidence.cv, experience.winners()
-    shown = np.arange(len(cv)) < _MOST_POINTS
-    for code, name in enumerate(pair):
-        style = {"color": _COLOURS[code], "marker": _MARKERS[code], "linewidths": 0}
-        ax.scatter(
-            *cv[shown & (winners == code)].T, s=14, alpha=0.6, label=f"{name} is best", **style
-        )
-    top = 1.03 * cv.max()
-    ax.plot([0, top], [0, top], "k:", label="cross-validation")
     [(name, rule)] = named_selectors([selector]).items()
+    experience = experience_of(results, classifiers=pair, features=[CV_ERROR], n_train=n_train)
+    ax = axes_or_new(ax, height=5.6)
+    cv, winners = experience.evidence.cv[:_MOST_POINTS], experience.winners()[:_MOST_POINTS]
+    top = max(1.03 * cv.max(), 0.05)
+    handles = {
+        dots(ax, cv[winners == code], code): f"{literal(each)} is truly best"
+        for code, each in enumerate(pair)
+    }
+    handles[ax.plot([0, top], [0, top], "k:")[0]] = "CV's boundary"
+    if _draw_boundary(ax, rule, experience, top):
+        handles[ax.plot([], [], "k")[0]] = f"learned boundary ({literal(name)})"
+    ax.set(xlim=(-top / 60, top), ylim=(-top / 60, top), aspect="equal")
+    ax.set(xlabel=f"CV error of {literal(pair[0])}", ylabel=f"CV error of {literal(pair[1])}")
+    legend(ax, handles)
+    return ax
+
+
+def _draw_boundary(ax: Axes, rule: Selector, experience: Experience, top: float) -> bool:
+    """There is none if the selector picks one classifier everywhere."""
     grid = np.stack(np.meshgrid(*[np.linspace(0, top, _GRID)] * 2), axis=-1)
     points = grid.reshape(-1, 2)
-    picks = (
-        rule.fitted_copy(experience).losses(Evidence(pair, points, {CV_ERROR: points})).argmin(1)
-    )
+    everywhere = Evidence(experience.evidence.classifiers, points, {CV_ERROR: points})
+    picks = rule.fitted_copy(experience).losses(everywhere).argmin(axis=1)
+    if picks.min() == picks.max():
+        return False
     ax.contour(grid[..., 0], grid[..., 1], picks.reshape(_GRID, _GRID), [0.5], colors="k")
-    ax.add_line(Line2D([], [], color="k", label=f"learned ({name})"))
-    ax.set(xlim=(0, top), ylim=(0, top), aspect="equal")
-    ax.set(xlabel=f"CV error of {pair[0]}", ylabel=f"CV error of {pair[1]}")
-    ax.legend(loc="lower right")
-    return ax
+    return True

@@ -6,11 +6,17 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+INTERVALS = "In brackets: 95% intervals that resample whole families."
+
 
 def number(value: Any, digits: int = 3, *, signed: bool = False) -> str:
     if value is None or math.isnan(value):
         return "-"
     return f"{float(value):{'+' if signed else ''}z.{digits}f}"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else number(p)
 
 
 def with_interval(scores: xr.Dataset, name: str, digits: int = 3, *, signed: bool = False) -> str:
@@ -21,22 +27,29 @@ def with_interval(scores: xr.Dataset, name: str, digits: int = 3, *, signed: boo
 
 def table_text(table: pd.DataFrame) -> str:
     """The index on the left and the columns on the right. Floats get three decimals."""
-    flat = table.reset_index()
-    columns = [[str(name), *map(_cell, flat[name].astype(object))] for name in flat]
     aligned = [
         [
             (str.ljust if place < table.index.nlevels else str.rjust)(cell, max(map(len, column)))
             for cell in column
         ]
-        for place, column in enumerate(columns)
+        for place, column in enumerate(zip(*table_cells(table), strict=True))
     ]
     return "\n".join("  ".join(row).rstrip() for row in zip(*aligned, strict=True))
 
 
-def _cell(value: Any) -> str:
-    text = number(value) if value is None or isinstance(value, float) else str(value)
-    # A name from a file must not reach the terminal as an escape sequence.
+def table_cells(table: pd.DataFrame) -> list[list[str]]:
+    """The header and the rows as text, each starting with the index."""
+    flat = table.reset_index().astype(object)
+    return [[_cell(value) for value in row] for row in [flat.columns, *flat.to_numpy()]]
+
+
+def printable(text: str) -> str:
+    """A name from a file must not reach a terminal as an escape sequence."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def _cell(value: Any) -> str:
+    return printable(number(value) if value is None or isinstance(value, float) else str(value))
 
 
 def selector_table(scores: xr.Dataset) -> pd.DataFrame:
@@ -57,7 +70,7 @@ def selector_table(scores: xr.Dataset) -> pd.DataFrame:
 def scores_text(scores: xr.Dataset) -> str:
     """What `evaluate` found, size by size."""
     sections = [_size_text(scores.sel(n_train=size)) for size in scores["n_train"].values]
-    return "\n\n".join([*sections, "In brackets: 95% intervals that resample whole families."])
+    return "\n\n".join([*sections, INTERVALS])
 
 
 def _size_text(scores: xr.Dataset) -> str:

@@ -1,0 +1,78 @@
+"""The summary of each kind of study."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import xarray as xr
+
+from metadask.common.errors import MetadaskError
+from metadask.report.kinds.combination import add_bagging, add_transforms
+from metadask.report.kinds.selection import add_scores, add_selection
+from metadask.report.progress import caveats, cell_counts, started
+from metadask.report.summary import Summary, listed, optional
+from metadask.selection.selectors import named_selectors
+from metadask.store import open_results
+
+_KINDS: dict[str, Callable[..., None]] = {
+    "selection": add_selection,
+    "bagging": add_bagging,
+    "transform": add_transforms,
+}
+_DIMS = ("n_train", "dataset", "classifier", "transform", "feature", "rows", "scorer", "repeat")
+
+
+def summarise(results: Any, *, selectors: Any = None) -> Summary:
+    """The finding and its tables: text in a terminal, and HTML in a notebook.
+
+    Parameters
+    ----------
+    results : the results of any study, the path of its store, or the scores from `evaluate`
+    selectors : optional
+        For the results of a selection study, as for `evaluate`.
+
+    Returns
+    -------
+    Summary
+    """
+    if isinstance(results, xr.Dataset) and "regret_vs_cv" in results:
+        summary = Summary("Selectors, judged on datasets that they were not trained on")
+        add_scores(summary, results)
+        return summary
+    results = whole_results(results)
+    kind, counts = kind_of(results), cell_counts(results)
+    add = _KINDS[kind]
+    if selectors is not None:
+        if kind != "selection":
+            raise MetadaskError(f"Selectors do not apply to a {kind} study.")
+        add = partial(add, selectors=named_selectors(selectors))
+    summary, ready = Summary(_title(kind, results)), started(results, counts)
+    if ready["status"].size:
+        with optional(summary, "The finding"):
+            add(summary, ready)
+    summary.findings = (summary.findings or ["There is no finding yet."]) + caveats(counts)
+    return summary
+
+
+def whole_results(results: Any) -> xr.Dataset:
+    """From a store's path or a dataset, with the dimensions that `sel` may have dropped."""
+    if not isinstance(results, xr.Dataset):
+        results = open_results(results)
+    if "status" not in results or "definition" not in results.attrs:
+        raise MetadaskError("These are not the whole results of a study.")
+    for dim in _DIMS:
+        if dim in results.coords and dim not in results.dims:
+            results = results.expand_dims(dim)
+    return results
+
+
+def kind_of(results: xr.Dataset) -> str:
+    return results.attrs["definition"].get("study", results.attrs["kind"])
+
+
+def _title(kind: str, results: xr.Dataset) -> str:
+    tables = [name for name in results.attrs["series"] if name]
+    origin = f" from {len(tables):,} table{'s' * (len(tables) > 1)}" if tables else ""
+    size_range = results.attrs["definition"].get("size_range")
+    sizes = " to ".join(map(str, size_range)) if size_range else listed(results["n_train"].values)
+    return f"A {kind} study of {results.sizes['dataset']:,} datasets{origin}, n_train = {sizes}"

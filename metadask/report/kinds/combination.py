@@ -1,0 +1,106 @@
+"""What bagging and transform studies found, and domains of competence."""
+
+from functools import partial
+
+import pandas as pd
+import xarray as xr
+
+from metadask import combination
+from metadask.common.errors import MetadaskError
+from metadask.report import domains
+from metadask.report.changes import combiner_change, complexity_change
+from metadask.report.summary import Summary, optional
+from metadask.report.text import INTERVALS, folded_intervals, p_value
+
+_SIGN_TESTS = "A verdict is from a two-sided sign test over families, at 5% for each row alone."
+_MOVES = ("simpler", "harder", "unclear")
+_MOST_PICTURES = 6
+
+
+def add_bagging(summary: Summary, results: xr.Dataset) -> None:
+    table = _with_data(combination.compare_combiners(results))
+    summary.findings.append(f"Bagging {_helps_and_hurts(table)}.")
+    if table["trained"].nunique() == 2:
+        fixed, trained = (_helps_and_hurts(rows) for _, rows in table.groupby("trained"))
+        summary.findings.append(f"A fixed combiner {fixed}. A trained one {trained}.")
+    size, base, combiner = best = table["change"].idxmin()
+    if table.loc[best, "change"] < 0:
+        summary.findings.append(
+            f"The largest gain is for “{base}” under “{combiner}” at n_train = {size}: the error "
+            f"falls from {table.loc[best, 'base_error']:.3f} to {table.loc[best, 'error']:.3f}."
+        )
+    shown = table[["base_error", "error", "change", "change_low", "change_high"]]
+    shown = folded_intervals(shown.rename(columns=lambda name: name.replace("_", " ")))
+    summary.tables["Ensembles against their base classifier"] = shown.join(_tests(table))
+    summary.notes += [INTERVALS, _SIGN_TESTS]
+    sizes = table.index.unique("n_train")
+    for each in sizes[:_MOST_PICTURES]:
+        caption = f"The effect of bagging at n_train = {each}, with 95% intervals."
+        summary.pictures[caption] = partial(combiner_change, table, n_train=each)
+    add_competence(summary, results, int(sizes[0]))
+
+
+def add_transforms(summary: Summary, results: xr.Dataset) -> None:
+    table = _with_data(combination.compare_complexity(results))
+    levels = ["n_train", "transform", "layers"]
+    verdicts = pd.DataFrame({word: table["verdict"] == word for word in _MOVES})
+    counts = verdicts.groupby([*levels, "rows"], sort=False).sum()
+    summary.findings.append(_simpler(counts))
+    summary.tables["Measures by verdict"] = counts
+    shown = table[["median_before", "median_after", "if_simpler"]]
+    shown = shown.rename(columns=lambda name: name.replace("_", " "))
+    summary.tables["Measures before and after"] = shown.join(_tests(table))
+    summary.notes.append(_SIGN_TESTS)
+    for size, name, layers in list(table.groupby(levels, sort=False).groups)[:_MOST_PICTURES]:
+        caption = f"Complexity before and after {_transform(size, name, layers)}."
+        draw = partial(complexity_change, table, name, layers=layers, n_train=size)
+        summary.pictures[caption] = draw
+
+
+def add_competence(summary: Summary, results: xr.Dataset, size: int) -> None:
+    if results.sizes.get("feature", 0) < 2:
+        return
+    with optional(summary, "Domains of competence"):
+        found = combination.competence(results, n_train=size)
+        clearly = "do" if found.p < 0.05 else "do not clearly"
+        summary.findings.append(
+            f"Datasets with like measures {clearly} share their best classifier (Moran's I "
+            f"{found.morans_i:.2f}, permutation p {p_value(found.p)}, at n_train = {size})."
+        )
+        caption = f"Domains of competence at n_train = {size}. Each mark is a dataset."
+        summary.pictures[caption] = partial(domains.competence, found)
+
+
+def _with_data(table: pd.DataFrame) -> pd.DataFrame:
+    if not table["n_datasets"].any():
+        raise MetadaskError("No dataset has both values to compare.")
+    return table[table["n_datasets"] > 0]
+
+
+def _helps_and_hurts(table: pd.DataFrame) -> str:
+    helps, hurts = ((table["verdict"] == word).sum() for word in ("helps", "hurts"))
+    return f"clearly helps in {helps} of {len(table)} cases and hurts in {hurts}"
+
+
+def _simpler(counts: pd.DataFrame) -> str:
+    size, name, layers, _ = counts.index[0]
+    parts = [
+        f"{row['simpler']} simpler and {row['harder']} harder on {rows.replace('_', '-')} rows"
+        for (*transform, rows), row in counts.iterrows()
+        if transform == [size, name, layers]
+    ]
+    return f"After {_transform(size, name, layers)}, measures clearly move: {'; '.join(parts)}."
+
+
+def _transform(size: int, name: str, layers: int) -> str:
+    return f"{f'{layers} layers of ' if layers > 1 else ''}“{name}” at n_train = {size}"
+
+
+def _tests(table: pd.DataFrame) -> pd.DataFrame:
+    columns = {
+        "families up": table["families_up"],
+        "down": table["families_down"],
+        "p": table["family_p"].map(p_value),
+        "verdict": table["verdict"],
+    }
+    return pd.DataFrame(columns)

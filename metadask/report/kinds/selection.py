@@ -1,0 +1,147 @@
+"""What a selection study found: whether learning to select beats cross-validation."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from metadask.report import curves
+from metadask.report.kinds.combination import add_competence
+from metadask.report.meta_space import meta_space
+from metadask.report.ranks import critical_difference
+from metadask.report.regrets import regret_distribution
+from metadask.report.samples import error_name, mean_errors
+from metadask.report.summary import Summary, listed, optional
+from metadask.report.text import INTERVALS, folded_intervals, selector_table, size_label
+from metadask.selection import evaluate
+from metadask.selection.evaluation import DEFAULT_SELECTORS
+from metadask.selection.selectors import named_selectors
+
+_UNTRAINED = ("cv", "random", "oracle")
+_MOST_CURVES = 8
+
+
+def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) -> None:
+    errors = mean_errors(results)
+    size = int(errors.index[0][0])
+    best_first = errors.loc[size, "true error"].sort_values(kind="stable").index.tolist()
+    if len(best_first) > 1:
+        _add_selectors(summary, results, selectors or named_selectors(DEFAULT_SELECTORS), size)
+    summary.findings.append(_best_classifiers(errors, error_name(results)))
+    sizes = {n: _size_name(results, n) for n in errors.index.unique("n_train")}
+    table = folded_intervals(errors).rename(sizes, level="n_train")
+    summary.tables[f"Classifiers: mean {error_name(results)}"] = table
+    if len(sizes) > 1:
+        shown = best_first[:_MOST_CURVES]
+        which = f" of the {len(shown)} best at first" if shown != best_first else ""
+        caption = f"Learning curves{which}, with 95% bands."
+        summary.pictures[caption] = partial(curves.learning_curves, results, shown)
+    if len(best_first) > 1:
+        at = f"at n_train = {sizes[size]}"
+        caption = f"Mean ranks {at}. A bar joins classifiers that are not told apart."
+        summary.pictures[caption] = partial(critical_difference, results, n_train=size)
+        caption = f"The meta-space of the two best classifiers {at}. Each mark is a dataset."
+        summary.pictures[caption] = partial(meta_space, results, best_first[:2], n_train=size)
+        add_competence(summary, results, size)
+
+
+def add_scores(summary: Summary, scores: xr.Dataset) -> None:
+    scores = scores.expand_dims([dim for dim in ("selector", "n_train") if dim not in scores.dims])
+    sizes = [scores.sel(n_train=n) for n in scores["n_train"].values]
+    by_size = {size_label(each): each for each in sizes if each["n_datasets"]}
+    summary.findings += _verdict(by_size)
+    for caption, table in (("Selectors", selector_table), ("Datasets", _counts)):
+        parts = {label: table(each) for label, each in by_size.items()}
+        summary.tables[caption] = pd.concat(parts, names=["n_train"])
+    summary.tables["Datasets"] = summary.tables["Datasets"].droplevel(1)
+    summary.pictures |= {
+        "Regret, with 95% intervals.": partial(curves.regret, scores),
+        "Selection error, with 95% intervals.": partial(curves.selection_error, scores),
+    }
+    summary.notes += [
+        "Selection error is the share of picks that are not truly the best. Regret is what a pick "
+        f"loses against the best one, in true {scores.attrs['score']}.",
+        INTERVALS,
+    ]
+    if scores["n_failed"].any():
+        summary.notes.append("A classifier that failed counts as the majority-class rule.")
+
+
+def _add_selectors(summary: Summary, results: xr.Dataset, selectors: Any, size: int) -> None:
+    scores = None
+    with optional(summary, "Selectors that learn"):
+        scores = evaluate(results, selectors)
+    if scores is None:
+        selectors = named_selectors(_UNTRAINED)
+        scores = evaluate(results, selectors)
+    add_scores(summary, scores)
+    rival = _best_rival(scores.sel(n_train=size))
+    shown = {"cv": "cv"} | ({rival: selectors[rival]} if rival else {})
+    caption = f"The spread of regret at n_train = {_size_name(results, size)}."
+    summary.pictures[caption] = partial(regret_distribution, results, shown, n_train=size)
+
+
+def _verdict(by_size: dict[str, xr.Dataset]) -> list[str]:
+    rivals = {label: name for label, each in by_size.items() if (name := _best_rival(each))}
+    if not rivals:
+        return []
+    best = {label: by_size[label].sel(selector=name) for label, name in rivals.items()}
+    wins = [label for label, each in best.items() if each["regret_vs_cv_high"] < 0]
+    if not wins:
+        return ["No selector is clearly better than cross-validation.", _closest(best)]
+    others = [label for label in best if label not in wins]
+    rest = f" At {listed(others)}, no selector is clearly better." if others else ""
+    gain = _gain(max(wins, key=lambda label: float(best[label]["regret_cut"])), best)
+    return [f"Cross-validation is beaten at n_train = {listed(wins)}.{rest}", gain]
+
+
+def _gain(label: str, best: dict[str, xr.Dataset]) -> str:
+    cut, low, high = (float(best[label][f"regret_cut{end}"]) for end in ("", "_low", "_high"))
+    interval = f" (95% interval {low:z.0%} to {high:z.0%})" if np.isfinite(low + high) else ""
+    return f"The largest gain is {_against_cv(label, best)}, a cut of {cut:.0%}{interval}."
+
+
+def _closest(best: dict[str, xr.Dataset]) -> str:
+    label = min(best, key=lambda label: float(best[label]["regret_vs_cv"]))
+    return f"The strongest challenge is {_against_cv(label, best)}."
+
+
+def _against_cv(label: str, best: dict[str, xr.Dataset]) -> str:
+    regret, change = float(best[label]["regret"]), float(best[label]["regret_vs_cv"])
+    return (
+        f"at n_train = {label}, where the selector “{best[label]['selector'].item()}” has a mean "
+        f"regret of {regret:.4f} against cross-validation's {regret - change:z.4f}"
+    )
+
+
+def _best_rival(scores: xr.Dataset) -> str | None:
+    regrets = scores["regret"].to_series().drop(list(_UNTRAINED), errors="ignore").dropna()
+    return None if regrets.empty else str(regrets.idxmin())
+
+
+def _best_classifiers(errors: pd.DataFrame, metric: str) -> str:
+    lowest = errors["true error"].groupby("n_train").idxmin()
+    winners = pd.Series(dict(list(lowest)))
+    if winners.nunique() == 1:
+        values = listed(f"{value:.3f}" for value in errors.loc[list(lowest), "true error"])
+        return f"“{winners.iloc[0]}” has the lowest mean true {metric}: {values}."
+    spans = winners.groupby(winners, sort=False)
+    parts = [f"“{name}” at n_train = {listed(sizes.index)}" for name, sizes in spans]
+    return f"The lowest mean true {metric} is that of {', and of '.join(parts)}."
+
+
+def _counts(scores: xr.Dataset) -> pd.DataFrame:
+    names = ["datasets", "families", "pending", "left out", "undefined"]
+    counts = {name: f"{int(scores['n_' + name.replace(' ', '_')]):,}" for name in names}
+    shares = scores["best_share"].to_series()
+    most_often = f"{shares.idxmax()} ({shares.max():.0%})"
+    return pd.DataFrame([{**counts, "most often best": most_often}]).rename(
+        columns={"datasets": "judged"}
+    )
+
+
+def _size_name(results: xr.Dataset, size: int) -> str:
+    size_range = results.attrs["definition"].get("size_range")
+    return f"{size_range[0]} to {size_range[1]}" if size_range else str(size)

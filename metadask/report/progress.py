@@ -1,0 +1,49 @@
+"""How far a study has come, from the statuses in its results."""
+
+import pandas as pd
+import xarray as xr
+
+from metadask.store import Status
+from metadask.store.layout import FAULTS
+
+_AXES = ("classifier", "transform", "feature")
+_NO_VALUE = ["pending", "left_out"]
+
+
+def cell_counts(results: xr.Dataset) -> pd.DataFrame:
+    """Cells by status, with a row for each classifier, transform and measure."""
+    tables = {}
+    for variable in ("status", "feature_status"):
+        if variable in results and results[variable].size:
+            marks = results[variable].reset_coords(drop=True)
+            axis = next(dim for dim in _AXES if dim in marks.dims)
+            counts = {
+                each.name.lower(): (marks == each).sum(set(marks.dims) - {axis}) for each in Status
+            }
+            tables[axis] = xr.Dataset(counts).compute().to_dataframe()
+    return pd.concat(tables, names=["axis", "name"])
+
+
+def setbacks(counts: pd.DataFrame) -> pd.DataFrame:
+    """The rows and columns that show something other than success."""
+    troubled = counts[counts["ok"] < counts.sum(axis=1)]
+    return troubled.loc[:, troubled.any() | (troubled.columns == "ok")]
+
+
+def caveats(counts: pd.DataFrame) -> list[str]:
+    """What a reader must know before trusting a finding."""
+    total, pending = counts.to_numpy().sum(), counts["pending"].sum()
+    faults = counts[[each.name.lower() for each in FAULTS]].to_numpy().sum()
+    sentences = {
+        f"The study is unfinished: {pending:,} of {total:,} cells are pending.": pending,
+        f"{faults:,} of {total:,} cells failed, timed out or crashed.": faults,
+    }
+    return [sentence for sentence, count in sentences.items() if count]
+
+
+def started(results: xr.Dataset, counts: pd.DataFrame) -> xr.Dataset:
+    """Without what was added to a store but has no value yet, as it would hold up the rest."""
+    waiting = counts.index[(counts["pending"] > 0) & ~counts.drop(columns=_NO_VALUE).any(axis=1)]
+    for axis, name in waiting:
+        results = results.drop_sel({axis: name})
+    return results
