@@ -31,6 +31,7 @@ _HOMES = {
     "connect": "engine",
     "evaluate": "selection",
     "evaluate_points": "points",
+    "load_model": "selection",
     "open_results": "store",
     "read_failures": "store",
     "read_table": "tables",

@@ -13,15 +13,15 @@ def _names(_context: Any, _option: Any, values: tuple[str, ...]) -> list[str] | 
     return [name.strip() for value in values for name in value.split(",") if name.strip()] or None
 
 
-def _names_option(flag: str, about: str) -> Any:
+def names_option(flag: str, about: str) -> Any:
     return click.option(flag, multiple=True, callback=_names, metavar="A,B", help=about)
 
 
 @click.command()
 @click.argument("store")
-@_names_option("--selectors", "The selectors to judge; `metadask list` has their names.")
-@_names_option("--features", "What trained selectors see. [default: CV errors, spread, measures]")
-@_names_option("--classifiers", "The candidates. [default: all]")
+@names_option("--selectors", "The selectors to judge; `metadask list` has their names.")
+@names_option("--features", "What trained selectors see. [default: CV errors, spread, measures]")
+@names_option("--classifiers", "The candidates. [default: all]")
 @click.option("--score", metavar="NAME", help="A stored scorer to use instead of the error.")
 @click.option("--split", metavar="grouped|plain|half", help="[default: grouped]")
 @click.option("--folds", type=int, help="Folds at the meta-level. [default: 10]")

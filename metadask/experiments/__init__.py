@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from metadask.experiments import combination, open_question, points, pseudo_real, synthetic
+from metadask.experiments import combination, open_question, points, pseudo_real, selector, synthetic
 from metadask.experiments.setting import Reproduction, Setting
 
 EXPERIMENTS: dict[str, Callable[[Setting], Reproduction]] = {
@@ -15,6 +15,7 @@ EXPERIMENTS: dict[str, Callable[[Setting], Reproduction]] = {
     "forest-complexity": combination.forest_complexity,
     "layering": combination.layering,
     "open-question": open_question.open_question,
+    "selector": selector.selector,
     "points": points.points,
 }
 

@@ -33,13 +33,20 @@ def gradients(
     layers: Sequence[np.ndarray], values: Sequence[np.ndarray], slope: np.ndarray
 ) -> list[np.ndarray]:
     """The gradient of a loss for each array, from `activations` and its slope at the output."""
+    return backward(layers, values, slope)[0]
+
+
+def backward(
+    layers: Sequence[np.ndarray], values: Sequence[np.ndarray], slope: np.ndarray
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """The `gradients`, and the slope at the first layer's sums, for an earlier network."""
     found: list[np.ndarray] = []
     for depth in reversed(range(len(layers) // 2)):
         found = [values[depth].T @ slope, slope.sum(axis=0), *found]
         if depth:
             slope = slope @ layers[2 * depth].T
             slope *= values[depth] > 0
-    return found
+    return found, slope
 
 
 class Adam:

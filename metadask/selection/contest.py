@@ -22,6 +22,7 @@ class Protocol:
     max_train: int
     first_on_ties: bool
     seed: int
+    baseline: int | None
 
 
 def judge(
@@ -59,7 +60,7 @@ def judge(
                 part = evidence.take(rows)
                 picks = [_picks(each, part, truth[rows], protocol) for each in fitted]
                 tally.add(picks, truth[rows], families[run[rows]])
-    scores = tally.scores(protocol.seed)
+    scores = tally.scores(protocol.seed, protocol.baseline)
     return scores.assign(
         n_failed=("classifier", n_failed),
         n_undefined=len(judged) - scores["n_datasets"],

@@ -8,6 +8,7 @@ import xarray as xr
 
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
+from metadask.common.names import look_up
 from metadask.selection.contest import Protocol, judge
 from metadask.selection.experience import MAX_TRAIN
 from metadask.selection.reading import (
@@ -36,6 +37,7 @@ def evaluate(
     ties: str = "expected",
     true_size: int | None = None,
     common_datasets: bool = True,
+    baseline: str | None = None,
     max_train: int = MAX_TRAIN,
     seed: int = 0,
 ) -> xr.Dataset:
@@ -64,6 +66,8 @@ def evaluate(
         Judge the picks made at each size up to this one by the true errors at this one.
     common_datasets : bool
         Leave out of a sweep every dataset that is left out at any of its sizes.
+    baseline : the name of one of the selectors, optional
+        Also pair every selector with this one, as `regret_vs_baseline`.
     max_train : int
         Selectors are trained on a random sample of at most this many datasets.
     seed : int
@@ -78,12 +82,14 @@ def evaluate(
     """
     results = selection_results(results)
     chosen = named_selectors(selectors)
+    places = {name: place for place, name in enumerate(chosen)}
     protocol = Protocol(
         split=one_of("split", split, ("grouped", "plain", "half")),
         n_folds=whole_number("folds", folds, least=2),
         max_train=whole_number("max_train", max_train, least=10),
         first_on_ties=one_of("ties", ties, ("expected", "first")) == "first",
         seed=whole_number("seed", seed, least=0),
+        baseline=None if baseline is None else look_up("baseline", baseline, places),
     )
     listed = chosen_classifiers(results, classifiers)
     # In the order of their names, so that the order of listing cannot reach a trained selector.

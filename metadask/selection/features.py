@@ -1,6 +1,6 @@
 """The meta-features that a study stores: built-in measures and the user's own functions."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -42,21 +42,8 @@ Feature = Measure | OwnMeasure
 
 
 def resolve_measures(specs: Any) -> list[Feature]:
-    if isinstance(specs, Mapping):
-        if not all(map(callable, specs.values())):
-            raise MetadaskError("A dict of measures holds functions: {name: f(X, y)}.")
-        return [OwnMeasure(str(name), function) for name, function in specs.items()]
-    if isinstance(specs, str) or not isinstance(specs, Iterable):
-        specs = [] if specs is None else [specs]
-    found: list[Feature] = []
-    for spec in specs:
-        if isinstance(spec, Mapping):
-            found += resolve_measures(spec)
-        elif callable(spec):
-            found.append(OwnMeasure(getattr(spec, "__name__", type(spec).__name__), spec))
-        else:
-            found += measures.resolve([spec])
-    return found
+    found = measures.resolve_with_own(specs)
+    return [each if isinstance(each, Measure) else OwnMeasure(*each) for each in found]
 
 
 def by_stored_name(

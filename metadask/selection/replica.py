@@ -54,7 +54,7 @@ def results_for(
     if table.y.nunique() < 2:
         raise MetadaskError("The table needs two or more classes.")
     kind = _GeneratedRows if not recipe["real_rows"] and _is_plain(table) else _RealRows
-    remembered = [name for name, identity in recipe["measures"].items() if identity == name]
+    remembered = [name for name in recipe["measures"] if name in MEASURES]
     study = Study(
         kind(table),
         _estimators(recipe, classifiers),

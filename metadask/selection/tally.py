@@ -35,13 +35,13 @@ class Tally:
         self.best += (best / best.sum(axis=1, keepdims=True)).sum(axis=0)
         self.true_loss += truth.sum(axis=0)
 
-    def scores(self, seed: int) -> xr.Dataset:
+    def scores(self, seed: int, baseline: int | None) -> xr.Dataset:
         n = self.counts.sum() or np.nan
         means = (self.sums.sum(axis=0) / n).reshape(-1, 3)
         resampled = resampled_means(self.sums, self.counts, seed).reshape(-1, *means.shape)
         by_selector = {}
-        for name, value in _statistics(means).items():
-            low, high = interval(_statistics(resampled)[name])
+        for name, value in _statistics(means, baseline).items():
+            low, high = interval(_statistics(resampled, baseline)[name])
             by_selector |= {name: value, f"{name}_low": low, f"{name}_high": high}
         variance = means[:, _SQUARED_REGRET] - means[:, _REGRET] ** 2
         by_selector["regret_variance"] = np.maximum(variance, 0)
@@ -55,13 +55,15 @@ class Tally:
         )
 
 
-def _statistics(means: np.ndarray) -> dict[str, np.ndarray]:
+def _statistics(means: np.ndarray, baseline: int | None) -> dict[str, np.ndarray]:
     error, regret = means[..., _ERROR], means[..., _REGRET]
     cv_regret = np.where(regret[..., -1:] > 0, regret[..., -1:], np.nan)
+    paired = {} if baseline is None else {"regret_vs_baseline": regret - regret[..., [baseline]]}
     return {
         "selection_error": error,
         "regret": regret,
         "selection_error_vs_cv": error - error[..., -1:],
         "regret_vs_cv": regret - regret[..., -1:],
         "regret_cut": 1 - regret / cv_regret,
+        **paired,
     }

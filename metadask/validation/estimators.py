@@ -50,12 +50,18 @@ def _kind(estimator: Any) -> str | None:
 
 def named_estimators(specs: Any, seed: int) -> dict[str, Any]:
     """Estimators by name, from names and estimators or from ``{name: name or estimator}``."""
+    return estimators_by_name(named_specs(specs), seed)
+
+
+def named_specs(specs: Any) -> list[tuple[str, Any]]:
     if isinstance(specs, Mapping):
-        pairs = [(str(name), spec) for name, spec in specs.items()]
-    elif isinstance(specs, Iterable) and not isinstance(specs, str) and not hasattr(specs, "fit"):
-        pairs = [(_default_name(spec), spec) for spec in specs]
-    else:
-        pairs = [(_default_name(specs), specs)]
+        return [(str(name), spec) for name, spec in specs.items()]
+    if isinstance(specs, Iterable) and not isinstance(specs, str) and not hasattr(specs, "fit"):
+        return [(_default_name(spec), spec) for spec in specs]
+    return [(_default_name(specs), specs)]
+
+
+def estimators_by_name(pairs: list[tuple[str, Any]], seed: int) -> dict[str, Any]:
     if not pairs:
         raise MetadaskError("Give at least one classifier.")
     estimators: dict[str, Any] = {}

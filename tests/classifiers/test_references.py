@@ -253,7 +253,9 @@ def test_the_hyperplane_for_a_small_cost(C):
     X, y, _ = problem(100, 3, 2)
     w, b = get("linear_svm", C=C).train(X, y, 2).linear_rule()
     theirs = SVC(kernel="linear", C=C, tol=1e-6).fit(X, y)
-    np.testing.assert_allclose([*w, b], [*theirs.coef_[0], *theirs.intercept_], atol=3e-3)
+    # The rule is the difference of the two classes' scores, f and -f.
+    ours = np.r_[w, b] / 2
+    np.testing.assert_allclose(ours, [*theirs.coef_[0], *theirs.intercept_], atol=3e-3)
 
 
 def test_a_capped_solver_says_so():

@@ -63,6 +63,12 @@ def test_a_selector_cannot_learn_a_family_that_it_is_judged_on():
     assert error("half") > 0.3
 
 
+def test_any_selector_can_be_the_baseline():
+    results = results_of([[0.1, 0.2]] * 4, [[0.3, 0.2]] * 4)
+    scores = md.evaluate(results, ["cv", "random", "oracle"], baseline="random").squeeze()
+    np.testing.assert_allclose(scores.regret_vs_baseline, [0.05, 0, -0.05], atol=1e-12)
+
+
 def test_one_family_is_too_few_to_learn_from():
     results = results_of(np.eye(2), np.eye(2), families=[0, 0])
     assert np.isnan(md.evaluate(results, "cv").regret_low.item())

@@ -64,7 +64,8 @@ def on_tables(client, tmp_path_factory):
     loaders = {"cancer": load_breast_cancer, "iris": load_iris, "wine": load_wine}
     study = md.Study(
         md.universes.Subsample({name: load(return_X_y=True) for name, load in loaders.items()}),
-        {"1nn": "1nn", "stump": "stump", "lda": md.classifiers.thesis("lda"), "nb": GaussianNB()},
+        {"1nn": "1nn", "stump": "stump", "lda": md.classifiers.thesis("lda"), "nb": GaussianNB()}
+        | {"fisher": "fisher"},
         draws_per_table=5,
         n_train=[30, 45],
         folds=3,
@@ -80,9 +81,9 @@ def test_evidence_from_kept_predictions(on_tables):
     found = experience_of(results, features=["predictions"]).evidence.by_classifier
     cancer = results.isel(dataset=0).dropna("row", subset=["cv_class_score"], how="all").load()
     assert cancer.source == "cancer"
-    scores = cancer.cv_class_score.sel(classifier="nb").values[..., 1].clip(1e-4, 1 - 1e-4)
+    scores = cancer.cv_class_score.sel(classifier="fisher").values[..., 1]
     auc = np.mean([roc_auc_score(cancer.train_label, repeat) for repeat in scores])
-    assert 1 - found["rank_loss"][0, 3] == pytest.approx(auc, abs=0.005)
+    assert 1 - found["rank_loss"][0, 4] == pytest.approx(auc, abs=0.005)
     labels = cancer.cv_label.values
     assert found["disagreement"][0, 0] == pytest.approx(np.mean(labels[1:] != labels[0]))
     assert "brier" in md.evaluate(results, "lda").attrs["features"]

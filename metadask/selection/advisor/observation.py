@@ -41,7 +41,9 @@ class Observation(NamedTuple):
     traits: np.ndarray
 
 
-def observation_of(answers: Sequence[Answers], point_y: np.ndarray, traits: np.ndarray) -> Observation:
+def observation_of(
+    answers: Sequence[Answers], point_y: np.ndarray, traits: np.ndarray
+) -> Observation:
     kinds = np.array([gives_probabilities(each.estimator) for each in answers])
     labels = np.array([each.out_of_fold.labels for each in answers])
     return Observation(

@@ -8,6 +8,7 @@ from typing import Any
 
 from metadask import classifiers
 from metadask.selection.advisor.blend import Blend
+from metadask.validation.estimators import estimators_by_name, named_specs
 
 _SINGLE: dict[str, tuple[str, dict[str, Any]]] = {
     "logistic": ("logistic", {}),
@@ -27,6 +28,8 @@ _BLENDS = {
     "blend": ("logistic", "lda", "rbf_svm", "random_forest", "extra_trees", "bagged_trees"),
 }
 
+_ALL = "default"
+
 PANEL = (*_SINGLE, *_BLENDS)
 N_SINGLE = len(_SINGLE)
 
@@ -43,3 +46,17 @@ def default_candidates(metric: str) -> dict[str, Any]:
         # Not knn: its smoothed votes would hand every doubtful point to the rarest class.
         single |= {name: Blend([single[name]], balanced=True) for name in single if name != "knn"}
     return single | blends
+
+
+def resolve_candidates(specs: Any, metric: str, seed: int) -> dict[str, Any]:
+    """Like `named_estimators`, where a default's name means that default, and "default" all."""
+    defaults = default_candidates(metric)
+    resolved: list[tuple[str, Any]] = []
+    for name, spec in named_specs(_ALL if specs is None else specs):
+        if not isinstance(spec, str):
+            resolved.append((name, spec))
+        elif spec == _ALL:
+            resolved += defaults.items()
+        else:
+            resolved.append((name, defaults.get(spec, spec)))
+    return estimators_by_name(resolved, seed)

@@ -13,6 +13,7 @@ from metadask.selection.advisor.bench import Bench
 from metadask.selection.advisor.observation import Answers, Observation, observation_of
 from metadask.selection.advisor.portfolio import default_candidates
 from metadask.selection.advisor.probes import with_probes
+from metadask.selection.advisor.scope import FEWEST_ROWS, MOST_CLASSES, MOST_ROWS
 from metadask.selection.advisor.traits import traits_of
 from metadask.selection.training.strangers import strangers
 from metadask.tables import Table
@@ -22,13 +23,12 @@ from metadask.validation import METRICS, Trial, error_rate
 
 KINDS = REAL, DERIVED, VARIED = "real", "derived", "varied"
 
-_FEWEST_ROWS, _MOST_ROWS = 12, 300
-_MOST_REAL_CLASSES = 30
+
 _FOLDS = 10
 # Real tasks are the yardstick, and get MetaSelector's own repeats. The others save time.
 _REPEATS = {REAL: 5, DERIVED: 2, VARIED: 2}
 _REAL_SIZES = (50, 50, 20, 100, 50, 50, 20, 200)
-_REAL_EVERY = 6
+_REAL_EVERY = 8
 _DERIVED_PER_FAMILY = 8
 _VARIED_PER_BLOCK = 120
 _BALANCED_EVERY = 4
@@ -67,6 +67,12 @@ class Block:
         return f"{self.kind}-{table:016x}-{self.round}"
 
     def lessons(self) -> Iterator[Lesson]:
+        for drawn, seed in self.draws():
+            both = self.kind == REAL or seed % _BALANCED_EVERY == 0
+            yield from _lessons(drawn, METRICS[: 1 + both], _REPEATS[self.kind], seed)
+
+    def draws(self) -> Iterator[tuple[Draw, int]]:
+        """Each task's rows and seed."""
         universes = self._universes()
         for place, n_train in enumerate(self._sizes()):
             identity, turn = Identity(self.round, self.source, place), place + self.round
@@ -74,10 +80,8 @@ class Block:
                 drawn = universes[turn % len(universes)].draw(identity, n_train, _TEST_ROWS)
             except LeftOut:
                 continue
-            seed = seed_for(self.kind, *identity)
-            both = self.kind == REAL or seed % _BALANCED_EVERY == 0
             if len(np.unique(drawn.train.codes)) > 1:
-                yield from _lessons(drawn, METRICS[: 1 + both], _REPEATS[self.kind], seed)
+                yield drawn, seed_for(self.kind, *identity)
 
     def _universes(self) -> list[Universe]:
         if self.kind == VARIED:
@@ -94,7 +98,7 @@ class Block:
         count = _DERIVED_PER_FAMILY / self.n_relatives if self.table else _VARIED_PER_BLOCK
         rng = rng_for(self.kind, self.source, self.round, "sizes")
         sizes = rng.lognormal(np.log(48), 0.6, int(np.ceil(count)))
-        return sizes.clip(_FEWEST_ROWS, _MOST_ROWS).round().astype(int).tolist()
+        return sizes.clip(FEWEST_ROWS, MOST_ROWS).round().astype(int).tolist()
 
 
 def blocks_of_round(tables: Sequence[Table], number: int) -> list[Block]:
@@ -102,7 +106,7 @@ def blocks_of_round(tables: Sequence[Table], number: int) -> list[Block]:
     relatives = Counter(table.family for table in tables)
     blocks = [Block(DERIVED, table, number, relatives[table.family]) for table in tables]
     if number % _REAL_EVERY == 0:
-        usable = [table for table in tables if table.y.nunique() <= _MOST_REAL_CLASSES]
+        usable = [table for table in tables if table.y.nunique() <= MOST_CLASSES]
         blocks += [Block(REAL, table, number // _REAL_EVERY) for table in usable]
     return [Block(VARIED, None, number), *blocks]
 

@@ -1,0 +1,115 @@
+"""The selector's meta-model: a committee of small networks over portraits.
+
+In each, one network sums up the context, and another reads that summary beside one classifier's
+own features. All classifiers share the second, so it carries over to ones that it never met.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from metadask.meta import load_arrays, save_arrays
+from metadask.meta.layers import activations
+
+SHIPPED = Path(__file__).with_name("selector.npz")
+
+# The outputs for a classifier. The first two are in units of `ERROR_UNIT`.
+RELATIVE_ERROR, LOG_SPREAD, ERROR_QUANTILES = 0, 1, slice(2, 5)
+N_OUTPUTS = 5
+ERROR_UNIT = 0.03
+QUANTILES = np.array([0.025, 0.5, 0.975], np.float32)
+
+_KIND = "selector"
+# Past this many standard deviations a feature says no more, so that odd tables cannot derail it.
+_FURTHEST = 5.0
+
+
+class Scaling(NamedTuple):
+    mean: np.ndarray
+    deviation: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> Self:
+        flat = values.reshape(-1, values.shape[-1])
+        moments = flat.mean(axis=0, dtype="f8"), flat.std(axis=0, dtype="f8") + 1e-4
+        return cls(*(moment.astype(np.float32) for moment in moments))
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return np.nan_to_num((values - self.mean) / self.deviation).clip(-_FURTHEST, _FURTHEST)
+
+
+class Member(NamedTuple):
+    """`direct` holds the weights of a linear path from own features to the relative error."""
+
+    summary: list[np.ndarray]
+    judge: list[np.ndarray]
+    direct: np.ndarray
+
+    def forward(
+        self, own: np.ndarray, context: np.ndarray
+    ) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
+        """``outputs[task, classifier, output]``, and both networks' activations."""
+        n_tasks, n_classifiers, n_features = own.shape
+        summed = activations(self.summary, context)
+        inputs = np.hstack([own.reshape(-1, n_features), summed[-1].repeat(n_classifiers, axis=0)])
+        judged = activations(self.judge, inputs)
+        outputs = judged[-1].reshape(n_tasks, n_classifiers, -1)
+        outputs[..., RELATIVE_ERROR] += own @ self.direct
+        return outputs, summed, judged
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    own_scaling: Scaling
+    context_scaling: Scaling
+    members: Sequence[Member]
+
+    def outputs(self, own: np.ndarray, context: np.ndarray) -> np.ndarray:
+        """The members' mean ``outputs[task, classifier, output]``."""
+        own, context = self.own_scaling.apply(own), self.context_scaling.apply(context)
+        return np.mean([member.forward(own, context)[0] for member in self.members], axis=0)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        arrays = {"own": np.array(self.own_scaling), "context": np.array(self.context_scaling)}
+        for number, (summary, judge, direct) in enumerate(self.members):
+            arrays |= {f"{number}/summary/{place}": layer for place, layer in enumerate(summary)}
+            arrays |= {f"{number}/judge/{place}": layer for place, layer in enumerate(judge)}
+            arrays[f"{number}/direct"] = direct
+        save_arrays(path, _KIND, {"members": len(self.members)}, arrays)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        about, arrays = load_arrays(path, _KIND)
+        members = [
+            Member(
+                _layers(arrays, f"{number}/summary/"),
+                _layers(arrays, f"{number}/judge/"),
+                arrays[f"{number}/direct"],
+            )
+            for number in range(about["members"])
+        ]
+        return cls(Scaling(*arrays["own"]), Scaling(*arrays["context"]), members)
+
+
+def _layers(arrays: Mapping[str, np.ndarray], prefix: str) -> list[np.ndarray]:
+    count = sum(name.startswith(prefix) for name in arrays)
+    return [arrays[f"{prefix}{place}"] for place in range(count)]
+
+
+@cache
+def shipped_network() -> Network:
+    return Network.load(SHIPPED)
+
+
+def evened(error: np.ndarray) -> np.ndarray:
+    """An error rate on the scale of the quantiles, where its sampling spread is about constant."""
+    return 8 * np.arcsin(np.sqrt(error.clip(0, 1)))
+
+
+def unevened(value: np.ndarray) -> np.ndarray:
+    return np.sin((value / 8).clip(0, np.pi / 2)) ** 2

@@ -1,0 +1,108 @@
+"""Fitting the selector's networks to a syllabus."""
+
+import numpy as np
+from scipy.special import softmax
+
+from metadask.common.seeds import rng_for
+from metadask.meta.layers import Adam, backward, gradients, new_layers
+from metadask.selection.advisor.network import (
+    ERROR_QUANTILES,
+    ERROR_UNIT,
+    LOG_SPREAD,
+    N_OUTPUTS,
+    QUANTILES,
+    RELATIVE_ERROR,
+    Member,
+    Network,
+    Scaling,
+    evened,
+)
+from metadask.selection.advisor.portfolio import PANEL
+from metadask.selection.training.lessons import DERIVED, REAL, VARIED
+from metadask.selection.training.syllabus import Syllabus
+
+_SUMMARY_WIDTHS = (32, 12)
+_JUDGE_WIDTHS = (96, 48)
+_BATCH_TASKS, _EPOCHS, _FEWEST_STEPS = 64, 5, 100
+_RATE, _DECAY = 3e-3, 0.3
+_SHARES = {REAL: 0.2, DERIVED: 0.6, VARIED: 0.2}
+# Without noise the context identifies the table, and the network learns each one's winner.
+_CONTEXT_NOISE = 0.5
+_LARGEST_MISS = 1.5
+_PICK_WEIGHT, _PICK_SOFTNESS = 1.0, 0.3
+_SIDE_WEIGHT = 0.1
+
+
+def fit_network(syllabus: Syllabus, *, n_members: int, seed: int = 0) -> Network:
+    n_steps = max(_FEWEST_STEPS, _EPOCHS * len(syllabus.own) // _BATCH_TASKS)
+    own_scaling, context_scaling = Scaling.of(syllabus.own), Scaling.of(syllabus.context)
+    scaled = syllabus._replace(
+        own=own_scaling.apply(syllabus.own), context=context_scaling.apply(syllabus.context)
+    )
+    members = [_fit_member(scaled, n_steps, rng_for(seed, number)) for number in range(n_members)]
+    return Network(own_scaling, context_scaling, members)
+
+
+def _fit_member(syllabus: Syllabus, n_steps: int, rng: np.random.Generator) -> Member:
+    member = _new_member(syllabus.own.shape[2], syllabus.context.shape[1], rng)
+    arrays = [*member.summary, *member.judge, member.direct]
+    optimiser = Adam(arrays, n_steps, rate=_RATE, decay=_DECAY)
+    for tasks in rng.choice(len(syllabus.own), (n_steps, _BATCH_TASKS), p=_chances(syllabus)):
+        context = syllabus.context[tasks]
+        context += _CONTEXT_NOISE * rng.standard_normal(context.shape, np.float32)
+        errors = syllabus.cv_error[tasks], syllabus.true_error[tasks]
+        optimiser.step(member_gradients(member, syllabus.own[tasks], context, *errors))
+    return member
+
+
+def _new_member(n_own: int, n_context: int, rng: np.random.Generator) -> Member:
+    summary = new_layers([n_context, *_SUMMARY_WIDTHS], rng)
+    judge = new_layers([n_own + _SUMMARY_WIDTHS[-1], *_JUDGE_WIDTHS, N_OUTPUTS], rng)
+    judge[-1][ERROR_QUANTILES] = -1, 0, 1
+    return Member(summary, judge, np.zeros(n_own, np.float32))
+
+
+def _chances(syllabus: Syllabus) -> np.ndarray:
+    """Each kind of task has its share, and within it the families count alike."""
+    tasks = syllabus.tasks
+    in_family = tasks.groupby(["kind", "family"])["kind"].transform("size")
+    n_families = tasks.groupby("kind")["family"].transform("nunique")
+    chances = (tasks["kind"].map(_SHARES) / in_family / n_families).to_numpy(np.float64)
+    return chances / chances.sum()
+
+
+def member_gradients(
+    member: Member,
+    own: np.ndarray,
+    context: np.ndarray,
+    cv_error: np.ndarray,
+    true_error: np.ndarray,
+) -> list[np.ndarray]:
+    outputs, summed, judged = member.forward(own, context)
+    slope = _slope(outputs, cv_error, true_error) / true_error.size
+    judge, at_inputs = backward(member.judge, judged, slope.reshape(-1, N_OUTPUTS))
+    at_summary = (at_inputs @ member.judge[0][own.shape[2] :].T).reshape(*own.shape[:2], -1)
+    summary = gradients(member.summary, summed, at_summary.sum(axis=1))
+    return [*summary, *judge, np.tensordot(slope[..., RELATIVE_ERROR], own, 2)]
+
+
+def _slope(outputs: np.ndarray, cv_error: np.ndarray, true_error: np.ndarray) -> np.ndarray:
+    """Of the sum of four losses, at the outputs.
+
+    The relative error has a Huber loss, and the true error of a softened pick. The spread is
+    fitted to the size of the misses, and the quantiles of the true error have the pinball loss.
+    """
+    slope = np.empty_like(outputs)
+    guess, truth = outputs[..., RELATIVE_ERROR], true_error / ERROR_UNIT
+    misses = guess - truth
+    misses -= misses[:, : len(PANEL)].mean(axis=1, keepdims=True)
+    pulls = misses.clip(-_LARGEST_MISS, _LARGEST_MISS)
+    pulls[:, : len(PANEL)] -= pulls.sum(axis=1, keepdims=True) / len(PANEL)
+    picks = softmax(-guess / _PICK_SOFTNESS, axis=1)
+    gains = picks * ((picks * truth).sum(axis=1, keepdims=True) - truth) / _PICK_SOFTNESS
+    slope[..., RELATIVE_ERROR] = pulls + _PICK_WEIGHT * gains
+    surprise = np.abs(misses) * np.exp(-outputs[..., LOG_SPREAD])
+    slope[..., LOG_SPREAD] = _SIDE_WEIGHT * (1 - surprise.clip(max=10))
+    above = outputs[..., ERROR_QUANTILES] > (evened(true_error) - evened(cv_error))[..., None]
+    slope[..., ERROR_QUANTILES] = 3 * _SIDE_WEIGHT * (above - QUANTILES)
+    return slope

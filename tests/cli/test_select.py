@@ -1,0 +1,99 @@
+import io
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from sklearn.datasets import load_iris
+
+import metadask as md
+from metadask.cli.group import main
+from metadask.selection.advisor.portfolio import default_candidates
+from metadask.selection.advisor.saved_pick import save_model
+from metadask.tables import Table
+from metadask.validation import full_pipeline
+
+FORMAT_1 = Path(__file__).with_name("pipeline-format-1.npz")
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def irises():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    return X, pd.Series(np.array(["=setosa", "versicolor", "virginica"])[y], name="Species")
+
+
+@pytest.fixture
+def file(tmp_path):
+    X, y = irises()
+    X.join(y)[::3].to_csv(tmp_path / "iris.csv", index=False)
+    return tmp_path / "iris.csv"
+
+
+def test_select_says_what_the_estimator_says(file):
+    model = md.MetaSelector(random_state=0).fit(*md.read_table(file, "species"))
+    found = json.loads(run("select", file, "--target", "species", "--json").stdout)
+    assert (found["best"], found["cv_choice"]) == (model.best_name_, model.cv_name_)
+    pd.testing.assert_frame_equal(
+        pd.DataFrame(found["ranking"]).set_index("classifier"), model.ranking_
+    )
+    assert found["majority_error"] == pytest.approx(33 / 50)
+    text = run("select", file, "--target", "species").stdout
+    assert f"Use {model.best_name_}." in text
+    assert "Plain cross-validation would have chosen" in text
+
+
+def test_a_saved_pick_predicts_rows_with_other_column_order(file, tmp_path):
+    X, _ = irises()
+    X.iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False, sep=";", decimal=",")
+    assert run("select", file, "--target", "Species", "--save", tmp_path / "model").exit_code == 0
+    expected = md.MetaSelector(random_state=0).fit(*md.read_table(file, "Species")).predict(X)
+    written = pd.read_csv(
+        io.StringIO(run("predict", tmp_path / "model", tmp_path / "new.csv").stdout)
+    )
+    assert list(written.prediction) == [name.replace("=", "'=") for name in expected]
+
+
+@pytest.mark.parametrize("metric", ["error", "balanced_error"])
+def test_every_candidate_survives_saving(metric, tmp_path):
+    X, y = irises()
+    for candidate in default_candidates(metric).values():
+        save_model(tmp_path / "model", candidate, Table("iris", X[:120:3], y[:120:3]))
+        expected = full_pipeline(candidate, preprocess=True).fit(X[:120:3], y[:120:3]).predict(X)
+        np.testing.assert_array_equal(md.load_model(tmp_path / "model").predict(X), expected)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_model_of_format_1_opens():
+    assert md.load_model(FORMAT_1).score(*irises()) > 0.9
+
+
+def test_a_pickle_is_refused_and_not_run(file, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "ran",)
+
+    (tmp_path / "model").write_bytes(pickle.dumps(Trap()))
+    result = run("predict", tmp_path / "model", file)
+    assert result.exit_code == 1
+    assert "is not a saved pipeline" in result.stderr
+    assert not (tmp_path / "ran").exists()
+
+
+def test_no_input_is_overwritten(file):
+    before = file.read_bytes()
+    assert "overwritten" in run("select", file, "--save", file).stderr
+    assert "overwritten" in run("predict", FORMAT_1, file, "--out", file).stderr
+    assert file.read_bytes() == before
+
+
+def test_a_group_column_is_no_feature(tmp_path):
+    X, y = irises()
+    X.assign(Plot=np.arange(150) // 3 % 12, y=y)[::3].to_csv(tmp_path / "plots.csv", index=False)
+    result = run("select", tmp_path / "plots.csv", "--group", "plot", "--json")
+    assert json.loads(result.stdout)["features"] == 4

@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris, load_wine
+
+from metadask.selection.advisor.network import ERROR_UNIT, RELATIVE_ERROR, Network
+from metadask.selection.advisor.portfolio import PANEL, default_candidates
+from metadask.selection.training import fitting, lessons
+from metadask.selection.training.syllabus import Syllabus
+from metadask.selection.training.trial_by_family import (
+    gain_over,
+    outcomes,
+    shuffled,
+    unseen_outputs,
+)
+from metadask.tables import Table
+from metadask.validation import full_pipeline
+
+
+def made_up(n_tasks=480):
+    """True errors that CV sees through noise, and that a second feature gives away."""
+    rng = np.random.default_rng(0)
+    truth = 0.3 + rng.normal(0, 0.03, (n_tasks, 16))
+    cv_error = truth + rng.normal(0, 0.03, truth.shape)
+    tasks = pd.DataFrame({"family": (np.arange(n_tasks) % 12).astype(str)})
+    tasks = tasks.assign(kind=lessons.REAL, n_train=50)
+    likeness = np.tile(np.eye(16), (n_tasks, 1, 1))
+    arrays = cv_error, np.dstack([cv_error, truth]), rng.random((n_tasks, 2)), likeness, truth
+    return Syllabus(tasks, *(array.astype(np.float32) for array in arrays))
+
+
+def fit(syllabus):
+    return fitting.fit_network(syllabus, n_members=1)
+
+
+def test_a_signal_is_learned_and_the_shuffled_control_gains_nothing():
+    syllabus = made_up()
+    gain = gain_over(outcomes(syllabus, unseen_outputs(syllabus, fit, 2)), "cv")
+    control = gain_over(outcomes(syllabus, unseen_outputs(shuffled(syllabus), fit, 2)), "cv")
+    assert gain["saved low"] > 0.8
+    assert abs(control["saved"]) < 0.1
+
+
+def test_no_family_is_judged_by_a_network_that_met_it():
+    syllabus, met = made_up(60), []
+
+    class Spy:
+        def __init__(self, part):
+            met.append(set(part.tasks["family"]))
+
+        def outputs(self, own, context):
+            judged = syllabus.tasks["family"][np.isin(syllabus.context[:, 0], context[:, 0])]
+            assert met[-1].isdisjoint(judged)
+            return 1
+
+    assert (unseen_outputs(syllabus, Spy, 3) == 1).all()
+    assert len(met) == 3
+
+
+def test_gradients_equal_finite_differences(monkeypatch):
+    monkeypatch.setattr(fitting, "_SIDE_WEIGHT", 0)
+    monkeypatch.setattr(fitting, "_LARGEST_MISS", np.inf)
+    rng, syllabus = np.random.default_rng(0), made_up(5)
+    own, context, truth = syllabus.own.astype("f8"), syllabus.context, syllabus.true_error
+    blank = fitting._new_member(2, 2, rng)
+    summary, judge = ([rng.normal(0, 0.2, a.shape) for a in part] for part in blank[:2])
+    member = blank._replace(summary=summary, judge=judge, direct=rng.normal(size=2))
+
+    def loss():
+        guess = member.forward(own, context)[0][..., RELATIVE_ERROR]
+        misses = guess - truth / ERROR_UNIT
+        misses -= misses[:, : len(PANEL)].mean(axis=1, keepdims=True)
+        picks = np.exp(-guess / fitting._PICK_SOFTNESS)
+        picks /= picks.sum(axis=1, keepdims=True)
+        return np.mean(misses**2 / 2 + fitting._PICK_WEIGHT * picks * truth / ERROR_UNIT)
+
+    slopes = fitting.member_gradients(member, own, context, syllabus.cv_error, truth)
+    for array, slope in zip([*summary, *judge, member.direct], slopes, strict=True):
+        direction, before = rng.normal(size=array.shape), loss()
+        array += 1e-7 * direction
+        assert (loss() - before) / 1e-7 == pytest.approx(np.sum(slope * direction), 0.01, 1e-5)
+
+
+def test_a_saved_network_gives_the_same_outputs(tmp_path):
+    syllabus = made_up(50)
+    network = fitting.fit_network(syllabus, n_members=2)
+    network.save(tmp_path / "network.npz")
+    loaded = Network.load(tmp_path / "network.npz")
+    inputs = syllabus.own, syllabus.context
+    np.testing.assert_array_equal(loaded.outputs(*inputs), network.outputs(*inputs))
+
+
+def test_a_lesson_holds_the_test_errors_of_plain_refits():
+    block = lessons.Block(lessons.REAL, Table("wine", *load_wine(return_X_y=True)), 0)
+    drawn = next(block.draws())[0]
+    train, test = drawn.train, drawn.test
+    errors = [
+        1
+        - full_pipeline(each, preprocess=True)
+        .fit(train.raw, train.labels)
+        .score(test.raw, test.labels)
+        for each in default_candidates("error").values()
+    ]
+    np.testing.assert_allclose(next(block.lessons()).true_error[: len(PANEL)], errors, atol=1e-12)
+
+
+def test_derived_tasks_keep_their_family():
+    tables = [Table(name, *load_iris(return_X_y=True), family="irises") for name in "ab"]
+    blocks = lessons.blocks_of_round(tables, 0)
+    assert {block.family for block in blocks if block.table} == {"irises"}
+    assert len({block.name for block in blocks}) == len(blocks) == 5
