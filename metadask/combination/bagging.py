@@ -6,17 +6,9 @@ from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
 
-from metadask import measures as built_in_measures
 from metadask.combination.combiners import FIXED, Bag, named_combiners
-from metadask.combination.job import (
-    DATASET,
-    CombinationJob,
-    count_variable,
-    identify_measure,
-    is_built_in_measure,
-    lane,
-    prepared,
-)
+from metadask.combination.features import identify_measure, is_built_in_measure, resolve_measures
+from metadask.combination.job import DATASET, CombinationJob, count_variable, lane, prepared
 from metadask.combination.members import MOST_MEMBERS, Member
 from metadask.combination.sampling import Sampling, as_universe
 from metadask.common.checks import one_of, whole_number
@@ -60,7 +52,7 @@ class BaggingStudy(BaseStudy):
         Test rows of a generated dataset. For plain tables, the most test rows.
     test_share : float
         The least share of a plain table that is kept out of training.
-    measures : names, group names and `Measure` objects
+    measures : names, group names, `Measure` objects and functions ``f(X, y) -> float``
         Of the training rows, for `competence`.
     metric : "error" or "balanced_error"
     preprocess : "auto" or None
@@ -91,7 +83,7 @@ class BaggingStudy(BaseStudy):
         n_test = whole_number("n_test", n_test, least=1, most=MOST_TEST_ROWS)
         settings = (
             _entrants(named_estimators(classifiers, seed), named_combiners(combiners, seed)),
-            {measure.name: measure for measure in built_in_measures.resolve(measures)},
+            {measure.name: measure for measure in resolve_measures(measures)},
             whole_number("n_bootstraps", n_bootstraps, least=1, most=MOST_MEMBERS),
             one_of("metric", metric, METRICS),
         )
@@ -99,7 +91,7 @@ class BaggingStudy(BaseStudy):
         sampling = Sampling.of(
             universe, n_datasets, draws_per_table, n_train, n_test, preprocess, seed
         )
-        self._declared = BaggingJob(sampling, *settings)
+        self._declared: BaggingJob = BaggingJob(sampling, *settings)
 
     def _job(self) -> "BaggingJob":
         return self._declared

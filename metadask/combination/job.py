@@ -8,9 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from metadask.combination.sampling import Sampling
-from metadask.common.identity import identify
 from metadask.engine import Address, AssetReader, Cell, Job
-from metadask.measures import MEASURES, Measure, Sample
+from metadask.measures import Sample
 from metadask.store import Layout, Status, Unit, Variable
 from metadask.tables import Rows
 from metadask.universes.base import Draw, LeftOut
@@ -68,14 +67,6 @@ def count_variable(name: str, description: str) -> Variable:
 
 def lane(*, built_in: bool) -> str:
     return "" if built_in else "user"
-
-
-def is_built_in_measure(measure: Measure) -> bool:
-    return MEASURES.get(measure.name) == measure
-
-
-def identify_measure(measure: Measure) -> Any:
-    return measure.name if is_built_in_measure(measure) else identify(measure.function)
 
 
 def prepared(train: Rows, others: Rows, *, preprocess: bool) -> tuple[Rows, Rows]:

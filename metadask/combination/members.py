@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import log_expit, softmax
+from scipy.special import softmax
 from sklearn.base import clone
 
 from metadask.classifiers import Predictions, TreeModel, sigmoid_slope
@@ -45,10 +45,10 @@ class Member:
 
     def __init__(self, estimator: Any, train: Rows) -> None:
         self.model = Trial(train, preprocess=False).fit(estimator).model
-        self.slopes = None
+        self.slope = None
         if not gives_probabilities(estimator) and len(train.classes) > 1:
             values = np.asarray(self.predict(train, with_scores=True).scores)
-            self.slopes = _slopes(values, train.codes)
+            self.slope = _slope(values, train.codes)
 
     def predict(self, rows: Rows, *, with_scores: bool = False) -> Predictions:
         if isinstance(self.model, OrdinaryModel):
@@ -60,8 +60,8 @@ class Member:
             return tree_outputs(self.model, _points(rows))
         predictions = self.predict(rows, with_scores=True)
         scores = np.asarray(predictions.scores)
-        if self.slopes is not None:
-            scores = softmax(log_expit(scores * self.slopes), axis=1)
+        if self.slope is not None:
+            scores = softmax(scores * self.slope, axis=1)
         if not np.isfinite(scores).all():
             raise ValueError("the classifier gave confidences that are not finite")
         return Outputs(predictions.labels[:, None], scores[:, None])
@@ -73,10 +73,13 @@ def _points(rows: Rows) -> np.ndarray:
     return np.asfortranarray(rows.matrix)
 
 
-def _slopes(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """For each class against the rest. Two classes share one slope."""
-    classes = [1] if values.shape[1] == 2 else range(values.shape[1])
-    return np.array([sigmoid_slope(values[:, code], codes == code) for code in classes])
+def _slope(values: np.ndarray, codes: np.ndarray) -> float:
+    """One slope for all classes, so that the confidences rank them as the decision values do."""
+    if values.shape[1] == 2:
+        return sigmoid_slope(values[:, 1] - values[:, 0], codes == 1)
+    own = codes[:, None] == np.arange(values.shape[1])
+    leads = values[own] - values.max(axis=1, where=~own, initial=-np.inf)
+    return sigmoid_slope(leads, np.ones(len(codes)))
 
 
 def tree_outputs(trees: TreeModel, points: np.ndarray) -> Outputs:

@@ -7,15 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metadask import measures as built_in_measures
 from metadask.combination.ensemble_outputs import EnsembleOutputs, count_members
-from metadask.combination.job import (
-    CombinationJob,
-    count_variable,
-    identify_measure,
-    is_built_in_measure,
-    lane,
-)
+from metadask.combination.features import identify_measure, is_built_in_measure, resolve_measures
+from metadask.combination.job import CombinationJob, count_variable, lane
 from metadask.combination.sampling import Sampling, as_universe
 from metadask.combination.stacks import ROWS, Split, Stack, measured_rows, pooled, splits_of
 from metadask.combination.transformers import is_built_in_transformer, named_transformers
@@ -23,12 +17,12 @@ from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 from metadask.common.identity import identify
 from metadask.engine import BaseStudy, Cell
-from metadask.measures import Measure, Sample, Undefined
+from metadask.measures import Measure, Sample, Undefined, names
 from metadask.store import Layout, Status, Unit, Variable
 from metadask.universes.base import Draw
 
 MOST_LAYERS = 100
-DCOL_MEASURES = tuple(built_in_measures.names("complexity")[:14])
+DCOL_MEASURES = tuple(names("complexity")[:14])
 
 _VARIABLES = [
     Variable("after", "transform", ("rows", "feature"), description="measures of the output"),
@@ -53,7 +47,7 @@ class TransformStudy(BaseStudy):
         all rows, each fold transformed by a copy that was fitted on the rest.
     folds : int
         For "out_of_fold".
-    measures : names, group names and `Measure` objects
+    measures : names, group names, `Measure` objects and functions ``f(X, y) -> float``
         By default the fourteen from F1 to T2.
     n_datasets, draws_per_table : int
         One or the other. By default as for `Study`, but a plain table is used once.
@@ -84,7 +78,7 @@ class TransformStudy(BaseStudy):
             _layered(transformers, whole_number("layers", layers, least=1, most=MOST_LAYERS)),
             _checked_rows(rows),
             whole_number("folds", folds, least=2),
-            built_in_measures.resolve(measures),
+            resolve_measures(measures),
         )
         if not settings[-1]:
             raise MetadaskError("Give at least one measure.")

@@ -1,5 +1,152 @@
+"""The question that Krijthe (2012) leaves open: do richer meta-features improve selection?
+
+Each learner is judged with the CV errors alone and with each addition, on the same unseen families.
+The simple measures are a control, since the complexity measures also tell the size and the balance.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from metadask.combination import Competence, competence
+from metadask.combination.domains.analysis import FEWEST_FAMILIES
+from metadask.experiments.comparison import counted
 from metadask.experiments.setting import Reproduction, Setting
+from metadask.report.domains import competence as plot_competence
+from metadask.selection import Between, Study, evaluate
+from metadask.selection.evidence import CV_ERROR, CV_SPREAD, Evidence
+from metadask.selection.selectors import META_LDA, Experience, Regret, Selector, Winner
+from metadask.universes import Subsample
+
+_CLASSIFIERS = (
+    *("nearest_mean", "knn", "fisher", "qda"),
+    *("parzen", "stump", "linear_svm", "rbf_svm"),
+)
+_DRAWS_PER_TABLE = 20
+_MOST_TEST_ROWS = 2_000
+_BASELINE = "nothing"
+_ADDITIONS = {
+    _BASELINE: [],
+    "simple": ["simple"],
+    "complexity": ["complexity"],
+    "bootstrap": ["bootstrap"],
+    "all three": ["simple", "complexity", "bootstrap"],
+}
+_LEARNERS: dict[str, Callable[..., Selector]] = {
+    "lda": partial(Winner, META_LDA),
+    "knn": partial(Winner, "knn"),
+    "regret": Regret,
+}
+_COLUMNS = {"selection_error": "selection error", "regret": "regret", "regret_cut": "cut of CV's"}
+
+
+class _LowestBootstrap(Selector):
+    """The lowest weighted mean of the .632 bootstrap error and the CV error."""
+
+    learns: ClassVar[bool] = False
+
+    def __init__(self, weight: float) -> None:
+        self.weight = weight
+
+    def losses(self, evidence: Evidence) -> np.ndarray:
+        return self.weight * _bootstrap_errors(evidence) + (1 - self.weight) * evidence.cv
+
+
+class _ByClassifier(Selector):
+    """A learner that is told which classifier each bootstrap error belongs to."""
+
+    def __init__(self, learner: Selector) -> None:
+        self.learner = learner
+
+    def fit(self, experience: Experience) -> Self:
+        self.learner.fit(replace(experience, evidence=self._told(experience.evidence)))
+        return self
+
+    def losses(self, evidence: Evidence) -> np.ndarray:
+        return self.learner.losses(self._told(evidence))
+
+    @staticmethod
+    def _told(evidence: Evidence) -> Evidence:
+        moved = _bootstrap_names(evidence.classifiers)
+        return replace(
+            evidence,
+            by_classifier={**evidence.by_classifier, "bootstrap": _bootstrap_errors(evidence)},
+            by_dataset={name: v for name, v in evidence.by_dataset.items() if name not in moved},
+        )
+
+
+def _bootstrap_names(classifiers: Sequence[str]) -> list[str]:
+    return [f"bootstrap632_{name}" for name in classifiers]
+
+
+def _bootstrap_errors(evidence: Evidence) -> np.ndarray:
+    """``errors[dataset, classifier]``. The CV error stands in for one that is undefined."""
+    errors = np.column_stack(
+        [evidence.by_dataset[n] for n in _bootstrap_names(evidence.classifiers)]
+    )
+    return np.where(np.isnan(errors), evidence.cv, errors)
 
 
 def open_question(setting: Setting) -> Reproduction:
-    raise NotImplementedError
+    """Whether complexity measures or bootstrap errors improve selection beyond the CV errors."""
+    study = Study(
+        Subsample(setting.source(), two_classes=True, min_per_class=2, max_test=_MOST_TEST_ROWS),
+        _CLASSIFIERS,
+        n_train=Between(20, 100),
+        measures=["simple", "complexity", *_bootstrap_names(_CLASSIFIERS)],
+        seed=setting.seed,
+        **setting.size(_DRAWS_PER_TABLE),
+    )
+    results = setting.run("open-question", study)
+    rules = {
+        "cv": "cv",
+        "lowest bootstrap error": _LowestBootstrap(1),
+        "lowest mean of the two": _LowestBootstrap(0.5),
+        "single_best": "single_best",
+    }
+    plain = evaluate(results, rules, seed=setting.seed)
+    learned = {name: _additions(results, make, setting.seed) for name, make in _LEARNERS.items()}
+    tables = {
+        "Plain rules": _table(plain, _COLUMNS),
+        "Trained selectors on unseen families": pd.concat(learned, names=["selector", "added"]),
+    }
+    figures, notes = [], ["Used: 20 to 100 rows from the two largest classes of each table."]
+    if int(plain["n_families"].max()) >= FEWEST_FAMILIES:
+        found = competence(results, measures="complexity", seed=setting.seed)
+        tables |= _competence_tables(found)
+        notes.append(f"Neighbours share winners: Moran's I {found.morans_i:.3f}, p {found.p:.3f}.")
+        figures.append(setting.save("competence", plot_competence(found).figure))
+    title = f"Meta-features beyond the CV errors ({counted(plain)})"
+    return Reproduction(title, tables, notes, figures)
+
+
+def _additions(results: xr.Dataset, learner: Callable[..., Selector], seed: int) -> pd.DataFrame:
+    selectors = {
+        name: _ByClassifier(learner(features=[CV_ERROR, CV_SPREAD, *added]))
+        for name, added in _ADDITIONS.items()
+    }
+    scores = evaluate(results, selectors, baseline=_BASELINE, seed=seed)
+    return _table(scores, {**_COLUMNS, "regret_vs_baseline": "change in regret"})
+
+
+def _table(scores: xr.Dataset, columns: dict[str, str]) -> pd.DataFrame:
+    names = {
+        name + end: shown + end.replace("_", " ")
+        for name, shown in columns.items()
+        for end in ("", "_low", "_high")
+    }
+    return scores[list(names)].squeeze("n_train", drop=True).to_dataframe().rename(columns=names)
+
+
+def _competence_tables(found: Competence) -> dict[str, pd.DataFrame]:
+    classifiers = found.classifiers.rename(columns=lambda name: name.replace("_", " "))
+    return {
+        "Domains of competence in the space of the complexity measures": classifiers,
+        "Each classifier's most telling range": found.ranges.groupby("classifier").head(1),
+        "The complexity measures": found.measures.drop(columns=["pc1", "pc2"]),
+    }

@@ -164,7 +164,7 @@ def _shares(wins: pd.DataFrame, regions: pd.Index) -> pd.DataFrame:
 def _fit_scores(
     held_out: HeldOut, n_measures: int, families: np.ndarray, seed: int
 ) -> dict[str, np.ndarray]:
-    scores = {}
+    scores: dict[str, np.ndarray] = {}
     for name, of_gaps in (("r2", False), ("gap_r2", True)):
         left, total = held_out.squares(range(n_measures), of_gaps=of_gaps)
         resampled = resampled_means(*totals_by_family(np.hstack([left, total]), families), seed)
