@@ -64,7 +64,8 @@ def _measured(X: Any, y: Any, wanted: list[Any], max_rows: int) -> dict[str, Any
     rows = sampled_rows(y, max_rows)
     cheap = [each for each in wanted if each.group == "simple"]
     costly = [each for each in wanted if each.group != "simple"]
-    values, undefined = {}, {}
+    values: dict[str, float] = {}
+    undefined: dict[str, str] = {}
     for chosen, features, labels in ((cheap, X, y), (costly, X.iloc[rows], y.iloc[rows])):
         if chosen:
             with warnings.catch_warnings(action="ignore", category=MetadaskWarning):

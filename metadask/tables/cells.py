@@ -1,5 +1,6 @@
 """Deciding whether a column of text holds numbers, dates or categories."""
 
+import re
 import unicodedata
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from metadask.tables.wording import counted, listed, option, quoted
 _NO_VALUE = ["-", "--", ".", "\u2013", "\u2014", "\\n", "n.a.", "n/a", "na", "nan", "nat", "null"]
 _NO_VALUE += ["none", "missing"]
 _PADDING = " \t\n\0\xa0\u2007\u202f\u3000\u200b\ufeff"
-_SAMPLE = 50
+_SAMPLE, _SAMPLE_CELLS = 50, 2000
 _FEW_VALUES = 10
 
 
@@ -70,14 +71,24 @@ def folded(text: str) -> str:
 class Typist:
     """Types the columns of one file, and notes every doubtful cell."""
 
-    def __init__(self, options: Options, notes: list[str], cells: list[pa.ChunkedArray]) -> None:
-        self.options, self.notes = options, notes
+    def __init__(self, options: Options, notes: list[str], sample: list[list[str]]) -> None:
+        """`sample` holds the first rows, all of one width."""
+        self.options, self.notes, self.sample = options, notes, sample
         self.missing = pa.array(options.missing_spellings, pa.string())
         no_value = set(_NO_VALUE) - {text.lower() for text in options.not_missing}
         self.no_value = pa.array(sorted(no_value), pa.string())
-        sample = [chunk for column in cells[:_SAMPLE] for chunk in column[:_SAMPLE].chunks]
-        texts = pc.utf8_trim(pa.chunked_array(sample, pa.string()), _PADDING).combine_chunks()
-        self.mark = options.decimal or evident_mark(texts)
+        texts = [clean(cell) for row in sample[:_SAMPLE] for cell in row[:_SAMPLE]]
+        self.mark = options.decimal or evident_mark(pa.array(texts, pa.string()))
+
+    def plainly_numeric(self) -> list[int]:
+        """The columns that begin with nothing but plain numbers."""
+        if self.options.date_format or not self.sample:
+            return []
+        plain = re.compile(rf"-?[0-9]*[{self.mark or '.'}]?[0-9]+([eE][-+]?[0-9]+)?")
+        missing = set(self.options.missing_spellings)
+        rows = self.sample[: 2 + _SAMPLE_CELLS // len(self.sample[0])]
+        columns = (set(cells) - missing for cells in zip(*rows, strict=True))
+        return [p for p, cells in enumerate(columns) if cells and all(map(plain.fullmatch, cells))]
 
     def typed(self, name: str, cells: pa.ChunkedArray, kind: str | None) -> Values:
         if kind in (None, NUMBER, LABELS) and (numbers := self.plain(cells)) is not None:
@@ -105,12 +116,14 @@ class Typist:
         return column.without(pc.is_in(column.texts, self.missing))
 
     def plain(self, cells: pa.ChunkedArray) -> np.ndarray | None:
-        numbers = None if self.options.date_format else plain_numbers(cells, self.mark)
-        if numbers is None and not self.options.date_format and _is_padded(cells):
+        # Failing is slow, so a long column is first tried on a few cells.
+        is_long = len(cells) > _SAMPLE_CELLS
+        if self.options.date_format or (is_long and self.plain(cells[:_SAMPLE]) is None):
+            return None
+        if _is_padded(cells):
             cells = pc.ascii_trim_whitespace(cells)
             cells = pc.if_else(pc.is_in(cells, self.missing), None, cells)
-            return plain_numbers(cells, self.mark)
-        return numbers
+        return plain_numbers(cells, self.mark)
 
     def _values(self, name: str, column: Distinct, kind: str | None) -> np.ndarray:
         """The column's texts as dates or else numbers, with NaT or NaN for the rest."""
@@ -172,7 +185,7 @@ class Typist:
 
 
 def _is_padded(cells: pa.ChunkedArray) -> bool:
-    return any(text and text != text.strip() for text in cells[:_FEW_VALUES].to_pylist())
+    return any(text and text != text.strip() for text in cells[:2].to_pylist())
 
 
 def _strays(column: Distinct, stray: np.ndarray) -> str:

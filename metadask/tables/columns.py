@@ -145,7 +145,7 @@ def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
     numeric = np.flatnonzero(kinds == NUMBER)
     others = {
         position: (dates if kinds[position] == DATE else categorical)(frame.iloc[:, position])
-        for position in np.flatnonzero(kinds != NUMBER)
+        for position in np.flatnonzero(kinds != NUMBER).tolist()
     }
     names = [label(name) for name in frame.columns]
     return assembled(number_block(frame.iloc[:, numeric]), others, names)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
 from metadask.tables.wording import listed, option
 
-Values = np.ndarray | pd.Categorical
+Values: TypeAlias = np.ndarray | pd.Categorical
 
 # Asked of the target column: numbers if every cell is one, else categories.
 LABELS = "labels"

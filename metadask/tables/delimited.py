@@ -1,6 +1,8 @@
 """CSV, TSV and their kin, with or without a header."""
 
 import re
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import pyarrow as pa
@@ -8,9 +10,10 @@ import pyarrow.compute as pc
 
 from metadask.common.errors import MetadaskError
 from metadask.tables.cells import Typist, clean
-from metadask.tables.contents import Contents, Options, distinct_names
+from metadask.tables.columns import CATEGORY, DATE
+from metadask.tables.contents import Contents, Options, Values, distinct_names
 from metadask.tables.layout import Layout, find_layout, find_quote, find_separator, records
-from metadask.tables.limits import check_shape
+from metadask.tables.limits import MOST_CELLS, check_shape
 from metadask.tables.splitting import as_arrow, joined, lines_of, split_columns
 from metadask.tables.wording import counted, option, quoted
 
@@ -29,15 +32,25 @@ def read_delimited(text: str, options: Options, notes: list[str], quote: str = "
     if not layout.rows:
         raise MetadaskError("The file has a header but no rows.")
     body = _without_blank_rows(text[_line_start(text, layout.rows[0].line) :], sep, notes)
-    cells = _split(body, text, layout.width, sep, quote, options)
-    names, cells = _named(layout, cells, notes)
-    typist = Typist(options, notes, cells)
-    return Contents(
-        names,
-        lambda place, kind: typist.typed(names[place], cells[place], kind),
-        f"text separated by {_SEPARATOR_WORDS.get(sep, repr(sep))}",
-        has_header=layout.header is not None,
-    )
+    typist = Typist(options, notes, [r.cells for r in layout.rows if len(r.cells) == layout.width])
+    split = _splitter(body, text, layout.width, sep, quote, options)
+    as_text = cache(split)
+    try:
+        cells = split(numeric=typist.plainly_numeric(), mark=typist.mark or ".")
+    except MetadaskError:
+        cells = as_text()  # Further down, such a column has a cell that needs a closer look.
+    names, kept = _named(layout, cells, notes)
+
+    def column(place: int, kind: str | None) -> Values:
+        found = cells[kept[place]]
+        if found.type == pa.float64():
+            if kind not in (CATEGORY, DATE):
+                return found.to_numpy()
+            found = as_text()[kept[place]]
+        return typist.typed(names[place], found, kind)
+
+    form = f"text separated by {_SEPARATOR_WORDS.get(sep, repr(sep))}"
+    return Contents(names, column, form, has_header=layout.header is not None)
 
 
 def _unwrapped(text: str, skip_rows: int) -> tuple[str, str | None]:
@@ -69,47 +82,46 @@ def _line_start(text: str, line: int) -> int:
 
 
 def _without_blank_rows(body: str, sep: str, notes: list[str]) -> str:
-    blank = f"[ \\t\\xa0{re.escape(sep)}]"
+    blank = re.compile(rf"\n[ \t\xa0{re.escape(sep)}]++(?=\n|\Z)")
+    if not blank.search(body):
+        return body
     end = len(body.rstrip(f" \t\xa0\n{sep}"))
     last_line_end = body.find("\n", end)
-    body = body if last_line_end < 0 else body[:last_line_end]
-    body, n_blank = re.subn(rf"\n{blank}++(?=\n)", "", body)
+    body, n_blank = blank.subn("", body if last_line_end < 0 else body[:last_line_end])
     if n_blank:
         notes.append(f"Left out {counted(n_blank, 'empty row')} between the rows of data.")
     return body
 
 
-def _split(
+def _splitter(
     body: str, text: str, width: int, sep: str, quote: str, options: Options
-) -> list[pa.ChunkedArray]:
-    n_lines = body.count("\n") + 1
-    if sep != " " and width > 1:
-        check_shape(min(n_lines, body.count(sep) // (width - 1)), width)
-    else:
-        check_shape(n_lines, width)
-    misfits = []
+) -> Callable[..., list[pa.ChunkedArray]]:
+    """A function that gives the columns, and passes its keywords on to `split_columns`."""
+    n_lines = body.count("\n") + (not body.endswith("\n"))
+    if n_lines * width > MOST_CELLS:  # Some lines may be blank, or lie inside quotes.
+        is_delimited = sep != " " and width > 1
+        check_shape(body.count(sep) // (width - 1) if is_delimited else n_lines, width)
+    rows, has_quotes = _tidied(body, sep, quote), quote in body
+    read = partial(split_columns, rows.as_buffer(), width, sep=sep, quote=quote)
 
-    def on_misfit(row: Any) -> str:
-        misfits.append(row)
-        return "error"
+    def split(**types: Any) -> list[pa.ChunkedArray]:
+        misfits = []
 
-    tidy = _tidied(body, sep, quote)
-    try:
-        cells = split_columns(
-            tidy.as_buffer(),
-            width,
-            sep=sep,
-            quote=quote,
-            missing=options.missing_spellings,
-            on_misfit=on_misfit,
-        )
-    except MetadaskError as error:
-        if misfits:
-            raise _ragged(misfits[0], text) from error
-        raise
-    if quote in body and len(cells[0]) < n_lines:
-        _check_quotes(tidy, cells, sep, quote)
-    return cells
+        def on_misfit(row: Any) -> str:
+            misfits.append(row)
+            return "error"
+
+        try:
+            cells = read(missing=options.missing_spellings, on_misfit=on_misfit, **types)
+        except MetadaskError as error:
+            if misfits:
+                raise _ragged(misfits[0], text) from error
+            raise
+        if has_quotes and len(cells[0]) < n_lines:
+            _check_quotes(rows, cells, sep, quote)
+        return cells
+
+    return split
 
 
 def _tidied(body: str, sep: str, quote: str) -> pa.Scalar:
@@ -134,7 +146,7 @@ def _check_quotes(rows: pa.Scalar, cells: list[pa.ChunkedArray], sep: str, quote
     cell = f"(?:{_quoted_cell(quote)} *|[^{quote}{ends}][^{ends}]*|)"
     if pc.match_substring_regex(rows, f"^{cell}(?:[{ends}]{cell})*$").as_py():
         return
-    for column in cells:
+    for column in (column for column in cells if column.type == pa.string()):
         for swallowed in column.filter(pc.match_substring(column, "\n"))[:1].to_pylist():
             raise MetadaskError(
                 f"A quote ({quote}) is not closed, so several lines run into one cell, probably "
@@ -156,8 +168,8 @@ def _ragged(row: Any, text: str) -> MetadaskError:
 
 def _named(
     layout: Layout, cells: list[pa.ChunkedArray], notes: list[str]
-) -> tuple[list[str], list[pa.ChunkedArray]]:
-    """The names and the columns, without those that only a spare separator made."""
+) -> tuple[list[str], list[int]]:
+    """The names and places of the columns, without those that only a spare separator made."""
     names = [clean(name) for name in layout.header.cells] if layout.header else [""] * len(cells)
     if any(names[len(cells) :]) or len(names) < len(cells) - 1:
         raise MetadaskError(
@@ -172,7 +184,7 @@ def _named(
         kept = list(range(kept[0], kept[-1] + 1))  # Here columns are known by their position.
     if kept and (n_left_out := kept[-1] + 1 - len(kept)):
         notes.append(f"Left out {counted(n_left_out, 'column')} with no name and no values.")
-    return distinct_names([names[p] for p in kept], notes), [cells[p] for p in kept]
+    return distinct_names([names[p] for p in kept], notes), kept
 
 
 def _is_spare(place: int, layout: Layout, cells: list[pa.ChunkedArray]) -> bool:

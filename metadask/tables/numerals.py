@@ -9,7 +9,6 @@ from metadask.tables.wording import option, quoted
 
 _OTHER_MARK = {".": ",", ",": "."}
 _UNIT_SIGNS = "$€£¥%"
-_PROBE = 20
 
 
 def _pattern(mark: str) -> str:
@@ -29,9 +28,6 @@ def plain_numbers(cells: pa.ChunkedArray, mark: str | None) -> np.ndarray | None
             return None
         cells = pc.replace_substring(cells, ",", ".")
     try:
-        # A failing cast is slow, so a long column is first tried on a few cells.
-        if len(cells) > 50 * _PROBE:
-            cells[:_PROBE].cast(pa.float64())
         return cells.cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         return None

@@ -34,6 +34,9 @@ def read_parquet(content: bytes, packed: int, options: Options, notes: list[str]
         declared = schema.field(kept[place]).type
         if pa.types.is_nested(declared):
             raise MetadaskError(f"Column {quoted(names[place])} holds lists or records; drop it.")
+        is_plain = pa.types.is_floating(declared) or pa.types.is_integer(declared)
+        if is_plain and kind is None and not options.missing:  # pandas is slow for a wide table.
+            return stored.column(kept[place]).to_numpy().astype(np.float64, copy=False)
         series = stored.column(kept[place]).to_pandas().rename(names[place])
         if options.missing:
             series = series.mask(series.isin(_markers(options)))

@@ -39,7 +39,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> "Preprocessor":
         frame = as_frame(X)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if _is_named(frame):
             _refuse_repeats(frame)
             self.feature_names_in_ = np.array(frame.columns, dtype=object)

@@ -1,6 +1,6 @@
 """Cutting lines of text into columns of cells, with Arrow's CSV reader."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import pyarrow as pa
@@ -20,9 +20,12 @@ def split_columns(
     quote: str | bool,
     missing: list[str],
     on_misfit: Callable[[Any], str] | None = None,
+    numeric: Collection[int] = (),
+    mark: str = ".",
 ) -> list[pa.ChunkedArray]:
-    """`width` columns of text, with null for a cell that is spelt as `missing`."""
+    """`width` columns of text, or float64 where `numeric`, with null for a `missing` cell."""
     names = [str(position) for position in range(width)]
+    types = dict.fromkeys(names, pa.string()) | dict.fromkeys(map(str, numeric), pa.float64())
     try:
         return csv.read_csv(
             pa.BufferReader(body),
@@ -34,8 +37,9 @@ def split_columns(
                 invalid_row_handler=on_misfit,
             ),
             csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=missing,
+                column_types=types,
+                decimal_point=mark,
+                null_values=[*missing, *(f" {text}" for text in missing)],
                 strings_can_be_null=True,
                 check_utf8=False,
             ),

@@ -68,9 +68,10 @@ class Table:
         text = json.dumps([len(self.X), kinds, labels, classes, self.groups is None])
         digest = blake2b(text.encode(), digest_size=16)
         # NaN and zero each have several bit patterns.
-        digest.update(np.where(np.isnan(coded.values), np.inf, coded.values + 0.0).astype("<f8"))
+        cells = np.where(np.isnan(coded.values), np.inf, coded.values + 0.0)
+        digest.update(cells.astype("<f8").data)
         for codes in [class_codes] if self.groups is None else [class_codes, self.groups]:
-            digest.update(codes.astype("<i8"))
+            digest.update(codes.astype("<i8").data)
         return digest.hexdigest()
 
     def to_bytes(self) -> bytes:

@@ -118,6 +118,12 @@ def test_a_stray_cell_does_not_turn_the_first_row_into_names(read):
     assert "--no-header" in said
 
 
+def test_a_stray_cell_far_below_the_rows_that_are_sampled(read):
+    X, _, said = read("x,z,y\n" + "1.5,2,a\n2.5,3,b\n" * 2000 + "oops,4,a\n")
+    assert (X.x.count(), X.x.sum(), X.z.sum()) == (4000, 8000, 10_004)
+    assert "first in data row 4,001" in said
+
+
 def test_an_empty_column_does_not_shift_positions(read):
     assert read("1,,0,7\n2,,1,8\n3,,0,9\n", 2)[1].tolist() == [0, 1, 0]
 
