@@ -35,6 +35,7 @@ _HOMES = {
     "open_results": "store",
     "read_failures": "store",
     "read_table": "tables",
+    "summarise": "report",
     "write_report": "report",
 }
 

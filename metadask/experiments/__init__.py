@@ -9,6 +9,7 @@ EXPERIMENTS: dict[str, Callable[[Setting], Reproduction]] = {
     "gaussian-banana": synthetic.gaussian_banana,
     "difficult": synthetic.difficult,
     "icpr": synthetic.icpr,
+    "best-selector": synthetic.best_selector,
     "pseudo-real": pseudo_real.pseudo_real,
     "sample-size": pseudo_real.sample_size,
     "bagging": combination.bagging,

@@ -16,7 +16,7 @@ from metadask.report.meta_space import meta_space
 from metadask.selection import Between, Study, evaluate
 from metadask.selection.selectors import META_LDA, Winner
 
-_N_DATASETS = 4_000
+_N_DATASETS, _MANY_DATASETS = 4_000, 20_000
 
 _FEATURE_SETS = {
     "errors": ["cv_error"],
@@ -26,11 +26,13 @@ _FEATURE_SETS = {
 }
 
 
-def _thesis_study(setting: Setting, universe: str, pair: list[str], **options: Any) -> Study:
+def _thesis_study(
+    setting: Setting, universe: str, pair: list[str], n_datasets: int = _N_DATASETS, **options: Any
+) -> Study:
     return Study(
         universe,
         {name: thesis(name) for name in pair},
-        n_datasets=setting.generated(_N_DATASETS),
+        n_datasets=setting.generated(n_datasets),
         n_train=Between(20, 100),
         repeats=10,
         seed=setting.seed,
@@ -79,6 +81,24 @@ def difficult(setting: Setting) -> Reproduction:
             "Errors are plain rates. With balanced errors CV's selection error is about 0.01 more.",
         ],
     )
+
+
+def best_selector(setting: Setting) -> Reproduction:
+    """The thesis's two synthetic studies, with more datasets and more meta-features."""
+    cases = {
+        "gaussian-banana": (["1nn", "nearest_mean"], "balanced_error", ["simple", "statistical"]),
+        "difficult": (["nearest_mean", "fisher"], "error", ["simple", "F1", "F1v"]),
+    }
+    published = {"gaussian-banana": (0.16, 0.06), "difficult": (0.237, 0.110)}
+    tables = {}
+    for name, (pair, metric, measures) in cases.items():
+        study = _thesis_study(setting, name, pair, _MANY_DATASETS, metric=metric, measures=measures)
+        figures = dict(zip(["cv", "regret"], published[name], strict=True))
+        results = setting.run(f"best-{name}", study)
+        scores = evaluate(results, list(figures), split="half", ties="first")
+        tables[f"Selection error on {name} ({counted(scores)})"] = beside(figures, scores)
+    note = "Beside `regret` stands the thesis's best figure, which came from other selectors."
+    return Reproduction("The best selector on the synthetic studies", tables, [note])
 
 
 def icpr(setting: Setting) -> Reproduction:
