@@ -1,0 +1,56 @@
+"""Kernel ridge regression on class indicators, the smooth members of the panel."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.spatial.distance import cdist
+
+Distance = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Shape = Callable[[np.ndarray], np.ndarray]
+
+
+def euclidean(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    squares = (points**2).sum(axis=1)[:, None] + (rows**2).sum(axis=1) - 2 * points @ rows.T
+    return np.sqrt(np.maximum(squares, 0))
+
+
+def manhattan(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return cdist(points, rows, "cityblock")
+
+
+def additive(distances: np.ndarray) -> np.ndarray:
+    """Of Manhattan distances, this gives a sum of one function for each column."""
+    return -distances / 2
+
+
+def laplace(distances: np.ndarray) -> np.ndarray:
+    return np.exp(-distances)
+
+
+def matern(distances: np.ndarray) -> np.ndarray:
+    return (1 + 2 * distances) * np.exp(-2 * distances)
+
+
+class KernelRidge:
+    """Distances count in units of their mean among the training rows."""
+
+    def __init__(
+        self, X: np.ndarray, targets: np.ndarray, distance: Distance, shape: Shape, ridge: float
+    ) -> None:
+        self.rows, self.distance, self.shape = X, distance, shape
+        distances = distance(X, X)
+        self.unit = distances.mean() + 1e-6
+        self.shares = targets.mean(axis=0)
+        kernel = shape(distances / self.unit)
+        # Centring leaves the mean to the class shares, and makes `additive` positive definite.
+        self.means = kernel.mean(axis=0)
+        kernel = self._centred(kernel) + ridge * np.eye(len(X))
+        self.weights = cho_solve(cho_factor(kernel, check_finite=False), targets - self.shares)
+
+    def scores(self, points: np.ndarray) -> np.ndarray:
+        kernel = self.shape(self.distance(points, self.rows) / self.unit)
+        return self._centred(kernel) @ self.weights + self.shares
+
+    def _centred(self, kernel: np.ndarray) -> np.ndarray:
+        return kernel - kernel.mean(axis=1, keepdims=True) - self.means + self.means.mean()

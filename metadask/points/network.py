@@ -1,0 +1,72 @@
+"""The meta-model: from the evidence about a predicted label to the chance that it is right."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from metadask.common.errors import MetadaskError
+from metadask.meta import load_arrays, save_arrays
+from metadask.meta.layers import activations
+
+SHIPPED = Path(__file__).with_name("assessor.npz")
+
+EVIDENCE_VERSION = 1
+"""Raise it with any change to the panel or to `Record.evidence`, and retrain."""
+
+_KIND = "point assessor"
+_FURTHEST = 5.0
+
+
+def as_matrix(features: Mapping[str, np.ndarray]) -> np.ndarray:
+    return np.array(list(features.values()), dtype=float).T
+
+
+@dataclass(eq=False)
+class Network:
+    """A few small networks, whose mean corrects the first column: the logit of a blend."""
+
+    centre: np.ndarray
+    spread: np.ndarray
+    members: list[list[np.ndarray]]
+
+    def inputs(self, evidence: np.ndarray) -> np.ndarray:
+        return ((evidence - self.centre) / self.spread).clip(-_FURTHEST, _FURTHEST)
+
+    def chances(self, evidence: np.ndarray) -> np.ndarray:
+        inputs = self.inputs(evidence)
+        corrections = [activations(layers, inputs)[-1][:, 0] for layers in self.members]
+        return expit(evidence[:, 0] + np.mean(corrections, axis=0))
+
+    def save(self, path: str | PathLike[str], about: Mapping[str, Any]) -> None:
+        stacks = zip(*self.members, strict=True)
+        layers = {f"layer{depth}": np.stack(arrays) for depth, arrays in enumerate(stacks)}
+        arrays = {"centre": self.centre, "spread": self.spread, **layers}
+        save_arrays(path, _KIND, {**about, "evidence": EVIDENCE_VERSION}, arrays)
+
+
+def load_network(path: str | PathLike[str] | None) -> Network:
+    """The model in a file of ``metadask train assessor``, or else the shipped one."""
+    if path is None:
+        return _shipped()
+    if not isinstance(path, str | PathLike) or not Path(path).is_file():
+        raise MetadaskError(f"model must be a file from `metadask train assessor`, not {path!r}.")
+    about, arrays = load_arrays(path, _KIND)
+    if about.get("evidence") != EVIDENCE_VERSION:
+        raise MetadaskError(f"{path} was trained by another version of metadask. Retrain it.")
+    try:
+        stacks = [arrays[f"layer{depth}"] for depth in range(len(arrays) - 2)]
+        members = [list(layers) for layers in zip(*stacks, strict=True)]
+        return Network(arrays["centre"], arrays["spread"], members)
+    except (KeyError, ValueError, TypeError) as error:
+        raise MetadaskError(f"{path} is not a complete {_KIND}: {error}") from error
+
+
+@cache
+def _shipped() -> Network:
+    return load_network(SHIPPED)
