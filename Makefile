@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint notebooks wheel-check benchmark
 
 demo: .venv/has-package
 	$(BIN)/metadask reproduce gaussian-banana --out demo-output
 	$(BIN)/metadask run examples/real-tables.toml --store demo-output/real-tables.zarr
 	$(BIN)/metadask evaluate demo-output/real-tables.zarr --selectors cv,single_best,lda,oracle
+	$(BIN)/metadask report demo-output/real-tables.zarr --out demo-output/real-tables.html
 
 test: .venv/has-test
 	$(BIN)/pytest
@@ -16,6 +17,18 @@ lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Runs copies, so that the notebooks stay without outputs and every store starts empty.
+notebooks: .venv/has-notebook
+	rm -rf build/notebooks
+	mkdir -p build/notebooks
+	cp notebooks/*.ipynb build/notebooks
+	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter execute --inplace --timeout 600 build/notebooks/*.ipynb
+
+wheel-check: .venv/has-wheel
+	rm -rf build/wheel
+	$(BIN)/uv build --quiet --python $(BIN)/python --out-dir build/wheel
+	.ci/check-install $(BIN)/python build/wheel/*.whl
 
 benchmark: .venv/has-package
 	$(BIN)/python -m benchmarks.loop

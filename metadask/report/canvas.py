@@ -87,9 +87,8 @@ def legend(ax: Axes, handles: Mapping[Any, str], title: str | None = None) -> No
 
 
 def dots(ax: Axes, points: np.ndarray, position: int, size: float = 18) -> Any:
-    return ax.scatter(
-        points[:, 0], points[:, 1], s=size, alpha=0.8, linewidths=0, **style(position)
-    )
+    x, y = points.T
+    return ax.scatter(x, y, s=size, alpha=0.8, linewidths=0, **style(position))
 
 
 def name_rows(ax: Axes, names: list[Any]) -> None:

@@ -10,7 +10,7 @@ from scipy import stats
 
 from metadask.common.errors import MetadaskError
 from metadask.report.canvas import COLOURS, GREY, axes_or_new, literal
-from metadask.report.text import p_value
+from metadask.report.text import p_clause
 from metadask.selection.evidence import CV_ERROR
 from metadask.selection.experience import experience_of
 
@@ -97,6 +97,6 @@ def _frame(ax: Axes, ranking: Ranking, depth: float) -> None:
     ax.spines["top"].set_visible(True)
     ax.set_xlabel(
         f"Mean rank over {ranking.n_families:,} families; 1 is best\n"
-        f"Friedman's p {p_value(ranking.p)}; critical difference {ranking.critical:.2f}",
+        f"Friedman's {p_clause(ranking.p)}; critical difference {ranking.critical:.2f}",
         fontsize="small",
     )

@@ -6,29 +6,36 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-_CAPTIONS = {"feature": "Measures"}
+from metadask.selection.reading import labels_of
+
+_CAPTIONS = {"feature": "Measures of your own"}
 
 
 def recipe(results: xr.Dataset) -> dict[str, pd.DataFrame]:
     """Tables by caption."""
     attrs = results.attrs
-    sizes = {
-        "n_datasets": sum(attrs["draws"].values()),
-        "n_train": results["n_train"].values.tolist(),
-    }
-    repeats = {"repeats": results.sizes["repeat"]} if "cv_error" in results else {}
-    tables = {"Settings": _described(sizes | repeats | attrs["definition"], "setting", "value")}
+    tables = {"Settings": _described(_settings(results), "setting", "value")}
     for axis, identities in attrs["identities"].items():
-        caption = _CAPTIONS.get(axis, f"{axis.title()}s")
-        tables[caption] = _described(identities, "name", "definition")
+        telling = {name: identity for name, identity in identities.items() if identity != name}
+        tables[_CAPTIONS.get(axis, f"{axis.title()}s")] = _described(telling, "name", "definition")
     sources = {
-        name: {"datasets": attrs["draws"].get(name, 0), **about}
+        name: {"datasets": attrs["draws"].get(name, 0)} | {k: _text(v) for k, v in about.items()}
         for name, about in attrs["series"].items()
         if name
     }
-    tables["Tables"] = _described(sources, "table", "datasets, content hash and family")
+    tables["Tables"] = pd.DataFrame.from_dict(sources, orient="index").rename_axis("table")
     tables["Versions"] = _described(attrs["versions"], "library", "version")
     return {caption: table for caption, table in tables.items() if len(table)}
+
+
+def _settings(results: xr.Dataset) -> dict[str, Any]:
+    return {
+        "n_datasets": sum(results.attrs["draws"].values()),
+        "n_train": labels_of(results, "n_train"),
+        "repeats": results.sizes["repeat"] if "cv_error" in results else None,
+        **results.attrs["definition"],
+        "measures": labels_of(results, "feature") or None,
+    }
 
 
 def _described(values: Mapping[str, Any], key: str, column: str) -> pd.DataFrame:

@@ -37,6 +37,13 @@ class Summary:
     pictures: dict[str, Callable[[], Axes]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
+    def add_table(self, caption: str, table: pd.DataFrame) -> None:
+        """What all rows have in common moves to the caption, which keeps the table narrow."""
+        index = table.index
+        same = [name for name in index.names[:-1] if len(index.unique(name)) == 1]
+        common = ", ".join(f"{name} = {index.unique(name)[0]}" for name in same)
+        self.tables[f"{caption} ({common})" if same else caption] = table.droplevel(same)
+
     def __repr__(self) -> str:
         tables = [f"{printable(name)}\n{table_text(each)}" for name, each in self.tables.items()]
         parts = [_lines([self.title]), _lines(self.findings), *tables, _lines(self.notes)]

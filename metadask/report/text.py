@@ -19,6 +19,10 @@ def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else number(p)
 
 
+def p_clause(p: float) -> str:
+    return f"p = {p_value(p)}".replace("= <", "<")
+
+
 def with_interval(scores: xr.Dataset, name: str, digits: int = 3, *, signed: bool = False) -> str:
     """One value of `evaluate` and its interval, as "0.160 (0.149, 0.171)"."""
     values = (float(scores[name + end]) for end in ("", "_low", "_high"))

@@ -7,6 +7,7 @@ import pandas as pd
 from metadask.report.summary import Summary
 from metadask.report.text import printable, table_cells
 
+_ROWS_ON_A_PAGE = 42
 _MINUS = re.compile(r"(?<![^ (])-(?=\d)")
 _ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
@@ -25,7 +26,11 @@ _ESCAPES = str.maketrans(
 
 
 def latex_tables(summary: Summary) -> str:
-    return "\n".join(_table(caption, table) for caption, table in summary.tables.items())
+    return "\n".join(
+        _table(caption + ", continued" * bool(start), table.iloc[start : start + _ROWS_ON_A_PAGE])
+        for caption, table in summary.tables.items()
+        for start in range(0, len(table), _ROWS_ON_A_PAGE)
+    )
 
 
 def _table(caption: str, table: pd.DataFrame) -> str:

@@ -1,6 +1,7 @@
 """What bagging and transform studies found, and domains of competence."""
 
 from functools import partial
+from itertools import islice
 
 import pandas as pd
 import xarray as xr
@@ -9,12 +10,12 @@ from metadask import combination
 from metadask.common.errors import MetadaskError
 from metadask.report import domains
 from metadask.report.changes import combiner_change, complexity_change
-from metadask.report.summary import Summary, optional
-from metadask.report.text import INTERVALS, folded_intervals, p_value
+from metadask.report.summary import Summary, listed, optional
+from metadask.report.text import INTERVALS, folded_intervals, p_clause, p_value
 
 _SIGN_TESTS = "A verdict is from a two-sided sign test over families, at 5% for each row alone."
 _MOVES = ("simpler", "harder", "unclear")
-_MOST_PICTURES = 6
+_MOST_SHOWN = 6
 
 
 def add_bagging(summary: Summary, results: xr.Dataset) -> None:
@@ -31,10 +32,10 @@ def add_bagging(summary: Summary, results: xr.Dataset) -> None:
         )
     shown = table[["base_error", "error", "change", "change_low", "change_high"]]
     shown = folded_intervals(shown.rename(columns=lambda name: name.replace("_", " ")))
-    summary.tables["Ensembles against their base classifier"] = shown.join(_tests(table))
+    summary.add_table("Ensembles against their base classifier", shown.join(_tests(table)))
     summary.notes += [INTERVALS, _SIGN_TESTS]
     sizes = table.index.unique("n_train")
-    for each in sizes[:_MOST_PICTURES]:
+    for each in sizes[:_MOST_SHOWN]:
         caption = f"The effect of bagging at n_train = {each}, with 95% intervals."
         summary.pictures[caption] = partial(combiner_change, table, n_train=each)
     add_competence(summary, results, int(sizes[0]))
@@ -45,16 +46,16 @@ def add_transforms(summary: Summary, results: xr.Dataset) -> None:
     levels = ["n_train", "transform", "layers"]
     verdicts = pd.DataFrame({word: table["verdict"] == word for word in _MOVES})
     counts = verdicts.groupby([*levels, "rows"], sort=False).sum()
-    summary.findings.append(_simpler(counts))
-    summary.tables["Measures by verdict"] = counts
+    summary.add_table("Measures by verdict", counts)
     shown = table[["median_before", "median_after", "if_simpler"]]
-    shown = shown.rename(columns=lambda name: name.replace("_", " "))
-    summary.tables["Measures before and after"] = shown.join(_tests(table))
+    shown = shown.set_axis(["before", "after", "if simpler"], axis=1)
+    summary.add_table("Medians of the measures", shown.join(_tests(table)))
     summary.notes.append(_SIGN_TESTS)
-    for size, name, layers in list(table.groupby(levels, sort=False).groups)[:_MOST_PICTURES]:
-        caption = f"Complexity before and after {_transform(size, name, layers)}."
+    for (size, name, layers), rows in islice(counts.groupby(levels, sort=False), _MOST_SHOWN):
+        about = f"{f'{layers} layers of ' if layers > 1 else ''}“{name}” at n_train = {size}"
+        summary.findings.append(f"After {about}, {_simpler(rows.droplevel(levels))}.")
         draw = partial(complexity_change, table, name, layers=layers, n_train=size)
-        summary.pictures[caption] = draw
+        summary.pictures[f"Complexity before and after {about}."] = draw
 
 
 def add_competence(summary: Summary, results: xr.Dataset, size: int) -> None:
@@ -64,8 +65,8 @@ def add_competence(summary: Summary, results: xr.Dataset, size: int) -> None:
         found = combination.competence(results, n_train=size)
         clearly = "do" if found.p < 0.05 else "do not clearly"
         summary.findings.append(
-            f"Datasets with like measures {clearly} share their best classifier (Moran's I "
-            f"{found.morans_i:.2f}, permutation p {p_value(found.p)}, at n_train = {size})."
+            f"Datasets with like measures {clearly} share their best classifier (Moran's I = "
+            f"{found.morans_i:.2f}, {p_clause(found.p)}, at n_train = {size})."
         )
         caption = f"Domains of competence at n_train = {size}. Each mark is a dataset."
         summary.pictures[caption] = partial(domains.competence, found)
@@ -83,17 +84,12 @@ def _helps_and_hurts(table: pd.DataFrame) -> str:
 
 
 def _simpler(counts: pd.DataFrame) -> str:
-    size, name, layers, _ = counts.index[0]
     parts = [
-        f"{row['simpler']} simpler and {row['harder']} harder on {rows.replace('_', '-')} rows"
-        for (*transform, rows), row in counts.iterrows()
-        if transform == [size, name, layers]
+        f"{row['simpler']} of {row.sum()} on {str(rows).replace('_', '-')} rows"
+        + (f" ({row['harder']} harder)" if row["harder"] else "")
+        for rows, row in counts.iterrows()
     ]
-    return f"After {_transform(size, name, layers)}, measures clearly move: {'; '.join(parts)}."
-
-
-def _transform(size: int, name: str, layers: int) -> str:
-    return f"{f'{layers} layers of ' if layers > 1 else ''}“{name}” at n_train = {size}"
+    return f"the measures that find the data clearly simpler are {listed(parts)}"
 
 
 def _tests(table: pd.DataFrame) -> pd.DataFrame:

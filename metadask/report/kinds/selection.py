@@ -21,6 +21,13 @@ from metadask.selection.selectors import named_selectors
 
 _UNTRAINED = ("cv", "random", "oracle")
 _MOST_CURVES = 8
+_COUNTS = {
+    "judged": "n_datasets",
+    "families": "n_families",
+    "pending": "n_pending",
+    "left out": "n_left_out",
+    "undefined": "n_undefined",
+}
 
 
 def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) -> None:
@@ -32,7 +39,7 @@ def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) 
     summary.findings.append(_best_classifiers(errors, error_name(results)))
     sizes = {n: _size_name(results, n) for n in errors.index.unique("n_train")}
     table = folded_intervals(errors).rename(sizes, level="n_train")
-    summary.tables[f"Classifiers: mean {error_name(results)}"] = table
+    summary.add_table(f"Classifiers' mean {error_name(results)}", table)
     if len(sizes) > 1:
         shown = best_first[:_MOST_CURVES]
         which = f" of the {len(shown)} best at first" if shown != best_first else ""
@@ -52,10 +59,10 @@ def add_scores(summary: Summary, scores: xr.Dataset) -> None:
     sizes = [scores.sel(n_train=n) for n in scores["n_train"].values]
     by_size = {size_label(each): each for each in sizes if each["n_datasets"]}
     summary.findings += _verdict(by_size)
-    for caption, table in (("Selectors", selector_table), ("Datasets", _counts)):
-        parts = {label: table(each) for label, each in by_size.items()}
-        summary.tables[caption] = pd.concat(parts, names=["n_train"])
-    summary.tables["Datasets"] = summary.tables["Datasets"].droplevel(1)
+    selectors = {label: selector_table(each) for label, each in by_size.items()}
+    summary.add_table("Selectors", pd.concat(selectors, names=["n_train"]))
+    counts = pd.DataFrame(map(_counts, sizes), pd.Index(map(size_label, sizes), name="n_train"))
+    summary.add_table("Datasets", counts)
     summary.pictures |= {
         "Regret, with 95% intervals.": partial(curves.regret, scores),
         "Selection error, with 95% intervals.": partial(curves.selection_error, scores),
@@ -65,6 +72,8 @@ def add_scores(summary: Summary, scores: xr.Dataset) -> None:
         f"loses against the best one, in true {scores.attrs['score']}.",
         INTERVALS,
     ]
+    if len(set(scores["selector"].values) - set(_UNTRAINED)) > 1:
+        summary.notes.append("The finding names the best of several selectors, which flatters it.")
     if scores["n_failed"].any():
         summary.notes.append("A classifier that failed counts as the majority-class rule.")
 
@@ -92,9 +101,9 @@ def _verdict(by_size: dict[str, xr.Dataset]) -> list[str]:
     if not wins:
         return ["No selector is clearly better than cross-validation.", _closest(best)]
     others = [label for label in best if label not in wins]
-    rest = f" At {listed(others)}, no selector is clearly better." if others else ""
+    rest = f" At {listed(others)}, none clearly does." if others else ""
     gain = _gain(max(wins, key=lambda label: float(best[label]["regret_cut"])), best)
-    return [f"Cross-validation is beaten at n_train = {listed(wins)}.{rest}", gain]
+    return [f"A trained selector beats cross-validation at n_train = {listed(wins)}.{rest}", gain]
 
 
 def _gain(label: str, best: dict[str, xr.Dataset]) -> str:
@@ -132,14 +141,11 @@ def _best_classifiers(errors: pd.DataFrame, metric: str) -> str:
     return f"The lowest mean true {metric} is that of {', and of '.join(parts)}."
 
 
-def _counts(scores: xr.Dataset) -> pd.DataFrame:
-    names = ["datasets", "families", "pending", "left out", "undefined"]
-    counts = {name: f"{int(scores['n_' + name.replace(' ', '_')]):,}" for name in names}
-    shares = scores["best_share"].to_series()
-    most_often = f"{shares.idxmax()} ({shares.max():.0%})"
-    return pd.DataFrame([{**counts, "most often best": most_often}]).rename(
-        columns={"datasets": "judged"}
-    )
+def _counts(scores: xr.Dataset) -> dict[str, str]:
+    counts = {label: f"{int(scores[name]):,}" for label, name in _COUNTS.items()}
+    shares = scores["best_share"].to_series().dropna()
+    most_often = "-" if shares.empty else f"{shares.idxmax()} ({shares.max():.0%})"
+    return {**counts, "most often best": most_often}
 
 
 def _size_name(results: xr.Dataset, size: int) -> str:

@@ -1,0 +1,186 @@
+import io
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot as plt
+from scipy import stats
+
+import metadask as md
+from metadask.report.ranks import Ranking, rank
+from tests.report.names import FORMULA, MARKUP, MATHS
+from tests.selection.made_up import results_of
+
+SELECTION_PLOTS = {
+    "meta_space": lambda store, **ax: md.plots.meta_space(store, **ax),
+    "regret": lambda store, **ax: md.plots.regret(md.evaluate(store, {MATHS: "cv"}), **ax),
+    "selection_error": lambda store, **ax: md.plots.selection_error(
+        md.evaluate(store, {MATHS: "cv"}).sel(n_train=20), **ax
+    ),
+    "learning_curves": lambda store, **ax: md.plots.learning_curves(store, cv=True, **ax),
+    "regret_distribution": lambda store, **ax: md.plots.regret_distribution(
+        store, {MATHS: "cv"}, **ax
+    ),
+    "critical_difference": lambda store, **ax: md.plots.critical_difference(store, **ax),
+    "competence": lambda store, **ax: md.plots.competence(md.competence(store), **ax),
+}
+
+
+def drawn_text(ax):
+    """What a reader sees, from the finished picture."""
+    picture = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        ax.figure.savefig(picture, format="svg")
+    texts = ElementTree.fromstring(picture.getvalue()).findall(".//{*}text")
+    return "\n".join(text.text or "" for text in texts)
+
+
+def by_label(ax):
+    """The first curves with marks, named by the legend."""
+    lines = [line for line in ax.lines if line.get_marker() != "None"]
+    return dict(zip((text.get_text() for text in ax.get_legend().texts), lines, strict=False))
+
+
+@pytest.mark.parametrize("name", SELECTION_PLOTS)
+def test_plots_use_the_given_axes_and_keep_names_as_text(name, awkward):
+    ax = plt.subplots()[1]
+    assert SELECTION_PLOTS[name](awkward, ax=ax) is ax
+    assert len(plt.get_fignums()) == 1
+    assert MATHS in drawn_text(ax)
+
+
+def test_meta_space_marks_the_true_winner_and_finds_a_planted_boundary():
+    cv = np.random.default_rng(0).uniform(0, 0.5, (400, 2))
+    first_wins = cv[:, 1] > 0.3
+    results = results_of(cv, np.c_[~first_wins, first_wins])
+    ax = md.plots.meta_space(results, ["b", "a"])
+    b_best, a_best, boundary = ax.collections
+    np.testing.assert_allclose(a_best.get_offsets(), cv[first_wins, ::-1])
+    np.testing.assert_allclose(b_best.get_offsets(), cv[~first_wins, ::-1])
+    np.testing.assert_allclose(boundary.get_paths()[0].vertices[:, 0], 0.3, atol=0.02)
+    assert ax.get_xlabel() == "CV error of b"
+    assert ax.get_legend().texts[0].get_text() == "b is truly best"
+
+
+def test_meta_space_with_one_winner_everywhere_has_no_boundary():
+    ax = md.plots.meta_space(results_of(np.zeros((20, 2)), [[0, 1]] * 20))
+    assert "learned" not in drawn_text(ax)
+
+
+def test_curves_and_bands_are_the_scores(sweep):
+    scores = md.evaluate(sweep, ["random", "cv"])
+    ax = md.plots.regret(scores)
+    for (name, line), band in zip(by_label(ax).items(), ax.collections, strict=True):
+        one = scores.sel(selector=name)
+        np.testing.assert_allclose(line.get_xydata(), np.c_[[20, 60], one.regret])
+        assert set(band.get_paths()[0].vertices[:, 1]) == {
+            *one.regret_low.values,
+            *one.regret_high.values,
+        }
+
+
+def test_learning_curves_keep_to_the_tables_present_at_every_size(awkward):
+    results = md.open_results(awkward).compute()
+    common = results.isel(dataset=results.source != "<b>small</b>")
+    lines = by_label(md.plots.learning_curves(results))
+    expected = common.true_error.sel(classifier=MARKUP).mean("dataset")
+    np.testing.assert_allclose(lines[MARKUP].get_ydata(), expected)
+    np.testing.assert_allclose(
+        lines[FORMULA].get_ydata(), common.majority_true_error.mean("dataset")
+    )
+
+
+def test_regret_distribution_agrees_with_evaluate(sweep):
+    names = ["cv", "lda", "random"]
+    scores = md.evaluate(sweep, names).sel(n_train=60)
+    lines = by_label(md.plots.regret_distribution(sweep, names, n_train=60))
+    for name, (label, line) in zip(names, lines.items(), strict=True):
+        one, (x, y) = scores.sel(selector=name), np.nan_to_num(line.get_xydata()).T
+        assert label == f"{name} (mean {float(one.regret):.4f})"
+        assert y[0] == pytest.approx(float(one.selection_error))
+        assert np.trapezoid(y, x) == pytest.approx(float(one.regret), abs=x[1])
+
+
+def test_ranks_agree_with_scipy_and_demsar():
+    errors = pd.DataFrame(np.random.default_rng(0).integers(5, size=(14, 4)) + np.arange(4))
+    ranking = rank(errors)
+    assert ranking.p == pytest.approx(stats.friedmanchisquare(*errors.T.to_numpy()).pvalue)
+    np.testing.assert_allclose(ranking.ranks.sort_index(), stats.rankdata(errors, axis=1).mean(0))
+    assert ranking.critical == pytest.approx(1.25, abs=0.005)  # 4 classifiers on 14 datasets
+
+
+def test_bars_join_the_longest_runs_and_all_if_friedman_finds_nothing():
+    ranks = pd.Series([1.0, 2.6, 3.0, 3.5, 4.2])
+    assert Ranking(ranks, 9, 0.01, 1.0).cliques() == [(2.6, 3.5), (3.5, 4.2)]
+    assert Ranking(ranks, 9, 0.2, 1.0).cliques() == [(1.0, 4.2)]
+
+
+def test_a_family_counts_once_in_the_ranks():
+    truth = [[0, 1]] * 8 + [[1, 0]] * 3
+    text = drawn_text(
+        md.plots.critical_difference(results_of(truth, truth, families=[0] * 8 + [1, 2, 3]))
+    )
+    assert "b (1.25)" in text
+    assert "4 families" in text
+
+
+def test_competence_places_each_winner_at_its_measures(sweep):
+    results = md.open_results(sweep).sel(n_train=20).compute()
+    ax = md.plots.competence(md.competence(sweep), ["F1", "N1"])
+    wins = results.true_error.idxmin("classifier") == "nearest_mean"
+    expected = results.meta_feature.sel(feature=["F1", "N1"])[wins]
+    np.testing.assert_allclose(ax.collections[0].get_offsets(), expected)
+
+
+def test_combiner_change_is_ensemble_minus_base(bagging):
+    means = md.open_results(bagging).true_error.mean(["n_train", "dataset"]).to_series()
+    ax = md.plots.combiner_change(md.compare_combiners(bagging))
+    rows = [label.get_text() for label in ax.get_yticklabels()]
+    for change, y in by_label(ax)["nm"].get_xydata():
+        assert change == pytest.approx(means[f"nm + {rows[round(y)]}"] - means["nm"])
+    assert MATHS in drawn_text(ax)
+
+
+def test_complexity_change_shows_the_medians_of_the_chosen_layer(transform):
+    after = md.open_results(transform).after.sel(transform=f"{MATHS} x2", rows="held_out")
+    ax = md.plots.complexity_change(md.compare_complexity(transform), layers=2)
+    [held_out] = [line for line in ax.lines if line.get_marker() == "^"]
+    np.testing.assert_allclose(held_out.get_xdata(), after.compute().median(["n_train", "dataset"]))
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["F1 →", "N1 ←", "T2"]
+
+
+def test_examples_are_the_datasets_of_a_study():
+    data = md.Study("gaussian-banana", ["1nn"], n_train=30, seed=3).dataset(1)
+    panels = md.plots.examples("gaussian-banana", n_train=30, seed=3, ax=plt.subplots(1, 2)[1])
+    first_class = data.X_train[data.y_train == data.y_train.min()]
+    np.testing.assert_allclose(panels[1].collections[0].get_offsets(), first_class)
+    assert panels[1].get_title() == data.source
+
+
+@pytest.mark.parametrize("columns", [["size"], ["size", "kind"]])
+def test_examples_of_tables_with_words_gaps_and_one_column(columns):
+    X = pd.DataFrame({"size": [np.nan, *range(149)], "kind": list("xyz") * 50})[columns]
+    universe = md.universes.Subsample({MATHS: (X, np.arange(150) % 2)})
+    [panel] = md.plots.examples(universe, 1, n_train=40)
+    assert sum(len(marks.get_offsets()) for marks in panel.collections) == 40
+    assert MATHS in drawn_text(panel)
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (lambda store: md.plots.meta_space(store, ["1nn"]), "two classifiers"),
+        (lambda store: md.plots.meta_space(store, n_train=7), "stored sizes"),
+        (lambda store: md.plots.learning_curves(store, ["1mn"]), "Did you mean '1nn'"),
+        (lambda store: md.plots.learning_curves(store, ax=plt.figure()), "matplotlib axes"),
+        (lambda store: md.plots.critical_difference(store, ["1nn"]), "two or more classifiers"),
+        (md.plots.regret, "evaluate"),
+        (md.plots.competence, "metadask.competence"),
+        (md.plots.combiner_change, "compare_combiners"),
+    ],
+)
+def test_mistakes_are_explained(draw, message, sweep):
+    with pytest.raises(md.MetadaskError, match=message):
+        draw(sweep)
