@@ -100,6 +100,8 @@ def bootstraps(estimator: Any, train: Rows, count: int, seed: int) -> Iterator[t
     for member in range(count):
         rng = rng_for(seed, "bootstrap", member)
         drawn = np.concatenate([rows[rng.integers(len(rows), size=len(rows))] for rows in by_class])
+        # Left in order of class, every tie between rows would go to the first class.
+        rng.shuffle(drawn)
         seeds = {name: seed_for(state, seed, member) % 2**32 for name, state in states.items()}
         yield clone(estimator).set_params(**seeds) if seeds else estimator, train.take(drawn)
 

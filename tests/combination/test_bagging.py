@@ -105,6 +105,12 @@ def test_bootstraps_keep_the_class_sizes_and_about_632_of_the_rows():
     assert np.mean(shares) == pytest.approx(1 - (1 - 1 / 30) ** 30, abs=0.015)
 
 
+def test_ties_between_rows_favour_no_class():
+    alike = Rows.of(np.zeros((40, 1)), np.arange(40) % 2)
+    labels = Bag(md.classifiers.get("1nn"), alike, alike, 100, 0).on_test.labels
+    assert labels.mean() == pytest.approx(0.5, abs=0.15)
+
+
 def test_a_table_is_split_70_30_and_scaled_on_its_training_rows(run):
     study = md.BaggingStudy({"wine": load_wine(return_X_y=True)}, "1nn", n_bootstraps=3)
     results = run(study).squeeze()
