@@ -7,8 +7,10 @@ from metadask.report.examples import examples
 from metadask.report.meta_space import meta_space
 from metadask.report.ranks import critical_difference
 from metadask.report.regrets import regret_distribution
+from metadask.report.trust import calibration, risk_coverage
 
 __all__ = [
+    "calibration",
     "combiner_change",
     "competence",
     "complexity_change",
@@ -18,5 +20,6 @@ __all__ = [
     "meta_space",
     "regret",
     "regret_distribution",
+    "risk_coverage",
     "selection_error",
 ]

@@ -31,7 +31,7 @@ def recipe(results: xr.Dataset) -> dict[str, pd.DataFrame]:
 def _settings(results: xr.Dataset) -> dict[str, Any]:
     return {
         "n_datasets": sum(results.attrs["draws"].values()),
-        "n_train": labels_of(results, "n_train"),
+        "n_train": None if "point" in results.dims else labels_of(results, "n_train"),
         "repeats": results.sizes["repeat"] if "cv_error" in results else None,
         **results.attrs["definition"],
         "measures": labels_of(results, "feature") or None,

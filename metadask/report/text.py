@@ -103,6 +103,10 @@ def _shares(scores: xr.Dataset) -> str:
     return ", ".join(f"{_cell(name)} {share:.0%}" for name, share in shares.items())
 
 
+def spaced(table: pd.DataFrame) -> pd.DataFrame:
+    return table.rename(columns=lambda name: name.replace("_", " "))
+
+
 def folded_intervals(table: pd.DataFrame) -> pd.DataFrame:
     """Each column "x" that has "x low" and "x high" as text, with the interval in brackets."""
     table = table.copy()

@@ -71,3 +71,12 @@ def transform(stored):
     transforms = {MATHS: md.EnsembleOutputs("stump", n_bootstraps=5)}
     options = {"layers": 2, "folds": 2, "measures": ["F1", "N1", "T2"], "n_train": 40}
     return stored(md.TransformStudy("banana", transforms, n_datasets=8, **options))
+
+
+@pytest.fixture(scope="session")
+def points(stored):
+    tables = {
+        name: make_classification(rows, 4, flip_y=0.2, random_state=rows)
+        for name, rows in zip(TABLES, range(40, 60, 5), strict=False)
+    }
+    return stored(md.PointStudy(tables, {MATHS: "naive_bayes"}, folds=2))

@@ -52,6 +52,17 @@ def test_other_kinds_go_to_one_file(kind, name, request, tmp_path):
     assert export(store, "--format", "latex").count(r"\toprule") >= 1
 
 
+def test_points_have_a_row_each_without_the_padding(points, tmp_path):
+    export(points, "--format", "parquet", "--out", tmp_path)
+    results = md.open_results(points).isel(n_train=0, classifier=0).compute()
+    table = pd.read_parquet(tmp_path / "results.parquet")
+    assert sorted(table.groupby("source").size()) == [40, 45, 50, 55]
+    np.testing.assert_allclose(table.groupby("dataset")["correct"].mean(), results.accuracy)
+    wide = pd.read_parquet(tmp_path / "without_label.parquet").set_index(["dataset", "point"])
+    features = results.without_label.sel(dataset=2, point=9).to_series()
+    np.testing.assert_array_equal(wide.loc[(2, 9), features.index].astype(float), features)
+
+
 def test_no_cell_is_a_formula_and_parquet_keeps_the_names(awkward, tmp_path):
     export(awkward, "--out", tmp_path)
     text = export(awkward) + (tmp_path / "measures.csv").read_text("utf-8")

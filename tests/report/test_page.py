@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from matplotlib import pyplot as plt
+from sklearn.datasets import make_classification
 
 import metadask as md
 from metadask.cli import main
-from metadask.report import summarise
 from tests.report.names import FORMULA, MARKUP, MATHS, TABLES
 from tests.selection.made_up import results_of
 
@@ -73,10 +73,10 @@ def test_names_stay_text_and_failures_are_explained(awkward, tmp_path):
     assert "2 datasets of <b>small</b> left out at n_train 40" in page.text
 
 
-@pytest.mark.parametrize(("kind", "n_pictures"), [("bagging", 1), ("transform", 2)])
+@pytest.mark.parametrize(("kind", "n_pictures"), [("bagging", 1), ("transform", 2), ("points", 4)])
 def test_every_kind_has_a_finding_and_plots(kind, n_pictures, request, tmp_path):
     page = page_of(md.open_results(request.getfixturevalue(kind)), tmp_path)
-    assert f"A {kind} study" in page.text
+    assert f"A {kind.removesuffix('s')} study" in page.text
     assert "no finding" not in page.text
     assert len(page.pictures()) == n_pictures
 
@@ -87,6 +87,7 @@ def test_every_kind_has_a_finding_and_plots(kind, n_pictures, request, tmp_path)
         pair_study,
         lambda: md.BaggingStudy("banana", ["stump"], n_datasets=2),
         lambda: md.TransformStudy("banana", n_datasets=2),
+        lambda: md.PointStudy({"a": make_classification(random_state=0)}),
     ],
 )
 def test_a_store_with_nothing_done_still_has_a_page(study, stored, tmp_path):
@@ -97,14 +98,16 @@ def test_a_store_with_nothing_done_still_has_a_page(study, stored, tmp_path):
 
 def test_a_half_done_store_is_judged_on_what_it_has(stored):
     store = stored(pair_study(n_datasets=10))
-    stored(pair_study(["nearest_mean", "1nn", "stump"], measures=["N1"]), compute=False, store=store)
-    summary = summarise(store, selectors=QUICK)
+    stored(
+        pair_study(["nearest_mean", "1nn", "stump"], measures=["N1"]), compute=False, store=store
+    )
+    summary = md.summarise(store, selectors=QUICK)
     assert summary.tables["Datasets"].loc["50", ["judged", "pending"]].tolist() == ["10", "10"]
     assert "The study is unfinished: 60 of 80 cells are pending." in summary.findings
 
 
 def test_one_classifier_or_one_family_leaves_out_what_cannot_be_said(stored, tmp_path):
-    alone = summarise(stored(pair_study(["1nn"])))
+    alone = md.summarise(stored(pair_study(["1nn"])))
     assert len(alone.tables) == 1
     X = np.random.default_rng(0).normal(size=(200, 2))
     universe = md.universes.Subsample({"only": (X, X.sum(axis=1) > 0)})
@@ -119,7 +122,7 @@ def test_the_finding_follows_the_evidence(misleading):
     truth = np.c_[~first_wins, first_wins] * 0.2
     noise = np.random.default_rng(0).uniform(0, 0.01, truth.shape)
     results = results_of((0.2 - truth if misleading else truth) + noise, truth)
-    summary = summarise(md.evaluate(results, QUICK))
+    summary = md.summarise(md.evaluate(results, QUICK))
     assert summary.findings[0].startswith(
         "A trained selector beats" if misleading else "No selector"
     )
@@ -127,7 +130,7 @@ def test_the_finding_follows_the_evidence(misleading):
 
 
 def test_a_summary_is_safe_in_a_terminal_and_in_a_notebook(sweep):
-    summary = summarise(md.evaluate(sweep, {"\x1b[2J" + MARKUP: "single_best"}).sel(n_train=20))
+    summary = md.summarise(md.evaluate(sweep, {"\x1b[2J" + MARKUP: "single_best"}).sel(n_train=20))
     assert "\x1b" not in repr(summary)
     assert MARKUP in repr(summary)
     assert MARKUP in Page(summary._repr_html_()).text

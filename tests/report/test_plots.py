@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
 from scipy import stats
+from sklearn.calibration import calibration_curve
 
 import metadask as md
 from metadask.report.ranks import Ranking, rank
@@ -184,3 +185,33 @@ def test_examples_of_tables_with_words_gaps_and_one_column(columns):
 def test_mistakes_are_explained(draw, message, sweep):
     with pytest.raises(md.MetadaskError, match=message):
         draw(sweep)
+
+
+def test_calibration_agrees_with_scikit_learn_and_risk_with_sorting():
+    rng = np.random.default_rng(0)
+    chances = rng.random(200)
+    right = rng.random(200) < chances**2
+    line = by_label(md.plots.calibration({"mine": (right, chances)}))["mine"]
+    np.testing.assert_allclose(
+        line.get_xydata().T[::-1], calibration_curve(right, chances, n_bins=10)
+    )
+    ax = md.plots.risk_coverage({MATHS: (right, chances)})
+    wrong = ~right[np.argsort(-chances)]
+    np.testing.assert_allclose(
+        ax.lines[0].get_ydata(), [wrong[:n].mean() for n in range(10, 201, 10)]
+    )
+    assert MATHS in drawn_text(ax)
+    for bad in [(right, chances[1:]), (chances, chances), (right, 2 * chances), right]:
+        with pytest.raises(md.MetadaskError, match="two arrays"):
+            md.plots.calibration({"mine": bad})
+
+
+def test_point_scores_are_drawn_for_the_chosen_mode(points):
+    scores = md.evaluate_points(points, ["naive_bayes"])
+    error = 1 - float(md.open_results(points).accuracy.mean())
+    lines = by_label(md.plots.risk_coverage(scores))
+    assert [line.get_ydata()[-1] for line in lines.values()] == pytest.approx([error] * 2)
+    [(name, line)] = by_label(md.plots.calibration(scores, mode="with_label")).items()
+    expected = scores.bin_correct.sel(mode="with_label", meta_classifier=name).squeeze()
+    np.testing.assert_allclose(line.get_ydata(), expected.dropna("bin"))
+    assert f"{error:.1%} for the baseline" in md.summarise(scores).findings[1]

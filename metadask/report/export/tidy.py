@@ -1,8 +1,10 @@
 """A store as long tables, a piece at a time, so that any size fits in memory."""
 
+import math
 from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -15,10 +17,12 @@ from metadask.tables import spreadsheet_safe
 
 # A table has a row for each value of the first of its variables that the store holds.
 _TABLES = {
-    "results": ("cv_error", "true_error", "after"),
+    "results": ("cv_error", "true_error", "after", "correct"),
     "scores": ("cv_score",),
     "measures": ("meta_feature",),
 }
+# A row for each meta-feature of each point would be 70 times as many, so these get a column each.
+_WIDE = {"with_label": "labelled_feature", "without_label": "unlabelled_feature"}
 _ORIGINS = ["source", "family", "draw"]
 _ROWS_AT_ONCE = 500_000
 _STATUS_NAMES = np.array([status.name.lower() for status in Status], dtype=object)
@@ -34,7 +38,10 @@ def tidy_tables(results: xr.Dataset) -> dict[str, Iterator[pd.DataFrame]]:
             names = [name for name in left if set(results[name].dims) <= set(dims)]
             names.sort(key=lambda name: (name != anchor, -results[name].ndim))
             left = [name for name in left if name not in names]
-            tables[table] = _pieces(results[names], dims)
+            tables[table] = _pieces(results, results[names])
+    for name, dim in _WIDE.items():
+        if name in results:
+            tables[name] = _pieces(results, results[name].to_dataset(dim))
     return tables
 
 
@@ -52,18 +59,23 @@ def write_parquet(pieces: Iterator[pd.DataFrame], path: Path) -> None:
             writer.write_table(table)
 
 
-def _pieces(results: xr.Dataset, dims: tuple[Any, ...]) -> Iterator[pd.DataFrame]:
-    step = max(1, _ROWS_AT_ONCE // int(np.prod([results.sizes[dim] for dim in dims[2:]])))
-    columns = [*dims[:2], *_ORIGINS, *dims[2:], *results.data_vars]
-    for size in range(results.sizes["n_train"]):
-        for start in range(0, results.sizes["dataset"], step):
-            part = results.isel(n_train=[size], dataset=slice(start, start + step)).compute()
-            frame = part.to_dataframe(dims).reset_index()[columns]
-            yield frame.assign(**{str(name): _readable(frame[name]) for name in results.data_vars})
+def _pieces(results: xr.Dataset, variables: xr.Dataset) -> Iterator[pd.DataFrame]:
+    names = [str(name) for name in variables.data_vars]
+    dims = variables[names[0]].dims
+    step = max(1, _ROWS_AT_ONCE // math.prod(results.sizes[dim] for dim in dims[2:]))
+    starts = range(0, results.sizes["dataset"], step)
+    for size, start in product(range(results.sizes["n_train"]), starts):
+        where = {"n_train": [size], "dataset": slice(start, start + step)}
+        frame = variables.isel(where).compute().to_dataframe(dims).reset_index()
+        if "point" in dims:  # Shorter tables are padded to the longest.
+            lengths = results["n_points"].isel(where).squeeze("n_train").to_series()
+            frame = frame[frame["point"] < frame["dataset"].map(lengths)]
+        labels = frame[[*dims[:2], *_ORIGINS, *dims[2:]]]
+        yield pd.concat([labels, *(_readable(frame[name]) for name in names)], axis=1)
 
 
 def _readable(column: pd.Series) -> pd.Series:
     """Statuses by name, and the -1 of an unwritten count as missing."""
     if str(column.name).endswith("status"):
-        return pd.Series(_STATUS_NAMES[column], column.index)
+        return pd.Series(_STATUS_NAMES[column], column.index, str, column.name)
     return column.astype("Int64").mask(column < 0) if column.dtype.kind == "i" else column

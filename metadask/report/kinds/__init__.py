@@ -8,6 +8,7 @@ import xarray as xr
 
 from metadask.common.errors import MetadaskError
 from metadask.report.kinds.combination import add_bagging, add_transforms
+from metadask.report.kinds.points import add_point_scores, add_points
 from metadask.report.kinds.selection import add_scores, add_selection
 from metadask.report.progress import caveats, cell_counts, started
 from metadask.report.summary import Summary, listed, optional
@@ -18,6 +19,12 @@ _KINDS: dict[str, Callable[..., None]] = {
     "selection": add_selection,
     "bagging": add_bagging,
     "transform": add_transforms,
+    "points": add_points,
+}
+# Scores are known by a variable that only they have.
+_SCORES = {
+    "regret_vs_cv": ("Selectors", add_scores),
+    "risk": ("Meta-classifiers", add_point_scores),
 }
 _DIMS = ("n_train", "dataset", "classifier", "transform", "feature", "rows", "scorer", "repeat")
 
@@ -27,7 +34,8 @@ def summarise(results: Any, *, selectors: Any = None) -> Summary:
 
     Parameters
     ----------
-    results : the results of any study, the path of its store, or the scores from `evaluate`
+    results : the results of any study, or the path of its store
+        Or the scores from `evaluate` or `evaluate_points`.
     selectors : optional
         For the results of a selection study, as for `evaluate`.
 
@@ -35,12 +43,16 @@ def summarise(results: Any, *, selectors: Any = None) -> Summary:
     -------
     Summary
     """
-    if isinstance(results, xr.Dataset) and "regret_vs_cv" in results:
-        summary = Summary("Selectors, judged on datasets that they were not trained on")
-        add_scores(summary, results)
-        return summary
-    results = whole_results(results)
-    kind, counts = kind_of(results), cell_counts(results)
+    for variable, (subject, add) in _SCORES.items():
+        if isinstance(results, xr.Dataset) and variable in results:
+            summary = Summary(f"{subject}, judged on datasets that they were not trained on")
+            add(summary, results)
+            return summary
+    return _of_study(whole_results(results), selectors)
+
+
+def _of_study(results: xr.Dataset, selectors: Any) -> Summary:
+    kind, counts = _kind_of(results), cell_counts(results)
     add = _KINDS[kind]
     if selectors is not None:
         if kind != "selection":
@@ -66,7 +78,7 @@ def whole_results(results: Any) -> xr.Dataset:
     return results
 
 
-def kind_of(results: xr.Dataset) -> str:
+def _kind_of(results: xr.Dataset) -> str:
     return results.attrs["definition"].get("study", results.attrs["kind"])
 
 
@@ -75,4 +87,7 @@ def _title(kind: str, results: xr.Dataset) -> str:
     origin = f" from {len(tables):,} table{'s' * (len(tables) > 1)}" if tables else ""
     size_range = results.attrs["definition"].get("size_range")
     sizes = " to ".join(map(str, size_range)) if size_range else listed(results["n_train"].values)
-    return f"A {kind} study of {results.sizes['dataset']:,} datasets{origin}, n_train = {sizes}"
+    datasets = f"{results.sizes['dataset']:,} datasets{origin}"
+    if kind == "points":
+        return f"A point study of {datasets}"
+    return f"A {kind} study of {datasets}, n_train = {sizes}"

@@ -11,7 +11,7 @@ from metadask.common.errors import MetadaskError
 from metadask.report import domains
 from metadask.report.changes import combiner_change, complexity_change
 from metadask.report.summary import Summary, listed, optional
-from metadask.report.text import INTERVALS, folded_intervals, p_clause, p_value
+from metadask.report.text import INTERVALS, folded_intervals, p_clause, p_value, spaced
 
 _SIGN_TESTS = "A verdict is from a two-sided sign test over families, at 5% for each row alone."
 _MOVES = ("simpler", "harder", "unclear")
@@ -31,7 +31,7 @@ def add_bagging(summary: Summary, results: xr.Dataset) -> None:
             f"falls from {table.loc[best, 'base_error']:.3f} to {table.loc[best, 'error']:.3f}."
         )
     shown = table[["base_error", "error", "change", "change_low", "change_high"]]
-    shown = folded_intervals(shown.rename(columns=lambda name: name.replace("_", " ")))
+    shown = folded_intervals(spaced(shown))
     summary.add_table("Ensembles against their base classifier", shown.join(_tests(table)))
     summary.notes += [INTERVALS, _SIGN_TESTS]
     sizes = table.index.unique("n_train")
