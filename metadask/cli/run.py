@@ -1,12 +1,15 @@
 """``metadask run``"""
 
+from contextlib import nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
 from metadask.cli.options import cluster_options, run_options
-from metadask.cli.output import json_option
+from metadask.cli.output import json_option, print_json
+from metadask.cli.status import status
 
 
 @click.command()
@@ -29,18 +32,16 @@ def run(
     **options: Any,
 ) -> None:
     """Run or resume the study in a TOML file."""
-    from dataclasses import asdict
-
-    from metadask.cli.output import print_json
-    from metadask.cli.status import status
     from metadask.cli.study_file import read_study
+    from metadask.engine import connect
 
     study = read_study(study_file)
     if dry_run:
-        estimate = study.dry_run(
-            store, workers=options["workers"], time_limit=options["time_limit"]
-        )
-        print_json(asdict(estimate)) if as_json else click.echo(estimate)
+        settings = {name: options[name] for name in ("workers", "time_limit")}
+        with connect(scheduler) if scheduler else nullcontext():
+            estimate = study.dry_run(store, **settings)
+        figures = asdict(estimate) | {"seconds": estimate.seconds}
+        print_json(figures) if as_json else click.echo(estimate)
         return
     if detach:
         study.start(store, scheduler, detach=True, progress=False, **options)

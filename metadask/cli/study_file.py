@@ -14,15 +14,16 @@ from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
 from metadask.selection import Between, Study
 
+_STUDY_KEYS = inspect.signature(Study).parameters.keys()
+
 
 def read_study(path: Path) -> Study:
     try:
         settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise MetadaskError(f"{path} is not valid TOML in UTF-8: {error}") from error
-    known = inspect.signature(Study).parameters
-    for key in settings.keys() - known.keys():
-        raise unknown_name(f"key in {path}:", key, known)
+    for key in settings.keys() - _STUDY_KEYS:
+        raise unknown_name(f"key in {path}:", key, _STUDY_KEYS)
     for key in sorted({"universe", "classifiers"} - settings.keys()):
         raise MetadaskError(f"{path} needs the key {key!r}, above any [table] heading.")
     settings["classifiers"] = _classifiers(settings["classifiers"])
@@ -45,6 +46,10 @@ def _universe(spec: Any, folder: Path) -> Any:
     if not isinstance(spec, Mapping):
         return spec
     name, options = _name_and_options("universe", spec)
+    for key in sorted(options.keys() & _STUDY_KEYS):
+        raise MetadaskError(
+            f"Write the key {key!r} above any [table] heading, not in the universe."
+        )
     if "source" in options:
         options["source"] = _source(options["source"], folder)
     if isinstance(options.get("components"), list):

@@ -10,6 +10,8 @@ from metadask.tables.wording import counted, listed, option
 
 _SAMPLE_ROWS = 1000
 _LEAST_ROWS = 10
+# In fewer rows than this, an honest measurement often separates the classes.
+_LEAST_SEPARATED_ROWS = 100
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|rownames?|row)$|^id[\W_]|^unnamed)|[a-z]I[dD]$")
 # A pattern counts only if, in unrelated columns, chance would show it once in 10,000 tables.
 _SURPRISE = np.log(10_000)
@@ -85,4 +87,5 @@ def _give_away(values: np.ndarray, classes: np.ndarray, numeric: np.ndarray) -> 
     by_range = numeric & (n_mixed == 0) & (changed.sum(axis=0) == len(sizes) - 1)
     arrangements = gammaln(len(classes) + 1) - gammaln(sizes + 1).sum() - gammaln(len(sizes) + 1)
     by_value &= -n_tied * np.log(agreement) > enough
-    return by_value | (by_range & (arrangements > enough))
+    by_range &= len(classes) >= _LEAST_SEPARATED_ROWS and arrangements > enough
+    return by_value | by_range

@@ -47,8 +47,11 @@ class Options:
         self.missing = [str(text).strip() for text in as_list(self.missing)]
         self.not_missing = [str(text).strip() for text in as_list(self.not_missing)]
         self.categorical = as_list(self.categorical)
+        for name in ("encoding", "sep", "date_format"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise MetadaskError(f"{option(name)} must be text, not {value!r}.")
         if self.sep is not None:
-            self.sep = _SEPARATOR_NAMES.get(self.sep, str(self.sep))
+            self.sep = _SEPARATOR_NAMES.get(self.sep, self.sep)
             if len(self.sep) != 1 or not self.sep.isascii() or self.sep in '\r\n"':
                 raise MetadaskError(f"{option('sep')} must be one character, 'tab' or 'space'.")
         if self.decimal not in (None, ".", ","):

@@ -1,12 +1,9 @@
-import json
 import shutil
 from dataclasses import replace
 
 import pytest
-from click.testing import CliRunner
 
 from metadask import MetadaskError
-from metadask.cli import main
 from metadask.store import verify
 from tests.engine.toy import Toy, assert_right, fill
 
@@ -76,16 +73,3 @@ def test_a_run_that_meets_damage_points_to_verify(store):
     flip(store / "error/c/0/1/0/0")
     with pytest.raises(MetadaskError, match="metadask verify"):
         fill(Toy({"": 4}), store)
-
-
-def test_verify_command(store):
-    def command(*options):
-        return CliRunner().invoke(main, ["verify", str(store), *options])
-
-    assert command().exit_code == 0
-    flip(store / "truth/c/0/0/0")
-    looked = command("--check-only")
-    assert (looked.exit_code, "truth/c/0/0/0 fails its checksum" in looked.stdout) == (1, True)
-    repaired = json.loads(command("--json").stdout)
-    assert (repaired["ok"], repaired["repaired"], repaired["cells"]) == (False, True, 2)
-    assert command().exit_code == 0

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_iris
 
 from metadask import MetadaskError, read_table
 from tests.tables.people import PEOPLE, assert_people, csv
@@ -88,3 +89,8 @@ def test_suspect_columns_are_kept_and_named_and_honest_ones_are_not_named(name, 
     assert name in X
     assert said.startswith(f"table.csv: Column '{name}' looks like {what}")
     assert "\n" not in said
+
+
+@pytest.mark.parametrize("first", range(3))
+def test_a_good_measurement_in_a_small_table_is_no_leak(first, read):
+    assert read(csv(load_iris(as_frame=True).frame[first::3]))[2] == ""
