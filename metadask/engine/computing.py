@@ -79,8 +79,10 @@ class _BlasLimit:
     @contextmanager
     def held(self, pools: Any) -> Iterator[None]:
         with self._lock:
-            if not self._tasks:
-                self._restore.enter_context(pools.select(user_api="blas").limit(limits=1))
+            # Not only the first task, since another BLAS may have been loaded after it began.
+            blas = pools.select(user_api="blas")
+            if any(pool["num_threads"] != 1 for pool in blas.info()):
+                self._restore.enter_context(blas.limit(limits=1))
             self._tasks += 1
         try:
             yield

@@ -13,6 +13,7 @@ from distributed.comm import CommClosedError
 
 from metadask.common.errors import MetadaskError
 from metadask.engine.plan import Piece, Plan
+from metadask.engine.task import Receipt
 from metadask.engine.work_queue import WorkQueue
 from metadask.store.activity import Progress, is_current, publish_progress, revoke_token
 
@@ -79,8 +80,9 @@ class Driver:
     def _submit(self) -> None:
         threads = self._progress.workers
         room = _TASKS_PER_THREAD * threads + _SPARE_TASKS - len(self._flying)
-        pieces, tasks = [], []
-        while self._queue and len(tasks) < room:
+        pieces: list[Piece] = []
+        tasks = []
+        while self._queue and len(pieces) < room:
             piece, budget = self._queue.take(threads)
             pieces.append(piece)
             tasks.append(self._plan.delayed(piece, token=self._token, budget=budget))
@@ -105,11 +107,13 @@ class Driver:
             receipt = future.result()
         except KilledWorker:
             # The workers may have been taken away, or killed by this task: a sandbox will tell.
+            receipt = Receipt(0, 0.0)
+        finally:
+            future.release()
+        if not receipt.datasets:
             if piece.lost_workers < _MOST_LOSSES:
                 self._queue.put(replace(piece, lost_workers=piece.lost_workers + 1))
             return
-        finally:
-            future.release()
         self._queue.learn(piece, receipt.seconds_each)
         self._queue.put(piece[receipt.datasets :])
         self._advance(count_cells([piece[: receipt.datasets]]))

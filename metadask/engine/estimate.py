@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from dask.utils import format_bytes, format_time
@@ -83,7 +84,7 @@ def _cost(plan: Plan, piece: Piece, offset: int, compute: Compute) -> tuple[floa
     item_bytes = {v.name: np.dtype(v.dtype).itemsize for v in block.lane.variables}
     began, nbytes = time.perf_counter(), 0
     for start in set(starts.tolist()) - {DONE}:
-        units = [block.lane.slots[number].unit for number in np.flatnonzero(starts == start)]
+        units = [slot.unit for slot in compress(block.lane.slots, starts == start)]
         for cell in compute(address, units, range(start, block.lane.repeats)):
             nbytes += 1 + sum(np.size(v) * item_bytes[name] for name, v in cell.values.items())
     return time.perf_counter() - began, nbytes

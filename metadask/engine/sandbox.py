@@ -31,11 +31,12 @@ CAN_ISOLATE = hasattr(os, "fork")
 
 _WATCH_SECONDS = 0.1
 _SHARE_OF_MEMORY = 0.8
+_FROM_OUTSIDE = (-15, -9)  # SIGTERM and SIGKILL, which Windows cannot name
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
 class Stopped(Exception):
-    """The run was cancelled in the middle of a cell."""
+    """A cell was cut short through no fault of its own, and stays pending."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,26 @@ class _Sandbox:
                 if self._runner.status() == psutil.STATUS_ZOMBIE and not self._channel.poll():
                     raise EOFError  # Its own children may be holding the channel open.
             return cloudpickle.loads(self._channel.recv_bytes())
-        return _cause_of_death(self._end_runner(), time_limit=request[0])
+        exit_code = self._end_runner()
+        if exit_code in _FROM_OUTSIDE:
+            self._check_supervisor()
+        return _cause_of_death(exit_code, time_limit=request[0])
+
+    def _check_supervisor(self) -> None:
+        """At its time limit a batch system signals every process of a job, one after another."""
+        with suppress(subprocess.TimeoutExpired):
+            exit_code = self._supervisor.wait(timeout=1)
+            if exit_code in _FROM_OUTSIDE:
+                raise Stopped("The process that computes cells was ended from outside.")
+            raise MetadaskError(f"The process that computes cells ended with status {exit_code}.")
+
+    @contextmanager
+    def _supervised(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, ConnectionError):
+            self._check_supervisor()
+            raise
 
     def _start_runner(self, packed: bytes) -> None:
         if packed == self._packed:
@@ -118,18 +138,17 @@ class _Sandbox:
         if self._packed is not None:
             self._end_runner()
         self._channel, far_end = Pipe()
-        with far_end:
+        with far_end, self._supervised():
             self._control.send((packed, sys.path, {**os.environ, **_ONE_THREAD}))
             send_handle(self._control, far_end.fileno(), self._supervisor.pid)
-        self._runner = psutil.Process(self._control.recv())
+            self._runner = psutil.Process(self._control.recv())
         self._packed = packed
 
     def _end_runner(self) -> int:
         self._packed = None
-        self._control.send("end")
-        exit_code = self._control.recv()
-        self._channel.close()
-        return exit_code
+        with self._channel, self._supervised():
+            self._control.send("end")
+            return self._control.recv()
 
 
 _idle: list[_Sandbox] = []

@@ -115,7 +115,9 @@ class BaseStudy(ABC):
         with explaining_faults(location), ExitStack() as held:
             connected = _existing_client(client, workers, held)
             if detach and connected is None:
-                raise MetadaskError("detach=True needs a client of a cluster that will stay up.")
+                raise MetadaskError(
+                    "Detaching needs a client of a cluster that will stay up (--scheduler)."
+                )
             lock = held.enter_context(ExitStack())
             plan = prepare(self._job(), location, options, connected, lock)
             pieces = plan.missing()

@@ -142,6 +142,6 @@ def _stack(variable: Variable, cells: Sequence[Sequence[Cell]]) -> np.ndarray | 
     largest = tuple(map(max, zip(*shapes, strict=True)))
     stacked = np.full((len(cells[0]), len(cells), *largest), variable.fill, dtype=variable.dtype)
     for offset, slot, value in given:
-        corner = tuple(map(slice, np.shape(value))) if len(shapes) > 1 else ()
+        corner: tuple[Any, ...] = tuple(map(slice, np.shape(value))) if len(shapes) > 1 else ()
         stacked[(offset, slot, *corner)] = value
     return stacked if stacked.size else None

@@ -92,7 +92,7 @@ def test_task_names_say_what_they_compute(store):
 
 def test_an_adaptive_cluster_grows_from_nothing(store):
     options = {"processes": False, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=0, threads_per_worker=1, **options) as cluster:
+    with LocalCluster(n_workers=0, threads_per_worker=1, protocol="tcp", **options) as cluster:
         cluster.adapt(minimum=0, maximum=3, interval="100ms")
         with Client(cluster):
             running = SLOW.start(store)

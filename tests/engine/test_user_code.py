@@ -2,6 +2,7 @@
 
 import os
 import random
+import signal
 import threading
 import time
 from dataclasses import replace
@@ -127,6 +128,18 @@ def test_cancelling_ends_a_hung_estimator(store, client, tmp_path):
     running.cancel()
     until(lambda: not psutil.pid_exists(int((tmp_path / "pid").read_text())))
     assert running.result().status.sel(model="hang") == Status.PENDING
+
+
+def test_the_end_of_a_batch_job_marks_no_cell(store, client, tmp_path):
+    def unlucky(address, repeats):
+        if address.draw == 2 and not (tmp_path / "ended").exists():
+            (tmp_path / "ended").touch()
+            os.kill(os.getppid(), signal.SIGTERM)  # SLURM signals every process of the job.
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    study = Toy(own={"unlucky": unlucky})
+    assert_right(study.run(store, client), study)
+    assert (tmp_path / "ended").exists()
 
 
 def test_code_that_cannot_be_pickled_is_refused(store):
