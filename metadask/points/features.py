@@ -19,7 +19,7 @@ from metadask.points.pooling import of_class
 from metadask.points.record import Features, Record, logit
 from metadask.tables import Coded, fit_plan
 
-_CHECKED_ROWS = 500
+_CHECKED_ROWS = 300
 
 COMMON = (
     *(*values.PROBLEM, *values.POINT, *values.TRAINING_SET, *hardness.OF_POINT),

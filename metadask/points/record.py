@@ -79,13 +79,12 @@ class Record:
         }
 
     def _opinions(self, view: View, answers: Answers) -> Features:
+        """First the logit that the network corrects. The other opinions are relative to it."""
         exam, labels = self.jury.exam, answers.labels
         chances, pooled = of_class(view.opinions, labels), of_class(view.pooled, labels)
         own = of_class(self.calibration.probabilities(self._logits(answers))[0], labels)
         logits, weights = logit(chances), exam.calibration.weights(0.4)
-        rivals = np.where(np.arange(exam.n_classes) == labels[:, None], 0, view.pooled)
-        return {
-            "blend": logit(pooled + self.say * (own - pooled)),
+        pools = {
             "pool": logit(pooled),
             "even_pool": logit(chances.mean(axis=0)),
             "soft_pool": logit(weights @ chances),
@@ -93,11 +92,18 @@ class Record:
             "stack": logit(exam.stack @ chances),
             "mean_logit": exam.weights @ logits,
             "soft_mean_logit": weights @ logits,
+        }
+        own_part = logit(pooled + self.say * (own - pooled)) - pools["pool"]
+        blend = (pools["stack"] + pools["mean_logit"]) / 2 + own_part
+        rivals = np.where(np.arange(exam.n_classes) == labels[:, None], 0, view.pooled)
+        return {
+            "blend": blend,
+            **{name: values - blend for name, values in pools.items()},
             "dissent": np.sqrt(weights @ (logits - weights @ logits) ** 2),
             "rival": logit(rivals.max(axis=1)),
             "calibrated_confidence": logit(own),
             "confidence": logit(self.confidence(answers)) * (answers.kind != NO_SCORES),
-            **{f"opinion_{name}": row for name, row in zip(MEMBERS, logits, strict=True)},
+            **{f"lead_{name}": row - blend for name, row in zip(MEMBERS, logits, strict=True)},
         }
 
     def _surroundings(self, view: View, labels: np.ndarray) -> Features:
@@ -124,7 +130,6 @@ class Record:
         jury, exam = self.jury, self.jury.exam
         loss, n_rows = log_loss(of_class(exam.pooled, exam.y)), jury.sizes.sum()
         guessing = log_loss(jury.sizes[exam.y] / n_rows)
-        leads = np.log((exam.calibration.losses + 0.05) / (loss + 0.05))
         best, expected = (exam.pooled.argmax(axis=1) == exam.y).mean(), self.expected.mean()
         return {
             "rows": np.log(min(n_rows, 2_000)),
@@ -141,7 +146,6 @@ class Record:
             "loss_lead": np.log((self.calibration.losses[0] + 0.05) / (loss + 0.05)),
             "say": self.say,
             "has_scores": answers.kind != NO_SCORES,
-            **{f"loss_{name}": lead for name, lead in zip(MEMBERS, leads.clip(-1, 1), strict=True)},
         }
 
     def _logits(self, answers: Answers) -> np.ndarray:
