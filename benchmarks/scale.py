@@ -128,7 +128,8 @@ def report_size(n_datasets: int, workers: int, store: Path) -> float:
     seconds, tasks = ran["scheduler"]["clock"], ran["scheduler"]["tasks"]
     disk = sum(path.stat().st_size for path in store.rglob("*") if path.is_file())
     print(f"\n{n_datasets:,} datasets on {workers} workers")
-    print(f"  run                 {seconds:8.1f} s, {tasks} tasks of {seconds * workers / tasks:.1f} s")
+    each = seconds * workers / tasks
+    print(f"  run                 {seconds:8.1f} s, {tasks} tasks of {each:.1f} s")
     print(f"  client's peak       {ran['client']['megabytes']:8.0f} MB")
     print(f"  scheduler's peak    {ran['scheduler']['megabytes']:8.0f} MB")
     print(f"  a worker's peak     {ran['worker']:8.0f} MB")

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any, Protocol
@@ -69,7 +70,10 @@ def describe(unit: Unit, address: Address) -> str:
 
 
 class _BlasLimit:
-    """BLAS has one setting for the process, so only the last task to leave may restore it."""
+    """OpenBLAS has one setting for the process, so only the last task to leave may restore it.
+
+    threadpoolctl lets only the thread that set a limit lift it, so a thread is kept for both.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -77,12 +81,12 @@ class _BlasLimit:
         self._restore = ExitStack()
 
     @contextmanager
-    def held(self, pools: Any) -> Iterator[None]:
+    def held(self, blas: Any) -> Iterator[None]:
         with self._lock:
-            # Not only the first task, since another BLAS may have been loaded after it began.
-            blas = pools.select(user_api="blas")
-            if any(pool["num_threads"] != 1 for pool in blas.info()):
-                self._restore.enter_context(blas.limit(limits=1))
+            if not self._tasks and any(pool["num_threads"] != 1 for pool in blas.info()):
+                keeper = self._restore.enter_context(ThreadPoolExecutor(1))
+                limit = keeper.submit(blas.limit, limits=1).result()
+                self._restore.callback(keeper.submit, limit.__exit__, None, None, None)
             self._tasks += 1
         try:
             yield
@@ -100,5 +104,6 @@ _BLAS_LIMIT = _BlasLimit()
 def one_thread() -> Iterator[None]:
     """Tasks are the parallelism. Threads inside them only compete, and can change the last bits."""
     pools = ThreadpoolController()
-    with _BLAS_LIMIT.held(pools), pools.select(user_api="openmp").limit(limits=1):
+    # OpenMP and MKL have a setting for each thread.
+    with _BLAS_LIMIT.held(pools.select(user_api="blas")), pools.limit(limits=1):
         yield

@@ -7,15 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from distributed import (
-    Client,
-    Future,
-    KilledWorker,
-    Reschedule,
-    fire_and_forget,
-    wait,
-    worker_client,
-)
+from distributed import Client, Future, KilledWorker, Reschedule, fire_and_forget, worker_client
 
 from metadask.common.errors import MetadaskError
 from metadask.engine.driver import ClusterLostError, Driver
@@ -48,7 +40,7 @@ def watch(
     try:
         while not future.done():
             with suppress(TimeoutError):
-                wait(future, timeout=_WATCH_SECONDS)
+                future.exception(timeout=_WATCH_SECONDS)
             progress = live_progress(plan.location) or progress
             report(progress)
             if not progress.workers and not is_current(plan.location, token) and not future.done():

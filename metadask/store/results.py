@@ -6,10 +6,10 @@ from uuid import uuid4
 
 import numpy as np
 import xarray as xr
-from dask.array.core import normalize_chunks
+from dask.array.core import from_array, normalize_chunks
 
 from metadask.common.errors import MetadaskError
-from metadask.store.location import Location, StorePath
+from metadask.store.location import Location, StorePath, explaining_faults
 from metadask.store.manifest import Manifest, read_manifest
 from metadask.store.schema import NAMES_PER_CHUNK, ORIGINS, ROOT
 
@@ -47,7 +47,7 @@ def open_location(location: Location) -> xr.Dataset:
             results = results.isel({dim: np.argsort(results[dim].values)})
     # The cells change as a study runs, so no two openings may share Dask keys.
     token = uuid4().hex
-    lazy = {name: _chunked(results[name], token) for name in results.data_vars}
+    lazy = {name: _chunked(results[name], location, token) for name in results.data_vars}
     origins = {name: _names(results[name], manifest, token) for name in ORIGINS}
     labels = {
         name: np.array(index.tolist(), dtype=str)
@@ -73,7 +73,19 @@ def _open(location: Location) -> xr.Dataset:
         ) from error
 
 
-def _chunked(array: xr.DataArray, token: str) -> xr.Variable:
+class _Cells:
+    """A stored variable for Dask to slice, which says what to do about a damaged chunk."""
+
+    def __init__(self, variable: xr.Variable, location: Location) -> None:
+        self._variable, self._location = variable, location
+        self.shape, self.ndim, self.dtype = variable.shape, variable.ndim, variable.dtype
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        with explaining_faults(self._location):
+            return self._variable[key].values
+
+
+def _chunked(array: xr.DataArray, location: Location, token: str) -> xr.Variable:
     """Whole zarr chunks, gathered so that a million datasets make few tasks."""
     stored = array.encoding["preferred_chunks"]
     wanted = [1 if dim == "n_train" else "auto" if dim == "dataset" else -1 for dim in array.dims]
@@ -92,7 +104,14 @@ def _chunked(array: xr.DataArray, token: str) -> xr.Variable:
     )
     sizes = {dim: max(max(lengths), 1) for dim, lengths in zip(array.dims, chunks, strict=True)}
     sizes["dataset"] = min(sizes["dataset"], _MOST_DATASETS_PER_CHUNK)
-    return array.variable.chunk(sizes, name=f"open-{array.name}-{token}")
+    cells = from_array(
+        _Cells(array.variable, location),
+        tuple(sizes.values()),
+        name=f"open-{array.name}-{token}",
+        fancy=False,
+        meta=np.ndarray,
+    )
+    return array.variable.copy(deep=False, data=cells)
 
 
 def _names(array: xr.DataArray, manifest: Manifest, token: str) -> xr.Variable:

@@ -68,7 +68,8 @@ class Processes:
             for member in [*psutil.Process(process.pid).children(recursive=True), process]:
                 with suppress(psutil.NoSuchProcess):
                     member.kill()
-        process.communicate()
+        with process:  # Closes its pipes and waits.
+            pass
 
 
 def can_run(*command):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import dask
 import pytest
 
 from metadask import MetadaskError
@@ -103,12 +104,13 @@ def test_a_detached_run_has_the_same_handle_and_leaves_its_error_in_the_store(st
     assert read_status(store)["error"] == "ZeroDivisionError: division by zero"
 
 
-def test_a_generator_that_kills_its_worker_costs_only_its_dataset(store, processes):
+def test_a_generator_that_kills_its_worker_costs_only_its_dataset(store):
     class Deadly(Toy):
         def compute(self, address, *arguments):
             return segfault() if address.draw == 0 else super().compute(address, *arguments)
 
-    with pytest.warns(match="3 cells crashed"):
+    no_second_chance = dask.config.set({"distributed.scheduler.allowed-failures": 0})
+    with no_second_chance, pytest.warns(match="3 cells crashed"):
         results = Deadly({"": 2}).run(store, workers=1)
     assert results.status.values.tolist() == [[[5, 5], [1, 1]]]
 
@@ -146,5 +148,5 @@ def test_a_worker_cut_off_from_the_network(store, processes):
     if not can_run("unshare", "-Urn", "sh", "-c", probe):
         pytest.skip("needs network namespaces")
     command = ["unshare", "-Urn", sys.executable, "-m", "tests.engine.partition", store]
-    notice_soon = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__TCP": "3s"}
+    notice_soon = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__TCP": "11s"}  # the least that Dask takes
     assert processes.start(*command, env=notice_soon).wait(timeout=240) == 0

@@ -1,6 +1,7 @@
 import errno
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import dask
@@ -133,9 +134,12 @@ def test_blas_has_one_thread_inside_a_task_and_its_own_after(store):
             assert {pool["num_threads"] for pool in threadpool_info()} == {1}
             return super().compute(*arguments)
 
-    with threadpool_limits(2):
+    # Set from a thread that ends, as threadpoolctl lets no other overrule a living one.
+    with ThreadPoolExecutor(1) as pool:
+        two = pool.submit(threadpool_limits, 2, "blas").result()
+    with two:
         before = threadpool_info()
-        dask.compute(*Counting().to_delayed(store), scheduler="threads")
+        dask.compute(*Counting(pause=0.02).to_delayed(store), scheduler="threads", num_workers=3)
         assert threadpool_info() == before
 
 
