@@ -27,7 +27,7 @@ from metadask.cli.output import json_option, print_json
 @click.option(
     "--rounds",
     type=click.IntRange(1, 100),
-    default=5,
+    default=3,
     show_default=True,
     help="Each round derives four tasks from every family of tables.",
 )

@@ -9,6 +9,7 @@ from metadask.experiments.setting import Reproduction, Setting
 from metadask.points import PointStudy, evaluate_points
 from metadask.points.scores import mean_and_interval
 from metadask.points.study import PAPER_CLASSIFIERS
+from metadask.report.trust import calibration, risk_coverage
 from metadask.tables import Table, load_tables
 
 _TABLE_1 = {
@@ -59,7 +60,9 @@ def points(setting: Setting) -> Reproduction:
         found[f"Estimating and ranking accuracies on a table. {words}"] = _estimates(one)
     found["Meta-level error of the best"] = _headline(scores)
     counts = f"{scores.attrs['n_datasets']} tables in {scores.attrs['n_families']} families"
-    return Reproduction(f"Point-based meta-learning ({counts})", found, _NOTES)
+    plots = {"points-calibration": calibration, "points-risk": risk_coverage}
+    figures = [setting.save(name, plot(scores).figure) for name, plot in plots.items()]
+    return Reproduction(f"Point-based meta-learning ({counts})", found, _NOTES, figures)
 
 
 def _sizes(tables: list[Table]) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from metadask.common.checks import one_of, whole_number
 from metadask.engine import BaseStudy
 from metadask.points.folded import WholeTables
 from metadask.points.job import PointJob
+from metadask.tables.wording import counted
 from metadask.validation import named_estimators
 
 PAPER_CLASSIFIERS = ("pruned_tree", "knn", "naive_bayes", "ripper", "rbf_svm")
@@ -60,6 +61,19 @@ class PointStudy(BaseStudy):
         preprocesses = preprocess is not None and bool(one_of("preprocess", preprocess, ["auto"]))
         tables = WholeTables(source, folds, max_points)
         self._declared = PointJob(tables, estimators, draws, preprocesses, seed)
+
+    def __repr__(self) -> str:
+        job = self._declared
+        settings = {
+            "source": f"<{counted(len(job.tables.series()), 'table')}>",
+            "classifiers": list(job.estimators),
+            "folds": job.tables.folds,
+            "draws_per_table": job.draws,
+            "max_points": job.tables.max_points,
+            "seed": job.seed,
+        }
+        lines = "".join(f"    {key}={value},\n" for key, value in settings.items())
+        return f"PointStudy(\n{lines})"
 
     def _job(self) -> PointJob:
         return self._declared

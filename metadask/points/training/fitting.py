@@ -16,7 +16,6 @@ N_MEMBERS = 4
 _HIDDEN = (64, 32)
 _BATCH = 512
 _PASSES = 2
-_FEWEST_STEPS = 200
 _RATE, _DECAY = 4e-3, 1.0
 _NOISE = 0.5
 _POINTS_PER_LESSON = 300
@@ -32,7 +31,7 @@ def fit_network(lessons: Sequence[tuple[Block, Lesson]], n_members: int, seed: i
     centre, spread = sample.mean(axis=0), sample.std(axis=0) + 1e-3
     network = Network(centre.astype(np.float32), spread.astype(np.float32), [])
     for _ in range(n_members):
-        n_steps = max(_FEWEST_STEPS, _PASSES * len(right) // _BATCH)
+        n_steps = max(1, _PASSES * len(right) // _BATCH)
         drawn = rng.permutation(
             np.repeat(np.arange(len(right)), rng.multinomial(n_steps * _BATCH, odds))
         )
