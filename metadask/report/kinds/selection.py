@@ -99,7 +99,11 @@ def _verdict(by_size: dict[str, xr.Dataset]) -> list[str]:
     best = {label: by_size[label].sel(selector=name) for label, name in rivals.items()}
     wins = [label for label, each in best.items() if each["regret_vs_cv_high"] < 0]
     if not wins:
-        return ["No selector is clearly better than cross-validation.", _closest(best)]
+        closest = min(best, key=lambda label: float(best[label]["regret_vs_cv"]))
+        return [
+            "No selector is clearly better than cross-validation.",
+            f"The strongest challenger is {_against_cv(closest, best)}.",
+        ]
     others = [label for label in best if label not in wins]
     rest = f" At {listed(others)}, none clearly does." if others else ""
     gain = _gain(max(wins, key=lambda label: float(best[label]["regret_cut"])), best)
@@ -109,19 +113,15 @@ def _verdict(by_size: dict[str, xr.Dataset]) -> list[str]:
 def _gain(label: str, best: dict[str, xr.Dataset]) -> str:
     cut, low, high = (float(best[label][f"regret_cut{end}"]) for end in ("", "_low", "_high"))
     interval = f" (95% interval {low:z.0%} to {high:z.0%})" if np.isfinite(low + high) else ""
-    return f"The largest gain is {_against_cv(label, best)}, a cut of {cut:.0%}{interval}."
-
-
-def _closest(best: dict[str, xr.Dataset]) -> str:
-    label = min(best, key=lambda label: float(best[label]["regret_vs_cv"]))
-    return f"The strongest challenge is {_against_cv(label, best)}."
+    return f"The best is {_against_cv(label, best)}: a cut of {cut:.0%}{interval}."
 
 
 def _against_cv(label: str, best: dict[str, xr.Dataset]) -> str:
     regret, change = float(best[label]["regret"]), float(best[label]["regret_vs_cv"])
+    where = f" at n_train = {label}" if len(best) > 1 else ""
     return (
-        f"at n_train = {label}, where the selector “{best[label]['selector'].item()}” has a mean "
-        f"regret of {regret:.4f} against cross-validation's {regret - change:z.4f}"
+        f"“{best[label]['selector'].item()}”{where}, with a mean regret of {regret:.4f} against "
+        f"cross-validation's {regret - change:z.4f}"
     )
 
 
@@ -134,8 +134,8 @@ def _best_classifiers(errors: pd.DataFrame, metric: str) -> str:
     lowest = errors["true error"].groupby("n_train").idxmin()
     winners = pd.Series(dict(list(lowest)))
     if winners.nunique() == 1:
-        values = listed(f"{value:.3f}" for value in errors.loc[list(lowest), "true error"])
-        return f"“{winners.iloc[0]}” has the lowest mean true {metric}: {values}."
+        where = " at every size" if len(winners) > 1 else ""
+        return f"The classifier “{winners.iloc[0]}” has the lowest mean true {metric}{where}."
     spans = winners.groupby(winners, sort=False)
     parts = [f"“{name}” at n_train = {listed(sizes.index)}" for name, sizes in spans]
     return f"The lowest mean true {metric} is that of {', and of '.join(parts)}."
