@@ -6,7 +6,6 @@ Workers retire shortly before their job's time is up, and new jobs take over unt
 done. If this launcher is stopped, the same command resumes.
 """
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +47,7 @@ def main(
     try:
         study = read_study(study_file)
         logs.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=logs) as keys, _cluster(logs, keys, **job) as cluster:
+        with _cluster(logs, **job) as cluster:
             if print_script:
                 click.echo(cluster.job_script())
                 return
@@ -59,9 +58,7 @@ def main(
         raise click.ClickException(str(error)) from error
 
 
-def _cluster(
-    logs: Path, keys: str, *, cores: int, minutes: int, scratch: str, **job: Any
-) -> SLURMCluster:
+def _cluster(logs: Path, *, cores: int, minutes: int, scratch: str, **job: Any) -> SLURMCluster:
     seconds = 60 * minutes
     return SLURMCluster(
         job_name="metadask",
@@ -76,7 +73,7 @@ def _cluster(
         log_directory=str(logs),
         # Other users share these nodes, and whoever reaches a plain scheduler can run code as you.
         security=True,
-        shared_temp_directory=keys,
+        shared_temp_directory=str(logs),
         scheduler_options={"dashboard_address": "127.0.0.1:0"},
         **job,
     )

@@ -98,9 +98,10 @@ def test_the_slurm_script(slurm_arguments):
 
 
 def test_the_slurm_launcher_with_a_stand_in_for_sbatch(slurm_arguments, processes, tmp_path):
+    job, log = f"{tmp_path}/job.$$", f"{tmp_path}/log.$$"
+    edit = "s|^/.*dask_worker|exec & --dashboard-address 127.0.0.1:0|"
     stand_ins = {
-        "sbatch": f'cp "$1" {tmp_path}/job.$$; sed -i "s|^/.*dask_worker|exec & --dashboard-address'
-        f' 127.0.0.1:0|" {tmp_path}/job.$$; bash {tmp_path}/job.$$ >{tmp_path}/log.$$ 2>&1 & echo $!',
+        "sbatch": f'sed "{edit}" "$1" >{job}; bash {job} >{log} 2>&1 & echo $!',
         "scancel": 'kill "$1"',
     }
     for name, body in stand_ins.items():
@@ -110,3 +111,4 @@ def test_the_slurm_launcher_with_a_stand_in_for_sbatch(slurm_arguments, processe
     launcher = processes.start(*command, env={"PATH": f"{tmp_path}:/usr/bin:/bin"})
     assert launcher.wait(timeout=480) == 0
     assert read_status(tmp_path / "study.zarr")["complete"]
+    assert not list(tmp_path.glob(".dask-jobqueue*")), "the temporary keys were left behind"
