@@ -5,6 +5,7 @@ As in the author's scripts, there are ten repeats, and ties go to the first clas
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -14,9 +15,9 @@ from metadask.experiments.comparison import beside, counted
 from metadask.experiments.setting import Reproduction, Setting
 from metadask.report.meta_space import meta_space
 from metadask.selection import Between, Study, evaluate
-from metadask.selection.selectors import META_LDA, Winner
+from metadask.selection.selectors import META_LDA, Regret, Winner
 
-_N_DATASETS, _MANY_DATASETS = 4_000, 20_000
+_N_DATASETS, _MANY_DATASETS = 4_000, 8_000
 
 _FEATURE_SETS = {
     "errors": ["cv_error"],
@@ -83,22 +84,37 @@ def difficult(setting: Setting) -> Reproduction:
     )
 
 
+def class_means(X: np.ndarray, y: np.ndarray) -> dict[str, float]:
+    """How the two classes' means differ in the first two features."""
+    first, second = X[y == y.max(), :2].mean(axis=0) - X[y == y.min(), :2].mean(axis=0)
+    return {"gap_1": first, "gap_2": second, "gap_angle": abs(np.arctan2(second, first))}
+
+
 def best_selector(setting: Setting) -> Reproduction:
     """The thesis's two synthetic studies, with more datasets and more meta-features."""
     cases = {
-        "gaussian-banana": (["1nn", "nearest_mean"], "balanced_error", ["simple", "statistical"]),
-        "difficult": (["nearest_mean", "fisher"], "error", ["simple", "F1", "F1v"]),
+        "gaussian-banana": (["1nn", "nearest_mean"], "balanced_error", 0.16, 0.06),
+        "difficult": (["nearest_mean", "fisher"], "error", 0.237, 0.110),
     }
-    published = {"gaussian-banana": (0.16, 0.06), "difficult": (0.237, 0.110)}
+    general = ["simple", "F1", "F1v", "F3", "N2", "variance"]
+    selectors = {
+        "cv": "cv",
+        "regret: general measures": Regret(features=["cv_error", "cv_spread", *general]),
+        "regret: also class means": "regret",
+    }
     tables = {}
-    for name, (pair, metric, measures) in cases.items():
-        study = _thesis_study(setting, name, pair, _MANY_DATASETS, metric=metric, measures=measures)
-        figures = dict(zip(["cv", "regret"], published[name], strict=True))
+    for name, (pair, metric, by_cv, best) in cases.items():
+        options: dict[str, Any] = {"metric": metric, "measures": [*general, class_means]}
+        study = _thesis_study(setting, name, pair, _MANY_DATASETS, **options)
         results = setting.run(f"best-{name}", study)
-        scores = evaluate(results, list(figures), split="half", ties="first")
-        tables[f"Selection error on {name} ({counted(scores)})"] = beside(figures, scores)
-    note = "Beside `regret` stands the thesis's best figure, which came from other selectors."
-    return Reproduction("The best selector on the synthetic studies", tables, [note])
+        scores = evaluate(results, selectors, folds=4, ties="first")
+        published = dict.fromkeys(selectors, best) | {"cv": by_cv}
+        tables[f"Selection error on {name} ({counted(scores)})"] = beside(published, scores)
+    notes = [
+        "Beside `regret` stands the thesis's best figure, which came from other selectors.",
+        "The class means help only because these universes keep their signal in two features.",
+    ]
+    return Reproduction("The best selector on the synthetic studies", tables, notes)
 
 
 def icpr(setting: Setting) -> Reproduction:

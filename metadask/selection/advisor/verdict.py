@@ -85,15 +85,16 @@ class Verdict:
 
         The network has seen all the CV errors, so its quantiles hold for the pick as for any other.
         Plain CV has Jeffreys' interval, raised by the luck to be expected of the best of several.
+        The other candidates lie above the pick by as much as they rank behind it.
         """
-        shifts = np.sort(self.outputs[:, ERROR_QUANTILES], axis=1)
-        learned = unevened(evened(self.cv_error)[:, None] + shifts)
-        if self.trust == 1:
-            return learned
-        mistakes = self.cv_error[:, None] * self.n_rows
-        plain = beta.ppf(QUANTILES, mistakes + 0.5, self.n_rows - mistakes + 0.5)
-        plain += self.expected_regret[self.pick]
-        return (self.trust * learned + (1 - self.trust) * plain).clip(0, 1)
+        cv_error, pick = self.cv_error[self.pick], self.pick
+        quantiles = unevened(evened(cv_error) + np.sort(self.outputs[pick, ERROR_QUANTILES]))
+        if self.trust < 1:
+            mistakes = cv_error * self.n_rows
+            plain = beta.ppf(QUANTILES, mistakes + 0.5, self.n_rows - mistakes + 0.5)
+            plain += self.expected_regret[pick]
+            quantiles = self.trust * quantiles + (1 - self.trust) * plain
+        return (quantiles + (self.relative_error - self.relative_error[pick])[:, None]).clip(0, 1)
 
     @cached_property
     def _plausible_errors(self) -> np.ndarray:
