@@ -93,6 +93,18 @@ class BaggingStudy(BaseStudy):
         )
         self._declared: BaggingJob = BaggingJob(sampling, *settings)
 
+    def __repr__(self) -> str:
+        job = self._declared
+        ensembles = [each for each in job.entrants.values() if each.combiner is not None]
+        return job.sampling.described(
+            self,
+            classifiers=list(dict.fromkeys(each.base for each in ensembles)),
+            combiners=list(dict.fromkeys(each.combiner for each in ensembles)),
+            n_bootstraps=job.n_bootstraps,
+            measures=list(job.measures),
+            metric=job.metric,
+        )
+
     def _job(self) -> "BaggingJob":
         return self._declared
 

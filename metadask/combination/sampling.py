@@ -82,6 +82,18 @@ class Sampling:
             "seed": self.seed,
         }
 
+    def described(self, study: object, **settings: Any) -> str:
+        """A study's repr, with a line for each setting."""
+        lines = {
+            "source": self.universe,
+            **settings,
+            "n_datasets": sum(self.draws.values()),
+            "n_train": self.size_range or self.sizes,
+            "seed": self.seed,
+        }
+        listed = "".join(f"    {name}={value!r},\n" for name, value in lines.items())
+        return f"{type(study).__name__}(\n{listed})"
+
     def draw(self, address: Address) -> Draw:
         identity = Identity(self.seed, address.series, int(address.draw))
         size = self.size_range.size_of(identity) if self.size_range else int(address.n_train)

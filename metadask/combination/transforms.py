@@ -84,7 +84,17 @@ class TransformStudy(BaseStudy):
             raise MetadaskError("Give at least one measure.")
         universe = as_universe(source, test_share=0)
         sampling = Sampling.of(universe, n_datasets, draws_per_table, n_train, 1, preprocess, seed)
-        self._declared = TransformJob(sampling, *settings)
+        self._declared: TransformJob = TransformJob(sampling, *settings)
+
+    def __repr__(self) -> str:
+        job = self._declared
+        return job.sampling.described(
+            self,
+            transforms=[name for name, each in job.transforms.items() if each.layers == 1],
+            layers=max(each.layers for each in job.transforms.values()),
+            rows=job.rows,
+            measures=[each.name for each in job.measures],
+        )
 
     def _job(self) -> "TransformJob":
         return self._declared

@@ -139,6 +139,10 @@ def results(run):
     return run(bagged())
 
 
+def test_a_study_shows_its_settings():
+    assert "classifiers=['tree'],\n    combiners=['vote', 'fisher']" in repr(bagged())
+
+
 def test_bagging_helps_trees(results):
     found = md.compare_combiners(results).loc[60, "tree"]
     errors = results["true_error"].sel(n_train=60).to_pandas()
