@@ -27,7 +27,7 @@ from metadask.tables import Preprocessor, load_tables
 
 TRAINING_ROWS, LABELLED_ROWS, UNLABELLED_ROWS = 150, 40, 300
 FEWEST_TEST_ROWS, MOST_TEST_ROWS = 100, 500
-SELF_TRAINED = ("logistic", "naive_bayes", "tree", "random_forest")
+SELF_TRAINED = ("logistic", "naive_bayes", "tree")
 FOLDS = KFold(5, shuffle=True, random_state=0)
 
 

@@ -31,8 +31,8 @@ def evaluate_points(
     classifiers: Sequence[str] | None = None,
     modes: Sequence[str] = tuple(MODES),
     folds: int = 5,
-    points_per_table: int = 500,
-    max_train: int = 10_000,
+    points_per_table: int = 300,
+    max_train: int = 6_000,
     seed: int = 0,
 ) -> xr.Dataset:
     """Predict each point's correctness from other families' points, and score the predictions.

@@ -14,12 +14,14 @@ from metadask.common.seeds import rng_for
 from metadask.points import hardness, values
 from metadask.points.answers import Answers
 from metadask.points.jury import Jury, View
-from metadask.points.panel import FORESTS, MEMBERS
+from metadask.points.panel import FORESTS, MEMBERS, Effort
 from metadask.points.pooling import of_class
 from metadask.points.record import Features, Record, logit
 from metadask.tables import Coded, fit_plan
 
+# A study fits up to 30 panels for each table.
 _CHECKED_ROWS = 300
+_EFFORT = Effort(trees=0.6, model_rows=1_500, kernel_rows=300)
 
 COMMON = (
     *(*values.PROBLEM, *values.POINT, *values.TRAINING_SET, *hardness.OF_POINT),
@@ -65,7 +67,7 @@ class TrainingSet:
     """All that is learnt from one fold's training rows, whatever the base classifier."""
 
     def __init__(self, train: Coded, y: np.ndarray, seed: int, groups: np.ndarray | None) -> None:
-        self.jury = Jury(train, y, seed, groups, _CHECKED_ROWS)
+        self.jury = Jury(train, y, seed, groups, _CHECKED_ROWS, _EFFORT)
         n_classes, self.plan = self.jury.exam.n_classes, fit_plan(train)
         self.counts = values.ValueCounts(train, y, n_classes)
         self.models = hardness.Models(self.plan.apply(train), y, n_classes)
@@ -102,9 +104,11 @@ class Sight:
     def without_label(self, record: Record, answers: Answers) -> np.ndarray:
         """``[point, WITHOUT_LABEL]``."""
         found = {
-            **record.evidence(self.view, answers),
             **self._under(record, answers.labels, frozenset()),
             "confidence": record.confidence(answers),
+            "calibrated_confidence": logit(record.calibrated_confidence(answers)),
+            "precision": record.precision(answers.labels),
+            "profile_correct": self.view.neighbourhoods["profile"] @ record.right,
         }
         return np.array([found[name] for name in WITHOUT_LABEL], np.float32).T
 

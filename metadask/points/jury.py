@@ -9,13 +9,14 @@ import numpy as np
 from metadask.common.folds import assign_folds
 from metadask.common.seeds import rng_for
 from metadask.points.kernel_ridge import euclidean
-from metadask.points.panel import Panel
+from metadask.points.panel import Effort, Panel
 from metadask.points.pooling import Calibration, of_class, stacked
 from metadask.tables import Coded
 
 FOLDS = 5
 CHECKED_ROWS = 2_000
 MOST_CLASSES = 200
+FULL_EFFORT = Effort()
 
 _FOLD_EFFORT = 0.4
 _TILE_CELLS = 2_000_000
@@ -60,16 +61,22 @@ class Examination:
     """The panel's answers, out of fold, for the `checked` rows: all, or `most` of a long table."""
 
     def __init__(
-        self, train: Coded, y: np.ndarray, seed: int, groups: np.ndarray | None, most: int
+        self,
+        train: Coded,
+        y: np.ndarray,
+        seed: int,
+        groups: np.ndarray | None,
+        most: int,
+        effort: Effort = FULL_EFFORT,
     ) -> None:
         self.n_classes = int(y.max()) + 1
         self.folds = assign_folds(y, FOLDS, range(1), seed, groups)[0]
         shuffled = rng_for(seed, "checked").permutation(len(y))
         self.checked = shuffled[np.argsort(self.folds[shuffled], kind="stable")][:most]
         self.y = y[self.checked]
-        parts = []
+        parts, lighter = [], effort._replace(trees=_FOLD_EFFORT * effort.trees)
         for kept, held in self.splits():
-            panel = Panel(train.take(kept), y[kept], self.n_classes, seed, _FOLD_EFFORT)
+            panel = Panel(train.take(kept), y[kept], self.n_classes, seed, lighter)
             parts += [panel.logits(train.take(held[tile])) for tile in self.tiles(len(held))]
         logits = np.concatenate(parts, axis=1)
         self.calibration = Calibration(logits, self.y)
@@ -101,9 +108,10 @@ class Jury:
         seed: int,
         groups: np.ndarray | None = None,
         most_checked: int = CHECKED_ROWS,
+        effort: Effort = FULL_EFFORT,
     ) -> None:
-        self.exam = Examination(train, y, seed, groups, most_checked)
-        self.panel = Panel(train, y, self.exam.n_classes, seed)
+        self.exam = Examination(train, y, seed, groups, most_checked, effort)
+        self.panel = Panel(train, y, self.exam.n_classes, seed, effort)
         self.sizes = np.bincount(y)
         self.places = self.panel.places(train.take(self.exam.checked))
         between = euclidean(self.places, self.places)

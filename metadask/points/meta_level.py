@@ -16,7 +16,7 @@ from metadask.validation import Trial
 from metadask.validation.ordinary import gives_probabilities
 
 _VALIDATION_EVERY = 4
-_VALIDATION_POINTS = 200
+_VALIDATION_POINTS = 150
 # Their time grows with the square of the rows.
 _PAIRWISE = (classifiers.NearestNeighbours, classifiers.RadialSVM, classifiers.Parzen)
 _MOST_PAIRWISE_ROWS = 2_500

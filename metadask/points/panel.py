@@ -4,7 +4,7 @@ The shipped assessor reads these opinions, so it must be retrained if they chang
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,6 @@ from metadask.tables import Coded, fit_plan
 
 MOST_ROWS = 20_000
 _MOST_CELLS = 20_000_000
-_MOST_MODEL_ROWS = 3_000
-_MOST_KERNEL_ROWS = 600
 _MOST_COLUMNS = 200
 _FURTHEST = 20.0
 
@@ -57,25 +55,31 @@ FORESTS = tuple(_FORESTS)
 MEMBERS = (*_FORESTS, *_MODELS, *_KERNELS)
 
 
-class Panel:
-    """`effort` scales the number of trees. Slow members learn from a sample of a long table."""
+class Effort(NamedTuple):
+    """A factor on the number of trees, and the most rows that the slower members learn from."""
 
+    trees: float = 1.0
+    model_rows: int = 3_000
+    kernel_rows: int = 600
+
+
+class Panel:
     def __init__(
-        self, train: Coded, y: np.ndarray, n_classes: int, seed: int, effort: float = 1.0
+        self, train: Coded, y: np.ndarray, n_classes: int, seed: int, effort: Effort
     ) -> None:
-        most = min(MOST_ROWS, max(_MOST_CELLS // train.max_width(len(y)), _MOST_KERNEL_ROWS))
+        most = min(MOST_ROWS, max(_MOST_CELLS // train.max_width(len(y)), effort.kernel_rows))
         rows = rng_for(seed, "panel").permutation(len(y))[:most]
         train, y = train.take(rows), y[rows]
         self.n_classes, self.seed, self.plan = n_classes, seed % 2**32, fit_plan(train)
-        self.n_trees = effort * np.clip(120 * np.sqrt(400 / len(y)), 40, 120)
+        self.n_trees = effort.trees * np.clip(120 * np.sqrt(400 / len(y)), 40, 120)
         self.models: dict[str, Any] = {}
         X, targets = self.plan.apply(train), np.eye(n_classes)[y]
-        self._learn_spaces(X, y, targets)
+        self._learn_spaces(X, y, targets, effort)
         seen = self._spaces(X)
         for name, (space, *_) in _FORESTS.items():
             if name not in self.models:
                 self.models[name] = self._forest(name, seen[space], y)
-        few, fewer = slice(_MOST_MODEL_ROWS), slice(_MOST_KERNEL_ROWS)
+        few, fewer = slice(effort.model_rows), slice(effort.kernel_rows)
         for name, (space, estimator) in _MODELS.items():
             self.models[name] = estimator.train(
                 np.array(seen[space][few], order="C"), y[few], n_classes
@@ -102,10 +106,12 @@ class Panel:
     def _scores(self, name: str, X: np.ndarray) -> np.ndarray:
         return self.models[name].predict(np.asfortranarray(X), with_scores=True).scores
 
-    def _learn_spaces(self, X: np.ndarray, y: np.ndarray, targets: np.ndarray) -> None:
+    def _learn_spaces(
+        self, X: np.ndarray, y: np.ndarray, targets: np.ndarray, effort: Effort
+    ) -> None:
         self.columns = spaces.best_columns(X, targets, _MOST_COLUMNS)
-        plain, fewer = X[:, self.columns], slice(_MOST_KERNEL_ROWS)
-        self.ranks = spaces.Ranks(plain[:_MOST_MODEL_ROWS])
+        plain, fewer = X[:, self.columns], slice(effort.kernel_rows)
+        self.ranks = spaces.Ranks(plain[: effort.model_rows])
         self.models["greedy_trees"] = self._forest("greedy_trees", plain, y)
         self.relevance = spaces.relevance(self.models["greedy_trees"], plain.shape[1])
         self.whitening, self.oblique = spaces.discriminant_axes(plain, targets)

@@ -62,12 +62,19 @@ class Record:
         return weights / weights.sum()
 
     def confidence(self, answers: Answers) -> np.ndarray:
-        """Its own probability for its label. Decision values go through a softmax first."""
+        """Its own probability for its label. Decision values have to be calibrated for that."""
         if answers.kind == DECISIONS:
-            return of_class(
-                self.calibration.probabilities(self._logits(answers))[0], answers.labels
-            )
+            return self.calibrated_confidence(answers)
         return of_class(answers.scores, answers.labels).clip(0, 1)
+
+    def calibrated_confidence(self, answers: Answers) -> np.ndarray:
+        return of_class(self.calibration.probabilities(self._logits(answers))[0], answers.labels)
+
+    def precision(self, labels: np.ndarray) -> np.ndarray:
+        """How often it was right when it gave each of these labels."""
+        n_classes = self.jury.exam.n_classes
+        given, hits = (np.bincount(self.labels, w, n_classes) for w in (None, self.right))
+        return ((hits + self.accuracy) / (given + 1))[labels]
 
     def evidence(self, view: View, answers: Answers) -> Features:
         """All that the shipped assessor reads: one value a point, and no true label of theirs."""
@@ -82,7 +89,7 @@ class Record:
         """First the logit that the network corrects. The other opinions are relative to it."""
         exam, labels = self.jury.exam, answers.labels
         chances, pooled = of_class(view.opinions, labels), of_class(view.pooled, labels)
-        own = of_class(self.calibration.probabilities(self._logits(answers))[0], labels)
+        own = self.calibrated_confidence(answers)
         logits, weights = logit(chances), exam.calibration.weights(0.4)
         pools = {
             "pool": logit(pooled),
@@ -114,7 +121,7 @@ class Record:
         found = {
             "class_share": logit(jury.sizes[labels] / jury.sizes.sum()),
             "class_rows": np.log(jury.sizes[labels].clip(max=500)),
-            "precision": logit((alike @ (1.0 * self.right) + self.accuracy) / (n_alike + 1)),
+            "precision": logit(self.precision(labels)),
             "class_surprise": alike @ (self.right - self.expected) / (n_alike + 5),
             "isolation": np.log(gaps.min(axis=1).clip(0.05, 20)),
             "to_class": np.log(np.where(members, gaps, 20).min(axis=1).clip(0.05, 20)),

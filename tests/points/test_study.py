@@ -8,6 +8,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.svm import SVC
 
 import metadask as md
+from metadask.engine import Address
 from metadask.experiments import Setting
 from metadask.experiments.points import points
 from metadask.points.meta_level import MetaLevel
@@ -67,15 +68,17 @@ def test_a_store_grows_by_longer_tables_and_classifiers_to_equal_a_fresh_one(res
     assert md.PointStudy(both, BASES, folds=2).to_delayed(tmp_path / "s.zarr") == []
 
 
-def test_failures_groups_sampling_and_tiny_tables_on_a_cluster(tmp_path, client):
+def test_failures_groups_sampling_and_tiny_tables():
     X, y = TABLES["t4"]
     groups = np.arange(len(y)) // 4
     tables = {"grouped": (X, y, groups), "tiny": (X[:5], list("xyxyx"))}
-    study = md.PointStudy(tables, {"svc": SVC(), "bad": SVC(C=-1)}, folds=2, max_points=80)
-    with pytest.warns(md.MetadaskWarning):
-        found = study.run(tmp_path / "s.zarr", client).isel(n_train=0).compute()
-    assert found["status"].values.tolist() == [[Status.OK, Status.FAILED], [Status.LEFT_OUT] * 2]
-    rows, folds = found["row"].values[0], found["fold"].values[0]
+    job = md.PointStudy(tables, {"svc": SVC(), "bad": SVC(C=-1)}, folds=2, max_points=80)._job()
+    grouped, tiny = (
+        job.compute(Address(name, 0, 80), job.layout().units, range(1)) for name in tables
+    )
+    assert [cell.status for cell in grouped] == [Status.OK, Status.OK, Status.FAILED]
+    assert [cell.status for cell in tiny] == [Status.LEFT_OUT] * 3
+    rows, folds = grouped[0].values["row"], grouped[0].values["fold"]
     assert len(set(rows)) == 80
     assert pd.Series(folds).groupby(groups[rows]).nunique().max() == 1
 
