@@ -5,6 +5,7 @@ the workers, the client and the evaluation are separate processes, so each has i
 """
 
 import argparse
+import os
 import resource
 import socket
 import subprocess
@@ -18,9 +19,15 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 import metadask as md
 
+# The scheduler and the workers run `usage`, and cannot import this script.
+cloudpickle.register_pickle_by_value(sys.modules[__name__])
+
 _LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+_MALLOC = {"MALLOC_MMAP_THRESHOLD_": "33554432", "MALLOC_TOP_PAD_": "67108864"}  # as deployed
 _IDLE_SECONDS = 5.0
 _TASK_SECONDS = 5.0
 
@@ -49,7 +56,9 @@ def cluster(workers: int) -> Iterator[str]:
     with ExitStack() as stack:
         for words in commands:
             command = [sys.executable, "-m", "dask", *words, *_LOOPBACK]
-            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+            process = stack.enter_context(
+                subprocess.Popen(command, stderr=subprocess.DEVNULL, env=os.environ | _MALLOC)
+            )
             stack.callback(process.terminate)
         yield address
 
@@ -66,7 +75,7 @@ def usage(dask_scheduler: Any = None) -> dict[str, float]:
         "megabytes": peak * (1 if sys.platform == "darwin" else 1024) / 1e6,
         "cpu": time.process_time(),
         "clock": time.perf_counter(),
-        "tasks": dask_scheduler.n_tasks if dask_scheduler else 0,
+        "tasks": getattr(dask_scheduler, "n_tasks", 0),
     }
 
 
@@ -136,7 +145,10 @@ def report_size(n_datasets: int, workers: int, store: Path) -> float:
     print(f"  store               {disk / 1e6:8.1f} MB", flush=True)
     for name, function in {"running it again": run_again, "evaluation": evaluate}.items():
         cost = in_new_process(function, n_datasets, store)
-        print(f"  {name:19} {cost['clock']:8.1f} s with imports, {cost['megabytes']:.0f} MB")
+        print(
+            f"  {name:19} {cost['clock']:8.1f} s with imports, {cost['megabytes']:.0f} MB",
+            flush=True,
+        )
     return seconds
 
 
@@ -154,9 +166,11 @@ def main() -> None:
     parser.add_argument("--datasets", type=int, nargs=2, default=[100_000, 1_000_000])
     parser.add_argument("--tasks", type=int, default=500, help="tasks to measure the cost of one")
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the stores")
     arguments = parser.parse_args()
     few, many = arguments.datasets
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = arguments.keep or temporary
         report_projection(arguments.tasks, arguments.workers, Path(folder, "tasks.zarr"))
         short = report_size(few, arguments.workers, Path(folder, "few.zarr"))
         long = report_size(many, arguments.workers, Path(folder, "many.zarr"))

@@ -2,7 +2,10 @@
 # From the top of the repository:  docker build -f deploy/Dockerfile -t metadask .
 FROM python:3.12-slim
 
-ENV OMP_NUM_THREADS=1 \
+# The MALLOC settings keep glibc from paging in every large temporary array anew under Dask.
+ENV MALLOC_MMAP_THRESHOLD_=33554432 \
+    MALLOC_TOP_PAD_=67108864 \
+    OMP_NUM_THREADS=1 \
     MKL_NUM_THREADS=1 \
     OPENBLAS_NUM_THREADS=1 \
     NUMBA_CACHE_DIR=/tmp/numba

@@ -69,6 +69,8 @@ def _cluster(logs: Path, *, cores: int, minutes: int, scratch: str, **job: Any) 
             f"--lifetime={_LIFETIME * seconds:.0f}s",
             f"--lifetime-stagger={_STAGGER * seconds:.0f}s",
         ],
+        # Under Dask, glibc would page in every large temporary array anew.
+        job_script_prologue=["export MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TOP_PAD_=67108864"],
         local_directory=scratch,
         log_directory=str(logs),
         # Other users share these nodes, and whoever reaches a plain scheduler can run code as you.

@@ -20,6 +20,11 @@ from metadask.store.locks import StoreBusyError, writer_lock
 _MOST_LOCAL_WORKERS = 1024
 # Ctrl-C reaches every process of the terminal. Workers should save their cells, not die.
 _IGNORE_INTERRUPTS = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
+# Dask has glibc return freed memory at once, so that every large temporary is paged in anew.
+_KEEP_FREED_MEMORY = {
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 * 2**20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_TOP_PAD_": 64 * 2**20,
+}
 _MAIN_GUARD = (
     "Worker processes import the script that starts them, so it must be a file that runs its "
     'study under `if __name__ == "__main__":`.'
@@ -116,16 +121,17 @@ def store_problem(url: str, options: dict, token: str) -> str | None:
 
 def _local_cluster(workers: int) -> LocalCluster:
     try:
-        return LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            processes=True,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": find_spec("bokeh") is not None},
-            silence_logs=logging.CRITICAL,
-            preload=[_IGNORE_INTERRUPTS],
-        )
+        with dask.config.set(_KEEP_FREED_MEMORY):
+            return LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                processes=True,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": find_spec("bokeh") is not None},
+                silence_logs=logging.CRITICAL,
+                preload=[_IGNORE_INTERRUPTS],
+            )
     except RuntimeError as error:
         if "Nanny failed to start" not in str(error):
             raise

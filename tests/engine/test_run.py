@@ -101,11 +101,12 @@ def test_an_adaptive_cluster_grows_from_nothing(store):
             running.cancel()
 
 
-def test_a_local_cluster_listens_on_loopback_only():
+def test_a_local_cluster_is_set_up_and_listens_on_loopback_only():
     before = set(psutil.Process().children(recursive=True))
     with connect(workers=1) as client:
         assert Client.current() is client
         assert list(client.nthreads().values()) == [1]
+        assert all(client.run(os.getenv, "MALLOC_TOP_PAD_").values())
         started = set(psutil.Process().children(recursive=True)) - before
         sockets = [s for p in [psutil.Process(), *started] for s in p.net_connections()]
     assert {s.laddr.ip for s in sockets if s.status == "LISTEN"} == {"127.0.0.1"}
