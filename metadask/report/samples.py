@@ -22,23 +22,30 @@ from metadask.selection.selectors import Experience
 from metadask.store import Status
 
 
+def at_every_size(results: xr.Dataset) -> xr.Dataset:
+    """The datasets that `evaluate` judges a sweep on. A size that no table reaches is ignored."""
+    left_out = np.array([reader.status() for reader in _readers(results)]) == Status.LEFT_OUT
+    absent = left_out[~left_out.all(axis=1)].any(axis=0)
+    return results.isel(dataset=~absent) if absent.any() else results
+
+
 def mean_errors(results: Any, classifiers: Sequence[str] | None = None) -> pd.DataFrame:
-    """By size and classifier, on the tables present at every size, as `evaluate` has it."""
+    """By size and classifier, on the datasets present at every size."""
     results = selection_results(results)
-    results = results.sel(classifier=chosen_classifiers(results, classifiers))
-    readers = [Reader(results, n, n, None, [CV_ERROR]) for n in labels_of(results, "n_train")]
-    statuses = np.array([reader.status() for reader in readers])
-    left_out = statuses == Status.LEFT_OUT
-    usable = (statuses == Status.OK) & ~left_out[~left_out.all(axis=1)].any(axis=0)
-    if not usable.any():
+    results = at_every_size(results.sel(classifier=chosen_classifiers(results, classifiers)))
+    tables = {}
+    for reader in _readers(results) if results.sizes["dataset"] else ():
+        finished = np.flatnonzero(reader.status() == Status.OK)
+        if len(finished):
+            sample, _ = read_sample(reader, finished, dataset_families(results), MAX_TRAIN, seed=0)
+            tables[reader.n_train] = _means(sample)
+    if not tables:
         raise MetadaskError("No dataset is finished yet.")
-    families = dataset_families(results)
-    tables = {
-        reader.n_train: _means(read_sample(reader, np.flatnonzero(kept), families, MAX_TRAIN, 0)[0])
-        for reader, kept in zip(readers, usable, strict=True)
-        if kept.any()
-    }
     return pd.concat(tables, names=["n_train", "classifier"])
+
+
+def _readers(results: xr.Dataset) -> list[Reader]:
+    return [Reader(results, size, size, None, [CV_ERROR]) for size in labels_of(results, "n_train")]
 
 
 def _means(sample: Experience) -> pd.DataFrame:

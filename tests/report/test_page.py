@@ -68,7 +68,9 @@ def test_names_stay_text_and_failures_are_explained(awkward, tmp_path):
     assert not {"script", "b"} & {tag for tag, _ in page.tags}
     assert all(name in page.text for name in [MATHS, MARKUP, FORMULA, *TABLES])
     assert any(MARKUP in "".join(picture.itertext()) for picture in page.pictures())
-    assert "18 of 100 cells failed" in page.text
+    assert "18 of 120 cells failed" in page.text
+    regret = float(md.evaluate(awkward, ["cv"]).regret.sel(n_train=20).item())
+    assert any(f"cv (mean {regret:.4f})" in "".join(each.itertext()) for each in page.pictures())
     assert "Constant target value" in page.text
     assert "2 datasets of <b>small</b> left out at n_train 40" in page.text
 
@@ -103,7 +105,7 @@ def test_a_half_done_store_is_judged_on_what_it_has(stored):
     )
     summary = md.summarise(store, selectors=QUICK)
     assert summary.tables["Datasets"].loc["50", ["judged", "pending"]].tolist() == ["10", "10"]
-    assert "The study is unfinished: 60 of 80 cells are pending." in summary.findings
+    assert "The study is unfinished: 70 of 100 cells are pending." in summary.findings
 
 
 def test_one_classifier_or_one_family_leaves_out_what_cannot_be_said(stored, tmp_path):

@@ -60,7 +60,7 @@ def _of_study(results: xr.Dataset, selectors: Any) -> Summary:
         add = partial(add, selectors=named_selectors(selectors))
     summary, ready = Summary(_title(kind, results)), started(results, counts)
     if ready["status"].size:
-        with optional(summary, "The finding"):
+        with optional(summary, "Scores"):
             add(summary, ready)
     summary.findings = (summary.findings or ["There is no finding yet."]) + caveats(counts)
     return summary

@@ -12,7 +12,7 @@ from metadask.report.kinds.combination import add_competence
 from metadask.report.meta_space import meta_space
 from metadask.report.ranks import critical_difference
 from metadask.report.regrets import regret_distribution
-from metadask.report.samples import error_name, mean_errors
+from metadask.report.samples import at_every_size, error_name, mean_errors
 from metadask.report.summary import Summary, listed, optional
 from metadask.report.text import INTERVALS, folded_intervals, selector_table, size_label
 from metadask.selection import evaluate
@@ -46,7 +46,8 @@ def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) 
         caption = f"Learning curves{which}, with 95% bands."
         summary.pictures[caption] = partial(curves.learning_curves, results, shown)
     if len(best_first) > 1:
-        at = f"at n_train = {sizes[size]}"
+        # The same datasets as in the tables, so that no plot contradicts them.
+        results, at = at_every_size(results), f"at n_train = {sizes[size]}"
         caption = f"Mean ranks {at}. A bar joins classifiers that are not told apart."
         summary.pictures[caption] = partial(critical_difference, results, n_train=size)
         caption = f"The meta-space of the two best classifiers {at}. Each mark is a dataset."
@@ -89,7 +90,9 @@ def _add_selectors(summary: Summary, results: xr.Dataset, selectors: Any, size: 
     rival = _best_rival(scores.sel(n_train=size))
     shown = {"cv": "cv"} | ({rival: selectors[rival]} if rival else {})
     caption = f"The spread of regret at n_train = {_size_name(results, size)}."
-    summary.pictures[caption] = partial(regret_distribution, results, shown, n_train=size)
+    summary.pictures[caption] = partial(
+        regret_distribution, at_every_size(results), shown, n_train=size
+    )
 
 
 def _verdict(by_size: dict[str, xr.Dataset]) -> list[str]:
