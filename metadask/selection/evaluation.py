@@ -22,7 +22,7 @@ from metadask.selection.reading import (
 from metadask.selection.selectors import named_selectors
 from metadask.store.layout import Status
 
-DEFAULT_SELECTORS = ("cv", "single_best", "random", "lda", "knn", "regret", "oracle")
+DEFAULT_SELECTORS = ("cv", "single_best", "random", "lda", "regret", "oracle")
 
 
 def evaluate(

@@ -6,6 +6,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import metadask as md
 from metadask.selection import reading
+from metadask.selection.experience import experience_of
 from metadask.selection.selectors import SELECTORS
 from metadask.store import Status
 from tests.selection.made_up import results_of
@@ -69,6 +70,11 @@ def test_any_selector_can_be_the_baseline():
     np.testing.assert_allclose(scores.regret_vs_baseline, [0.05, 0, -0.05], atol=1e-12)
 
 
+def test_a_slow_learner_gets_a_bounded_sample():
+    experience = experience_of(results_of(np.eye(2)[[0, 1] * 30], np.eye(2)[[0, 1] * 30]))
+    assert len(md.selectors.Winner("knn", max_train=25).fit(experience).fitted_.trial.y) == 25
+
+
 def test_one_family_is_too_few_to_learn_from():
     results = results_of(np.eye(2), np.eye(2), families=[0, 0])
     assert np.isnan(md.evaluate(results, "cv").regret_low.item())
@@ -89,8 +95,10 @@ def test_learning_beats_cv_on_gaussians_and_bananas(client, tmp_path):
 
 
 def test_the_order_of_classifiers_changes_nothing(stored):
-    backwards = md.evaluate(stored.isel(classifier=slice(None, None, -1)))
-    xr.testing.assert_equal(md.evaluate(stored), backwards.sel(classifier=stored.classifier))
+    selectors = list(SELECTORS)
+    forwards = md.evaluate(stored, selectors, folds=2)
+    backwards = md.evaluate(stored.isel(classifier=slice(None, None, -1)), selectors, folds=2)
+    xr.testing.assert_equal(forwards, backwards.sel(classifier=stored.classifier))
 
 
 def test_reading_in_small_runs_changes_nothing(stored, monkeypatch):

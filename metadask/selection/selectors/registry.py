@@ -13,6 +13,9 @@ from metadask.selection.selectors.regret import Regret
 from metadask.selection.selectors.winner import META_LDA, Winner
 from metadask.validation import resolve_estimator
 
+# Every judged dataset is compared with every neighbour, and the SVM holds all pairs.
+_MOST_NEIGHBOURS, _MOST_SVM_DATASETS = 2_000, 4_000
+
 
 def _lda() -> Selector:
     """A linear discriminant that predicts the winner."""
@@ -21,12 +24,12 @@ def _lda() -> Selector:
 
 def _knn() -> Selector:
     """Nearest neighbours that predict the winner, with k chosen by leave-one-out."""
-    return Winner("knn")
+    return Winner("knn", max_train=_MOST_NEIGHBOURS)
 
 
 def _linear_svm() -> Selector:
     """A linear SVM that predicts the winner."""
-    return Winner("linear_svm")
+    return Winner("linear_svm", max_train=_MOST_SVM_DATASETS)
 
 
 SELECTORS: dict[str, Callable[[], Selector]] = {

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from metadask import classifiers
+from metadask.common.seeds import rng_for
 from metadask.selection.evidence import Evidence
 from metadask.selection.selectors.base import Experience, TrainedSelector
 from metadask.tables import Rows
@@ -21,13 +22,21 @@ class Winner(TrainedSelector):
     ----------
     estimator : a classifier's name, or any scikit-learn classifier
     features : names of meta-features, optional
+    max_train : int, optional
+        Learn from a random sample of at most so many datasets, for a slow estimator.
     """
 
-    def __init__(self, estimator: Any, *, features: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, estimator: Any, *, features: Sequence[str] | None = None, max_train: int | None = None
+    ) -> None:
         super().__init__(features=features)
-        self.estimator = estimator
+        self.estimator, self.max_train = estimator, max_train
 
     def fit(self, experience: Experience) -> Self:
+        n_datasets = len(experience.truth)
+        if self.max_train is not None and n_datasets > self.max_train:
+            rng = rng_for(experience.seed, "winner")
+            experience = experience.take(np.sort(rng.choice(n_datasets, self.max_train, False)))
         rows = Rows.of(self._seen(experience.evidence).matrix(), experience.winners())
         estimator = resolve_estimator(self.estimator, experience.seed)
         self.fitted_ = Trial(rows, preprocess=True).fit(estimator)
