@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from metadask.combination import Competence
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
-from metadask.report.canvas import axes_or_new, dots, legend, literal
+from metadask.report.canvas import COLOURS, GREY, axes_or_new, dots, legend, literal
 
 _MOST_POINTS = 1_500
 _NAMED_WEIGHTS = 3
@@ -18,6 +18,8 @@ def competence(
     found: Competence, measures: Sequence[str] | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """Datasets in measure space, marked by the classifier that is truly best on them.
+
+    The seven that win most often are named, and the others share one mark.
 
     Parameters
     ----------
@@ -32,9 +34,13 @@ def competence(
     places, winners = places.iloc[:_MOST_POINTS], found.datasets["winner"].iloc[:_MOST_POINTS]
     ax, handles = axes_or_new(ax, height=5), {}
     shares = found.classifiers["win_share"]
-    for position, (name, share) in enumerate(shares[shares > 0].items()):
+    named = shares.index.isin(shares[shares > 0].nlargest(len(COLOURS)).index)
+    for position, (name, share) in enumerate(shares[named].items()):
         marks = dots(ax, places[winners == name].to_numpy(), position, size=26)
         handles[marks] = f"{literal(name)} ({share:.0%})"
+    if rest := shares[~named].sum():
+        x, y = places[winners.isin(shares.index[~named])].to_numpy().T
+        handles[ax.scatter(x, y, s=8, color=GREY, linewidths=0)] = f"others ({rest:.0%})"
     ax.set(xlabel=places.columns[0], ylabel=places.columns[1])
     legend(ax, handles, "Truly best (share of datasets)")
     return ax

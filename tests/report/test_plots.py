@@ -135,6 +135,17 @@ def test_competence_places_each_winner_at_its_measures(sweep):
     np.testing.assert_allclose(ax.collections[0].get_offsets(), expected)
 
 
+def test_competence_pools_rare_winners():
+    winners = np.repeat(np.arange(9), [1, 2, *[5] * 7])
+    truth = 1 - np.eye(9)[winners]
+    results = results_of(truth[:, :3], truth[:, :3], feature=np.arange(len(truth)))
+    results = results.isel(classifier=[0] * 9).assign_coords(classifier=list("abcdefghi"))
+    results["true_error"] = results.true_error.copy(data=truth[None])
+    ax = md.plots.competence(md.competence(results.assign_coords(source=results.family)))
+    assert [len(marks.get_offsets()) for marks in ax.collections] == [5] * 7 + [3]
+    assert "others (8%)" in drawn_text(ax)
+
+
 def test_combiner_change_is_ensemble_minus_base(bagging):
     means = md.open_results(bagging).true_error.mean(["n_train", "dataset"]).to_series()
     ax = md.plots.combiner_change(md.compare_combiners(bagging))
