@@ -132,6 +132,22 @@ def _summarise(plan: Plan, *, cancelled: bool) -> None:
         )
     if plan.layout.repeats < plan.manifest.repeats:
         _warn_of_missing_repeats(plan)
+    _warn_of_unasked_draws(plan, every[Status.PENDING])
+
+
+def _warn_of_unasked_draws(plan: Plan, n_asked: int) -> None:
+    """With a fixed `n_datasets`, a new table takes draws from the others, which stay stored."""
+    stored = plan.manifest.draws
+    draws = {series: stored[series] for series in plan.layout.draws}
+    if draws == dict(plan.layout.draws):
+        return
+    census = take_census(plan.location, plan.manifest, replace(plan.layout, draws=draws))
+    if pending := census.total()[Status.PENDING] - n_asked:
+        option = "n_datasets" if list(draws) == [""] else "draws_per_table"
+        warn(
+            f"The store holds more datasets than this study asks for, and {pending:,} of their "
+            f"cells are pending. Run it with {option}={max(draws.values())} to fill them."
+        )
 
 
 def _warn_of_missing_repeats(plan: Plan) -> None:

@@ -85,6 +85,9 @@ class BaseStudy(ABC):
         running = self.start(store, client, workers=workers, progress=progress, **options)
         try:
             return running.result()
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note("Finished cells are saved. Run the study again to go on.")
+            raise
         finally:
             running.cancel()
 

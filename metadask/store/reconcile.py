@@ -99,6 +99,8 @@ def _refuse_conflicts(old: Manifest, layout: Layout) -> None:
     if found:
         lines = "".join(f"\n  {line}" for line in found[:_MOST_DIFFERENCES])
         more = f"\n  ... {len(found)} in all" if len(found) > _MOST_DIFFERENCES else ""
+        if any(line.startswith("table ") for line in found):
+            more += "\nA table changes with its cells, and with the target or the dropped columns."
         raise MetadaskError(
             f"This study conflicts with the one in the store:{lines}{more}\n"
             "Use another store, or give what has changed a new name."

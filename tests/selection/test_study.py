@@ -254,3 +254,11 @@ def test_results_do_not_depend_on_scheduler_blocks_or_the_rest_of_the_study(clie
 def test_bad_declarations_are_refused_at_once(options, message):
     with pytest.raises(md.MetadaskError, match=message):
         md.Study(**{"universe": "banana", "classifiers": ["1nn"], **options})
+
+
+def test_a_run_says_how_to_fill_datasets_that_it_does_not_ask_for(client, tmp_path):
+    options = {"n_test": 50, "repeats": 1}
+    md.Study("banana", ["1nn"], n_datasets=5, **options).run(tmp_path / "store", client)
+    smaller = md.Study("banana", ["1nn", "fisher"], n_datasets=3, **options)
+    with pytest.warns(md.MetadaskWarning, match="2 of their cells are pending.*n_datasets=5"):
+        smaller.run(tmp_path / "store", client)

@@ -24,12 +24,12 @@ from metadask.selection.training.syllabus import Syllabus
 _SUMMARY_WIDTHS = (32, 12)
 _JUDGE_WIDTHS = (96, 48)
 _BATCH_TASKS, _EPOCHS, _FEWEST_STEPS = 64, 5, 100
-_RATE, _DECAY = 3e-3, 0.3
-_SHARES = {REAL: 0.2, DERIVED: 0.6, VARIED: 0.2}
+_RATE, _DECAY = 2e-3, 1.0
+_SHARES = {REAL: 0.15, DERIVED: 0.55, VARIED: 0.3}
 # Without noise the context identifies the table, and the network learns each one's winner.
 _CONTEXT_NOISE = 0.5
-_LARGEST_MISS = 1.5
-_PICK_WEIGHT, _PICK_SOFTNESS = 1.0, 0.3
+_LARGEST_MISS = 5.0
+_PICK_WEIGHT, _PICK_SOFTNESS = 3.0, 0.3
 _SIDE_WEIGHT = 0.1
 
 

@@ -14,7 +14,7 @@ from metadask.selection.advisor.portrait import Portrait, portrait_of
 from metadask.selection.training.lessons import Block, Lesson, blocks_of_round
 from metadask.tables import Table
 
-N_ROUNDS = 24
+N_ROUNDS = 17
 
 _KIND = "block of lessons"
 
