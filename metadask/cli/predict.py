@@ -5,17 +5,15 @@ from typing import Any
 
 import click
 
-from metadask.cli.output import json_option, print_json
+from metadask.cli.one_table import FILE, check_out, write_rows
+from metadask.cli.output import json_option
 from metadask.cli.table_options import reading_options
-from metadask.common.errors import MetadaskError
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("model", type=_FILE)
-@click.argument("file", type=_FILE)
-@click.option("--out", type=_FILE, help="Write the CSV here instead of to standard output.")
+@click.argument("model", type=FILE)
+@click.argument("file", type=FILE)
+@click.option("--out", type=FILE, help="Write the CSV here instead of to standard output.")
 @click.option("--target", "--drop", multiple=True, hidden=True, expose_value=False)
 @reading_options
 @json_option
@@ -29,18 +27,12 @@ def predict(
     import pandas as pd
 
     from metadask.selection import load_model
-    from metadask.tables import read_rows, spreadsheet_safe
+    from metadask.tables import read_rows
 
+    check_out("--out", out, [model, file])
     pipeline = load_model(model)
     X = read_rows(file, pipeline[0], **reading)
-    if out and out.exists() and (out.samefile(file) or out.samefile(model)):
-        raise MetadaskError("--out names an input file, which would be overwritten.")
-    table = pd.DataFrame({"row": range(1, len(X) + 1), "prediction": pipeline.predict(X)})
+    table = pd.DataFrame({"prediction": pipeline.predict(X)}, range(1, len(X) + 1))
     if hasattr(pipeline, "predict_proba"):
-        table["probability"] = pipeline.predict_proba(X).max(axis=1).round(4)
-    if out:
-        spreadsheet_safe(table).to_csv(out, index=False)
-    if as_json:
-        print_json(table.to_dict("records"))
-    elif not out:
-        click.echo(spreadsheet_safe(table).to_csv(index=False), nl=False)
+        table["prediction_proba"] = pipeline.predict_proba(X).max(axis=1)
+    write_rows(table, out, as_json)

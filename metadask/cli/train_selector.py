@@ -21,21 +21,22 @@ _MEMBERS = 8
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="The model file. [default: the one in the package, which is replaced]",
+    default="selector.npz",
+    show_default=True,
+    help="The model file, for MetaSelector(model=...).",
 )
 @click.option("--rounds", type=click.IntRange(min=1), help="Rounds of tasks from every table.")
 @cluster_options
 def selector(
     tables: str,
     work: Path,
-    out: Path | None,
+    out: Path,
     rounds: int | None,
     scheduler: str | None,
     workers: int | None,
 ) -> None:
     """Train the model behind MetaSelector and `metadask select`."""
     from metadask.engine import connect
-    from metadask.selection.advisor.network import SHIPPED
     from metadask.selection.training.fitting import fit_network
     from metadask.selection.training.syllabus import N_ROUNDS, gather_syllabus
     from metadask.tables import load_tables
@@ -43,5 +44,5 @@ def selector(
     found = load_tables(tables)
     with connect(scheduler, workers) as client:
         syllabus = gather_syllabus(found, rounds or N_ROUNDS, work, client)
-    fit_network(syllabus, n_members=_MEMBERS).save(out or SHIPPED)
-    click.echo(f"Trained on {len(syllabus.tasks):,} tasks. Saved {out or SHIPPED}")
+    fit_network(syllabus, n_members=_MEMBERS).save(out)
+    click.echo(f"Trained on {len(syllabus.tasks):,} tasks. Saved {out}")

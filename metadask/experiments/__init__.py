@@ -2,7 +2,14 @@
 
 from collections.abc import Callable
 
-from metadask.experiments import combination, open_question, points, pseudo_real, selector, synthetic
+from metadask.experiments import (
+    combination,
+    open_question,
+    points,
+    pseudo_real,
+    selector,
+    synthetic,
+)
 from metadask.experiments.setting import Reproduction, Setting
 
 EXPERIMENTS: dict[str, Callable[[Setting], Reproduction]] = {

@@ -39,7 +39,7 @@ class Tally:
         n = self.counts.sum() or np.nan
         means = (self.sums.sum(axis=0) / n).reshape(-1, 3)
         resampled = resampled_means(self.sums, self.counts, seed).reshape(-1, *means.shape)
-        by_selector = {}
+        by_selector: dict[str, np.ndarray] = {}
         for name, value in _statistics(means, baseline).items():
             low, high = interval(_statistics(resampled, baseline)[name])
             by_selector |= {name: value, f"{name}_low": low, f"{name}_high": high}

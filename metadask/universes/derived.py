@@ -42,7 +42,7 @@ def _task(table: Population, rng: np.random.Generator) -> Population:
     for _ in range(_ATTEMPTS):
         columns, labels = np.arange(n_columns), rows.codes
         if n_columns > 2 and rng.random() < 0.5:
-            target = rng.integers(n_columns)
+            target = int(rng.integers(n_columns))
             columns, labels = np.delete(columns, target), _column_classes(rows.coded, target, rng)
         labels = _reweighted(_regrouped(labels, rng), rng)
         kept = np.flatnonzero(labels != _NO_CLASS)

@@ -74,7 +74,7 @@ class Subsample(TableUniverse[Population]):
     def _split(self, population: Population, identity: Identity, n_train: int) -> Draw:
         rows, groups = population
         if len(rows) < n_train + self.min_test:
-            raise LeftOut(self._too_small(n_train))
+            raise LeftOut(self._too_small())
         shuffle = identity._replace(draw=0) if self.disjoint else identity
         rng = rng_for(*shuffle, n_train, "rows")
         order = _shuffled_rows(len(rows), groups, rng)
@@ -87,14 +87,14 @@ class Subsample(TableUniverse[Population]):
             unused = _apart_from(train, unused, len(rows), groups)
         test = _apart_from(train, order, len(rows), groups) if self.disjoint else unused
         if len(test) < self.min_test:
-            raise LeftOut(self._too_small(n_train))
+            raise LeftOut(self._too_small())
         if self.max_test is not None and len(test) > self.max_test:
             test = rng.choice(test, self.max_test, replace=False)
         train_groups = None if groups is None else groups[train]
         return Draw(rows.take(train), rows.take(np.sort(test)), train_groups)
 
-    def _too_small(self, n_train: int) -> str:
-        return f"the table is too small for {n_train} training and {self.min_test} test rows"
+    def _too_small(self) -> str:
+        return f"the table is too small to leave {self.min_test} test rows"
 
     def _quotas(self, codes: np.ndarray, n_train: int, rng: np.random.Generator) -> np.ndarray:
         """The minimum for each class, then one row at a time to the class furthest behind."""

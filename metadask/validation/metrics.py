@@ -1,11 +1,13 @@
 """Error rates from class codes."""
 
+from typing import Any
+
 import numpy as np
 
 METRICS = ("error", "balanced_error")
 
 
-def error_rate(labels: np.ndarray, y: np.ndarray, metric: str) -> np.ndarray:
+def error_rate(labels: np.ndarray, y: np.ndarray, metric: str) -> Any:
     """The error of ``labels[..., row]``; the balanced one averages over the classes in `y`."""
     wrong = labels != y
     if metric == "error":

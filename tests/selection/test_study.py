@@ -194,7 +194,7 @@ def test_a_pipeline_of_one_s_own_gets_raw_columns(tmp_path):
 def test_a_small_table_is_left_out_and_the_user_is_told(client, tmp_path):
     universe = Subsample({"small": mixed_table(130), "large": mixed_table(200)})
     study = md.Study(universe, ["1nn", "fisher"], draws_per_table=2, n_train=[20, 50])
-    with pytest.warns(md.MetadaskWarning, match="too small for 50"):
+    with pytest.warns(md.MetadaskWarning, match="at n_train 50: the table is too small"):
         results = study.run(tmp_path / "store", client)
     left_out = (results.source == "small") & (results.n_train == 50)
     assert ((results.status == Status.LEFT_OUT) == left_out).all()

@@ -1,12 +1,16 @@
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris, load_wine
 
+import metadask as md
 from metadask.selection.advisor.network import ERROR_UNIT, RELATIVE_ERROR, Network
 from metadask.selection.advisor.portfolio import PANEL, default_candidates
 from metadask.selection.training import fitting, lessons
-from metadask.selection.training.syllabus import Syllabus
+from metadask.selection.training.syllabus import Syllabus, gather_syllabus
 from metadask.selection.training.trial_by_family import (
     gain_over,
     outcomes,
@@ -109,3 +113,22 @@ def test_derived_tasks_keep_their_family():
     blocks = lessons.blocks_of_round(tables, 0)
     assert {block.family for block in blocks if block.table} == {"irises"}
     assert len({block.name for block in blocks}) == len(blocks) == 5
+
+
+def test_a_retrained_model_is_used(monkeypatch, tmp_path):
+    monkeypatch.setattr(lessons, "_VARIED_PER_BLOCK", 3)
+    monkeypatch.setattr(lessons, "_REAL_SIZES", [20])
+    tables = [Table("iris", *load_iris(return_X_y=True))]
+    with ThreadPoolExecutor(1) as pool:
+        client = SimpleNamespace(submit=lambda work, block, pure: pool.submit(work, block))
+        syllabus = gather_syllabus(tables, 1, tmp_path, client)
+    resumed = gather_syllabus(tables, 1, tmp_path, client=None)
+    np.testing.assert_array_equal(resumed.own, syllabus.own)
+    fit(syllabus).save(tmp_path / "model")
+    X, y = load_wine(return_X_y=True)
+    own, shipped = (
+        md.MetaSelector(model=model, repeats=1, random_state=0).fit(X[::4], y[::4]).ranking_
+        for model in (tmp_path / "model", None)
+    )
+    assert (own.cv_error - shipped.cv_error).abs().max() == 0
+    assert (own.expected_regret - shipped.expected_regret).abs().max() > 0.001

@@ -28,7 +28,7 @@ def test_the_other_rows_are_the_ground_truth():
 def test_a_table_too_small_is_left_out():
     universe = Subsample({"t": (NUMBERED, LABELS)})
     assert len(split(universe, n_train=200)[1]) == 100
-    with pytest.raises(LeftOut, match="too small for 201"):
+    with pytest.raises(LeftOut, match="too small to leave 100 test rows"):
         split(universe, n_train=201)
 
 

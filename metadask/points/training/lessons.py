@@ -3,13 +3,13 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metadask import classifiers
 from metadask.common.seeds import rng_for, seed_for
+from metadask.meta.blocks import DERIVED, REAL, VARIED, TaskBlock
 from metadask.points.answers import out_of_fold
 from metadask.points.jury import Jury
 from metadask.points.network import as_matrix
@@ -21,7 +21,6 @@ from metadask.universes import Derived, Subsample, Universe, Varied
 from metadask.universes.base import Draw, Identity, LeftOut
 from metadask.validation import Trial
 
-REAL, DERIVED, VARIED = "real", "derived", "varied"
 YARDSTICK_SIZES = (50, 150)
 YARDSTICK_ROUNDS = 2
 
@@ -50,29 +49,7 @@ class Lesson(NamedTuple):
     forest: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class Block:
-    """Some tasks of one kind from one table, or from none."""
-
-    kind: str
-    table: Table | None
-    round: int
-    n_relatives: int = 1
-
-    @property
-    def source(self) -> str:
-        return self.table.name if self.table else ""
-
-    @property
-    def family(self) -> str:
-        return self.table.family if self.table else ""
-
-    @property
-    def name(self) -> str:
-        """Changes with anything about the table that changes the tasks."""
-        table = seed_for(self.source, self.table.digest() if self.table else "", self.n_relatives)
-        return f"{self.kind}-{table:016x}-{self.round}"
-
+class Block(TaskBlock):
     def lessons(self) -> Iterator[Lesson]:
         universe = self._universe()
         for place, n_train in enumerate(self._sizes()):

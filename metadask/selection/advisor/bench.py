@@ -18,7 +18,7 @@ def recipe_of(estimator: Any) -> Hashable:
         return id(estimator)
     if isinstance(estimator, Blend):
         return tuple(map(recipe_of, estimator.members)), bool(estimator.balanced)
-    return type(estimator), repr(sorted(vars(estimator).items()))
+    return type(estimator).__qualname__, repr(sorted(vars(estimator).items()))
 
 
 class Bench:

@@ -15,7 +15,7 @@ from metadask.common.errors import MetadaskError, warn
 from metadask.common.folds import assign_folds
 from metadask.selection.advisor.blend import DECISION_SHARPNESS
 from metadask.selection.advisor.examination import Examination, examine
-from metadask.selection.advisor.network import shipped_network
+from metadask.selection.advisor.network import Network, shipped_network
 from metadask.selection.advisor.portfolio import resolve_candidates
 from metadask.selection.advisor.scope import Trust, check_size, repeats_for, trust_for
 from metadask.selection.advisor.verdict import Verdict
@@ -37,6 +37,8 @@ class MetaSelector(ClassifierMixin, BaseEstimator):
         By default 5, and fewer above 500 rows.
     preprocess : "auto" or None
         None hands the raw table to your own pipelines.
+    model : path, optional
+        A file from ``metadask train selector``, to use instead of the shipped one.
     random_state : int, optional
         For the folds, and for estimators whose own is left open.
 
@@ -65,6 +67,7 @@ class MetaSelector(ClassifierMixin, BaseEstimator):
         folds: int = 10,
         repeats: int | None = None,
         preprocess: str | None = "auto",
+        model: Any = None,
         random_state: Any = None,
     ) -> None:
         self.candidates = candidates
@@ -72,6 +75,7 @@ class MetaSelector(ClassifierMixin, BaseEstimator):
         self.folds = folds
         self.repeats = repeats
         self.preprocess = preprocess
+        self.model = model
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -119,7 +123,8 @@ class MetaSelector(ClassifierMixin, BaseEstimator):
 
     def _rank(self, found: Examination, names: list[str], n_independent: int) -> None:
         cv_error, own, context, likeness = found.portrait
-        outputs = shipped_network().outputs(own[None], context[None])[0]
+        network = shipped_network() if self.model is None else Network.load(self.model)
+        outputs = network.outputs(own[None], context[None])[0]
         verdict = Verdict(cv_error, outputs, likeness, n_independent, self.trust_)
         working = [name for name in names if name not in found.failures]
         ranking = verdict.table().set_axis(working).reindex(names).rename_axis("classifier")
@@ -129,7 +134,7 @@ class MetaSelector(ClassifierMixin, BaseEstimator):
     def _refit(self, X: Any, train: Rows) -> None:
         self.best_estimator_ = clone(self.candidates_[self.best_name_]).fit(X, train.labels)
         self.classes_, self.n_features_in_ = train.classes, train.raw.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if hasattr(self.best_estimator_, "feature_names_in_"):
             self.feature_names_in_ = self.best_estimator_.feature_names_in_
 
@@ -168,7 +173,7 @@ def _report_failures(found: Examination, n_candidates: int) -> None:
 
 
 def _trust(train: Rows, found: Examination) -> float:
-    trust = trust_for(*train.raw.shape, len(train.classes))
+    trust = trust_for(len(train), train.raw.shape[1], len(train.classes))
     if not found.panel_is_whole:
         trust = Trust(0.0, ["a size at which some of the default candidates fail"])
     if trust.reasons:

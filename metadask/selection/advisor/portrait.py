@@ -4,7 +4,7 @@ A classifier is portrayed only by its behaviour, and only against the panel's. I
 therefore depends neither on its name nor on which other candidates there are.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -73,7 +73,7 @@ def portrait_of(seen: Observation, metric: str) -> Portrait:
     relative = np.arcsinh((losses - usual[:, None]) / _USUAL_DIFFERENCE)
     disagreements = (kindred.labels[:, None] != kindred.labels[:N_SINGLE]).mean(axis=2)
     own = [relative.T, np.sqrt(distances), distances < 1e-7, np.sqrt(disagreements)]
-    context = [
+    context: list[Any] = [
         seen.traits,
         [metric != "error", np.sqrt(distances[:_N_PANEL].mean()), np.log(usual[0] + 0.01)],
         usual,

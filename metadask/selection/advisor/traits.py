@@ -38,7 +38,7 @@ def _sizes(trial: Trial, width: int) -> list[float]:
         len(counts) == 2,
         shares.max(),
         shares @ -np.log(shares) / np.log(max(len(counts), 2)),
-        np.mean(coded.levels > 0),
+        float(np.mean(coded.levels > 0)),
         np.sqrt(np.isnan(coded.values).mean()),
     ]
 

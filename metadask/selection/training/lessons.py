@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metadask.common.folds import assign_folds
 from metadask.common.seeds import rng_for, seed_for
+from metadask.meta.blocks import DERIVED, REAL, VARIED, TaskBlock
 from metadask.selection.advisor.bench import Bench
 from metadask.selection.advisor.observation import Answers, Observation, observation_of
 from metadask.selection.advisor.portfolio import default_candidates
@@ -20,9 +20,6 @@ from metadask.tables import Table
 from metadask.universes import Derived, Subsample, Universe, Varied
 from metadask.universes.base import Draw, Identity, LeftOut
 from metadask.validation import METRICS, Trial, error_rate
-
-KINDS = REAL, DERIVED, VARIED = "real", "derived", "varied"
-
 
 _FOLDS = 10
 # Real tasks are the yardstick, and get MetaSelector's own repeats. The others save time.
@@ -43,29 +40,7 @@ class Lesson(NamedTuple):
     true_error: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class Block:
-    """Some tasks of one kind from one table, or from none."""
-
-    kind: str
-    table: Table | None
-    round: int
-    n_relatives: int = 1
-
-    @property
-    def source(self) -> str:
-        return self.table.name if self.table else ""
-
-    @property
-    def family(self) -> str:
-        return self.table.family if self.table else ""
-
-    @property
-    def name(self) -> str:
-        """Changes with anything about the table that changes the tasks."""
-        table = seed_for(self.source, self.table.digest() if self.table else "", self.n_relatives)
-        return f"{self.kind}-{table:016x}-{self.round}"
-
+class Block(TaskBlock):
     def lessons(self) -> Iterator[Lesson]:
         for drawn, seed in self.draws():
             both = self.kind == REAL or seed % _BALANCED_EVERY == 0

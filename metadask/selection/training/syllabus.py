@@ -41,7 +41,7 @@ class Syllabus(NamedTuple):
 def gather_syllabus(tables: Sequence[Table], n_rounds: int, folder: Path, client: Any) -> Syllabus:
     """Compute the blocks that `folder` lacks, and read them all."""
     folder.mkdir(parents=True, exist_ok=True)
-    paths = []
+    paths: list[Path] = []
     for number in tqdm(range(n_rounds), unit="round"):
         blocks = {folder / f"{block.name}.npz": block for block in blocks_of_round(tables, number)}
         missing = [path for path in blocks if not path.exists()]

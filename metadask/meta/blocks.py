@@ -1,0 +1,32 @@
+"""Blocks of training tasks for a shipped model, which can be computed anywhere and kept by name."""
+
+from dataclasses import dataclass
+
+from metadask.common.seeds import seed_for
+from metadask.tables import Table
+
+REAL, DERIVED, VARIED = "real", "derived", "varied"
+
+
+@dataclass(frozen=True, eq=False)
+class TaskBlock:
+    """Some tasks of one kind from one table, or from none."""
+
+    kind: str
+    table: Table | None
+    round: int
+    n_relatives: int = 1
+
+    @property
+    def source(self) -> str:
+        return self.table.name if self.table else ""
+
+    @property
+    def family(self) -> str:
+        return self.table.family if self.table else ""
+
+    @property
+    def name(self) -> str:
+        """Changes with anything about the table that changes the tasks."""
+        table = seed_for(self.source, self.table.digest() if self.table else "", self.n_relatives)
+        return f"{self.kind}-{table:016x}-{self.round}"
