@@ -27,8 +27,11 @@ def as_labels(y: Any) -> pd.Series:
     return pd.Series(labels.ravel()).infer_objects()
 
 
-def check_target(y: Any) -> None:
-    """Refuse labels that are missing, real-valued, of one class, or nearly all different."""
+def check_target(y: Any, *, declared: bool = False) -> None:
+    """Refuse labels that are missing, real-valued, of one class, or nearly all different.
+
+    Labels that the caller has `declared` to be classes may have as few rows each as they like.
+    """
     labels = as_labels(y)
     subject = "The target" if labels.name is None else f"The target {quoted(labels.name)}"
     if labels.isna().any():
@@ -44,7 +47,7 @@ def check_target(y: Any) -> None:
     if len(classes) < 2:
         found = f"only one class, {quoted(classes.iloc[0])}" if len(classes) else "no rows"
         raise MetadaskError(f"{subject} has {found}, and classification needs two or more.")
-    if len(classes) > _FEW_CLASSES and _is_scattered(labels.value_counts(), kind):
+    if not declared and len(classes) > _FEW_CLASSES and _is_scattered(labels.value_counts(), kind):
         what = "a real-valued (continuous) quantity" if kind == NUMBER else "an identifier"
         raise MetadaskError(
             f"{subject} has {len(classes):,} different values in {len(labels):,} rows, "

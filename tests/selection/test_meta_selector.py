@@ -92,6 +92,12 @@ def test_a_raw_table_is_ranked_and_the_pick_is_refitted():
     pd.testing.assert_frame_equal(ranking, md.MetaSelector(random_state=0).fit(X, y).ranking_)
 
 
+def test_a_few_rows_of_many_classes_are_no_regression():
+    y = np.arange(60) % 26
+    X = np.random.default_rng(0).normal(0, 0.01, (60, 2)) + y[:, None]
+    assert md.MetaSelector(repeats=1).fit(X, y).score(X, y) > 0.9
+
+
 def test_no_linear_rule_is_picked_for_rings():
     X, y = make_circles(1_080, noise=0.1, factor=0.4, random_state=0)
     assert md.MetaSelector(random_state=0).fit(X[:80], y[:80]).score(X[80:], y[80:]) > 0.95

@@ -78,7 +78,8 @@ def test_gradients_equal_finite_differences(monkeypatch):
         picks /= picks.sum(axis=1, keepdims=True)
         return np.mean(misses**2 / 2 + fitting._PICK_WEIGHT * picks * truth / ERROR_UNIT)
 
-    slopes = fitting.member_gradients(member, own, context, syllabus.cv_error, truth)
+    known = fitting.Targets(syllabus.cv_error, truth, np.ones((5, 1)))
+    slopes = fitting.member_gradients(member, own, context, known)
     for array, slope in zip([*summary, *judge, member.direct], slopes, strict=True):
         direction, before = rng.normal(size=array.shape), loss()
         array += 1e-7 * direction

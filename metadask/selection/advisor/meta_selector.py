@@ -149,7 +149,7 @@ def _checked_rows(X: Any, y: Any, groups: Any) -> tuple[Rows, np.ndarray | None]
     frame = as_frame(X)
     y = column_or_1d(y, warn=True)
     check_consistent_length(frame, y, groups)
-    check_target(y)
+    check_target(y, declared=True)
     y = pd.Series(y).infer_objects().to_numpy() if y.dtype == object else y
     check_classification_targets(y)
     train = Rows.of(X if isinstance(X, np.ndarray) else frame, y)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -104,6 +104,11 @@ def _layers(arrays: Mapping[str, np.ndarray], prefix: str) -> list[np.ndarray]:
 @cache
 def shipped_network() -> Network:
     return Network.load(SHIPPED)
+
+
+def noise_scale(n_rows: Any) -> Any:
+    """The spread and the quantiles are in this unit too, which falls as sampling noise does."""
+    return np.sqrt(50 / n_rows)
 
 
 def evened(error: np.ndarray) -> np.ndarray:

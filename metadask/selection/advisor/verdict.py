@@ -15,6 +15,7 @@ from metadask.selection.advisor.network import (
     QUANTILES,
     RELATIVE_ERROR,
     evened,
+    noise_scale,
     unevened,
 )
 
@@ -88,7 +89,8 @@ class Verdict:
         The other candidates lie above the pick by as much as they rank behind it.
         """
         cv_error, pick = self.cv_error[self.pick], self.pick
-        quantiles = unevened(evened(cv_error) + np.sort(self.outputs[pick, ERROR_QUANTILES]))
+        shifts = np.sort(self.outputs[pick, ERROR_QUANTILES]) * noise_scale(self.n_rows)
+        quantiles = unevened(evened(cv_error) + shifts)
         if self.trust < 1:
             mistakes = cv_error * self.n_rows
             plain = beta.ppf(QUANTILES, mistakes + 0.5, self.n_rows - mistakes + 0.5)
@@ -107,6 +109,7 @@ class Verdict:
     @property
     def _deviations(self) -> np.ndarray:
         learned = np.exp(self.outputs[:, LOG_SPREAD]) * ERROR_UNIT * _DEVIATION_PER_SPREAD
+        learned = learned * noise_scale(self.n_rows)
         # Classifiers share most of their mistakes, which leaves about half the binomial spread.
         rate = (self.cv_error * self.n_rows + 0.5) / (self.n_rows + 1)
         plain = np.sqrt(rate * (1 - rate) / self.n_rows) / 2

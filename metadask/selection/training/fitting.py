@@ -1,5 +1,7 @@
 """Fitting the selector's networks to a syllabus."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import softmax
 
@@ -16,21 +18,29 @@ from metadask.selection.advisor.network import (
     Network,
     Scaling,
     evened,
+    noise_scale,
 )
 from metadask.selection.advisor.portfolio import PANEL
 from metadask.selection.training.lessons import DERIVED, REAL, VARIED
 from metadask.selection.training.syllabus import Syllabus
 
 _SUMMARY_WIDTHS = (32, 12)
-_JUDGE_WIDTHS = (96, 48)
-_BATCH_TASKS, _EPOCHS, _FEWEST_STEPS = 64, 5, 100
+_JUDGE_WIDTHS = (192, 64)
+_BATCH_TASKS, _EPOCHS, _FEWEST_STEPS = 64, 8, 100
 _RATE, _DECAY = 2e-3, 1.0
 _SHARES = {REAL: 0.15, DERIVED: 0.55, VARIED: 0.3}
 # Without noise the context identifies the table, and the network learns each one's winner.
-_CONTEXT_NOISE = 0.5
+_CONTEXT_NOISE = 1.0
 _LARGEST_MISS = 5.0
 _PICK_WEIGHT, _PICK_SOFTNESS = 3.0, 0.3
-_SIDE_WEIGHT = 0.1
+_SIDE_WEIGHT = 0.3
+_DROPOUT = 0.15
+
+
+class Targets(NamedTuple):
+    cv_error: np.ndarray
+    true_error: np.ndarray
+    noise_scale: np.ndarray
 
 
 def fit_network(syllabus: Syllabus, *, n_members: int, seed: int = 0) -> Network:
@@ -47,11 +57,15 @@ def _fit_member(syllabus: Syllabus, n_steps: int, rng: np.random.Generator) -> M
     member = _new_member(syllabus.own.shape[2], syllabus.context.shape[1], rng)
     arrays = [*member.summary, *member.judge, member.direct]
     optimiser = Adam(arrays, n_steps, rate=_RATE, decay=_DECAY)
+    scales = noise_scale(syllabus.tasks["n_train"].to_numpy(np.float32))[:, None]
     for tasks in rng.choice(len(syllabus.own), (n_steps, _BATCH_TASKS), p=_chances(syllabus)):
         context = syllabus.context[tasks]
         context += _CONTEXT_NOISE * rng.standard_normal(context.shape, np.float32)
-        errors = syllabus.cv_error[tasks], syllabus.true_error[tasks]
-        optimiser.step(member_gradients(member, syllabus.own[tasks], context, *errors))
+        own = syllabus.own[tasks]
+        kept = rng.random((len(tasks), 1, own.shape[2]), np.float32) >= _DROPOUT
+        own *= kept / np.float32(1 - _DROPOUT)
+        known = Targets(syllabus.cv_error[tasks], syllabus.true_error[tasks], scales[tasks])
+        optimiser.step(member_gradients(member, own, context, known))
     return member
 
 
@@ -75,18 +89,19 @@ def member_gradients(
     member: Member,
     own: np.ndarray,
     context: np.ndarray,
-    cv_error: np.ndarray,
-    true_error: np.ndarray,
+    known: Targets,
 ) -> list[np.ndarray]:
     outputs, summed, judged = member.forward(own, context)
-    slope = _slope(outputs, cv_error, true_error) / true_error.size
+    slope = _slope(outputs, *known) / known.true_error.size
     judge, at_inputs = backward(member.judge, judged, slope.reshape(-1, N_OUTPUTS))
     at_summary = (at_inputs @ member.judge[0][own.shape[2] :].T).reshape(*own.shape[:2], -1)
     summary = gradients(member.summary, summed, at_summary.sum(axis=1))
     return [*summary, *judge, np.tensordot(slope[..., RELATIVE_ERROR], own, 2)]
 
 
-def _slope(outputs: np.ndarray, cv_error: np.ndarray, true_error: np.ndarray) -> np.ndarray:
+def _slope(
+    outputs: np.ndarray, cv_error: np.ndarray, true_error: np.ndarray, scale: np.ndarray
+) -> np.ndarray:
     """Of the sum of four losses, at the outputs.
 
     The relative error has a Huber loss, and the true error of a softened pick. The spread is
@@ -101,8 +116,9 @@ def _slope(outputs: np.ndarray, cv_error: np.ndarray, true_error: np.ndarray) ->
     picks = softmax(-guess / _PICK_SOFTNESS, axis=1)
     gains = picks * ((picks * truth).sum(axis=1, keepdims=True) - truth) / _PICK_SOFTNESS
     slope[..., RELATIVE_ERROR] = pulls + _PICK_WEIGHT * gains
-    surprise = np.abs(misses) * np.exp(-outputs[..., LOG_SPREAD])
+    surprise = np.abs(misses) / scale * np.exp(-outputs[..., LOG_SPREAD])
     slope[..., LOG_SPREAD] = _SIDE_WEIGHT * (1 - surprise.clip(max=10))
-    above = outputs[..., ERROR_QUANTILES] > (evened(true_error) - evened(cv_error))[..., None]
+    shifts = (evened(true_error) - evened(cv_error)) / scale
+    above = outputs[..., ERROR_QUANTILES] > shifts[..., None]
     slope[..., ERROR_QUANTILES] = 3 * _SIDE_WEIGHT * (above - QUANTILES)
     return slope
