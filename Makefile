@@ -10,7 +10,7 @@ demo: .venv/has-package
 	$(BIN)/metadask report demo-output/real-tables.zarr --out demo-output/real-tables.html
 
 test: .venv/has-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check .

@@ -76,7 +76,9 @@ def test_ctrl_c_saves_every_finished_cell(store, processes, tmp_path):
     os.killpg(user.pid, signal.SIGINT)  # as a terminal does: to the workers too
     errors = user.communicate()[1]
     assert errors.count("Traceback") == 1
-    assert errors.rstrip().endswith("KeyboardInterrupt")
+    assert errors.rstrip().endswith(
+        "KeyboardInterrupt\nFinished cells are saved. Run the study again to go on."
+    )
     assert cells_ok(store) == len(study.computed()) < 1800
 
 
