@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.stats import beta
+from scipy.stats import beta, norm
 
 from metadask.common.seeds import rng_for
 from metadask.selection.advisor.network import (
@@ -22,6 +22,8 @@ from metadask.selection.advisor.network import (
 _DRAWS = 1_000
 # The standard deviation of a normal variable whose mean absolute value is 1.
 _DEVIATION_PER_SPREAD = np.sqrt(np.pi / 2)
+# Without it, the chances were too bold on held-out families, most of all between near twins.
+_EXTRA_DOUBT = 0.03
 _TIE = 1e-6
 
 
@@ -64,9 +66,10 @@ class Verdict:
 
     @property
     def beats_cv(self) -> np.ndarray:
-        """The chance that each is truly better than `cv_pick`. A tie counts half."""
+        """The chance that each is truly better than `cv_pick`, whose own is a half."""
         gaps = self._plausible_errors[:, [self.cv_pick]] - self._plausible_errors
-        return np.mean(np.sign(gaps.round(6)) + 1, axis=0) / 2
+        doubt = np.hypot(gaps.std(axis=0), self.trust * _EXTRA_DOUBT) + _TIE
+        return norm.cdf(gaps.mean(axis=0) / doubt)
 
     def table(self) -> pd.DataFrame:
         low, median, high = self.error_quantiles.T
