@@ -62,6 +62,6 @@ def _against_cv(found: dict[str, Any], metric: str) -> str:
     return (
         f"Plain cross-validation would have chosen {found['cv_choice']}. The difference "
         f"{'matters' if found['difference_matters'] else 'hardly matters'}: {found['best']} is "
-        f"expected to have up to {found['expected_gain']:.3f} less {metric}, and is the better of the "
-        f"two with a chance of {found['chance_better']:.0%}."
+        f"expected to have up to {found['expected_gain']:.3f} less {metric}, and is the "
+        f"better of the two with a chance of {found['chance_better']:.0%}."
     )
