@@ -10,9 +10,10 @@ from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.pipeline import Pipeline
 
 from metadask.experiments.setting import Reproduction, Setting
+from metadask.meta.blocks import DERIVED, REAL, VARIED
 from metadask.selection.advisor.portfolio import PANEL, default_candidates
 from metadask.selection.training.fitting import fit_network
-from metadask.selection.training.lessons import DERIVED, REAL, VARIED, Block
+from metadask.selection.training.lessons import Block
 from metadask.selection.training.syllabus import N_ROUNDS, Syllabus, gather_syllabus
 from metadask.selection.training.trial_by_family import (
     gain_over,

@@ -16,6 +16,7 @@ from metadask.selection.reading import (
     chosen_classifiers,
     dataset_families,
     labels_of,
+    missing_a_size,
     selection_results,
 )
 from metadask.selection.selectors import Experience
@@ -24,8 +25,7 @@ from metadask.store import Status
 
 def at_every_size(results: xr.Dataset) -> xr.Dataset:
     """The datasets that `evaluate` judges a sweep on. A size that no table reaches is ignored."""
-    left_out = np.array([reader.status() for reader in _readers(results)]) == Status.LEFT_OUT
-    absent = left_out[~left_out.all(axis=1)].any(axis=0)
+    absent = missing_a_size(np.array([reader.status() for reader in _readers(results)]))
     return results.isel(dataset=~absent) if absent.any() else results
 
 

@@ -16,6 +16,7 @@ from metadask.selection.reading import (
     chosen_classifiers,
     dataset_families,
     labels_of,
+    missing_a_size,
     resolve_features,
     selection_results,
 )
@@ -139,9 +140,7 @@ def _readers(
 def _statuses(readers: list[Reader], common_datasets: bool) -> np.ndarray:
     statuses = np.array([reader.status() for reader in readers])
     if common_datasets:
-        left_out = statuses == Status.LEFT_OUT
-        # A size that no table reaches would otherwise empty the whole sweep.
-        statuses[:, left_out[~left_out.all(axis=1)].any(axis=0)] = Status.LEFT_OUT
+        statuses[:, missing_a_size(statuses)] = Status.LEFT_OUT
     return statuses
 
 

@@ -169,6 +169,13 @@ class Reader:
         return found
 
 
+def missing_a_size(statuses: np.ndarray) -> np.ndarray:
+    """From ``statuses[size, dataset]``, the datasets that are left out at some size of a sweep."""
+    left_out = statuses == Status.LEFT_OUT
+    # A size that no table reaches would otherwise empty the whole sweep.
+    return left_out[~left_out.all(axis=1)].any(axis=0)
+
+
 def _mean(losses: xr.DataArray) -> xr.DataArray:
     return losses.mean("repeat", skipna=False) if "repeat" in losses.dims else losses
 

@@ -7,6 +7,7 @@ import pytest
 from sklearn.datasets import load_iris, load_wine
 
 import metadask as md
+from metadask.meta.blocks import REAL
 from metadask.selection.advisor.network import ERROR_UNIT, RELATIVE_ERROR, Network
 from metadask.selection.advisor.portfolio import PANEL, default_candidates
 from metadask.selection.training import fitting, lessons
@@ -27,7 +28,7 @@ def made_up(n_tasks=480):
     truth = 0.3 + rng.normal(0, 0.03, (n_tasks, 16))
     cv_error = truth + rng.normal(0, 0.03, truth.shape)
     tasks = pd.DataFrame({"family": (np.arange(n_tasks) % 12).astype(str)})
-    tasks = tasks.assign(kind=lessons.REAL, n_train=50)
+    tasks = tasks.assign(kind=REAL, n_train=50)
     likeness = np.tile(np.eye(16), (n_tasks, 1, 1))
     arrays = cv_error, np.dstack([cv_error, truth]), rng.random((n_tasks, 2)), likeness, truth
     return Syllabus(tasks, *(array.astype(np.float32) for array in arrays))
@@ -96,7 +97,7 @@ def test_a_saved_network_gives_the_same_outputs(tmp_path):
 
 
 def test_a_lesson_holds_the_test_errors_of_plain_refits():
-    block = lessons.Block(lessons.REAL, Table("wine", *load_wine(return_X_y=True)), 0)
+    block = lessons.Block(REAL, Table("wine", *load_wine(return_X_y=True)), 0)
     drawn = next(block.draws())[0]
     train, test = drawn.train, drawn.test
     errors = [

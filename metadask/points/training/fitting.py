@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import expit
 
 from metadask.common.seeds import rng_for
+from metadask.meta.blocks import DERIVED, REAL, VARIED
 from metadask.meta.layers import Adam, activations, gradients, new_layers
 from metadask.points.network import Network
-from metadask.points.training.lessons import DERIVED, REAL, VARIED, Block, Lesson
+from metadask.points.training.lessons import Block, Lesson
 
 N_MEMBERS = 4
 

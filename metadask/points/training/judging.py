@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from metadask.meta.blocks import REAL
 from metadask.points import scores
 from metadask.points.network import Network
-from metadask.points.training.lessons import REAL, Block, Lesson
+from metadask.points.training.lessons import Block, Lesson
 
 _FIGURES = {
     "AUROC of own confidence": "confidence",

@@ -10,10 +10,11 @@ import pandas as pd
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
 from metadask.meta import family_codes, family_folds
+from metadask.meta.blocks import REAL
 from metadask.points.jury import MOST_CLASSES
 from metadask.points.training.fitting import N_MEMBERS, fit_network
 from metadask.points.training.judging import marks
-from metadask.points.training.lessons import REAL, Block, Lesson, blocks_of
+from metadask.points.training.lessons import Block, Lesson, blocks_of
 from metadask.points.training.shelf import lessons_of
 from metadask.tables import Table, load_tables
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from metadask.common.seeds import rng_for
+from metadask.meta.blocks import DERIVED, REAL, VARIED
 from metadask.meta.layers import Adam, backward, gradients, new_layers
 from metadask.selection.advisor.network import (
     ERROR_QUANTILES,
@@ -21,7 +22,6 @@ from metadask.selection.advisor.network import (
     noise_scale,
 )
 from metadask.selection.advisor.portfolio import PANEL
-from metadask.selection.training.lessons import DERIVED, REAL, VARIED
 from metadask.selection.training.syllabus import Syllabus
 
 _SUMMARY_WIDTHS = (32, 12)

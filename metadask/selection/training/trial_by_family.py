@@ -7,11 +7,11 @@ import pandas as pd
 
 from metadask.common.seeds import rng_for, seed_for
 from metadask.meta import family_codes, family_folds, interval, resampled_means, totals_by_family
+from metadask.meta.blocks import REAL
 from metadask.selection.advisor.network import N_OUTPUTS, Network
 from metadask.selection.advisor.portfolio import PANEL
 from metadask.selection.advisor.portrait import PARTS
 from metadask.selection.advisor.verdict import Verdict
-from metadask.selection.training.lessons import REAL
 from metadask.selection.training.syllabus import Syllabus
 
 DEFAULTS = slice(len(PANEL))
