@@ -9,15 +9,17 @@ from metadask.common.errors import MetadaskError
 from metadask.tables.wording import option, quoted
 
 _DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}"
-    r"|[A-Za-z]{3,9} \d\d?,? \d{4})(?P<time>[T ]\d\d?:\d\d.*)?"
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|([A-Za-z]+day, )?"
+    r"(\d\d?[-/ ]?[A-Za-z]{3,9}[-/ ]?\d{2,4}|[A-Za-z]{3,9} \d\d?,? \d{4}))"
+    r"(?P<time>[T ]\d\d?:\d\d.*)?"
 )
 _DAYS = [
     *(f"%Y{mark}%m{mark}%d" for mark in "/."),
     *(f"%d{mark}%m{mark}{year}" for mark in "/-." for year in ("%Y", "%y")),
     *(f"%m{mark}%d{mark}{year}" for mark in "/-" for year in ("%Y", "%y")),
-    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y"),
+    *(f"%d{mark}%{month}{mark}%{year}" for mark in [*" -/", ""] for month in "bB" for year in "Yy"),
     *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
+    *("%A, %B %d, %Y", "%A, %d %B %Y"),
 ]
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _PROBE = 20

@@ -1,5 +1,6 @@
 """Listing the tables of a folder, a manifest or some files, without reading them yet."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -20,7 +21,7 @@ LAST_COLUMN_NOTE = "The last column is the target."
 
 _SUFFIXES = {".arff", ".csv", ".dat", ".data", ".parquet", ".pq", ".psv", ".tab", ".tsv", ".txt"}
 _SUFFIXES |= {".xlsx", ".xlsm", ".xls", ".test", ".train"}
-_NOT_TABLES = (".", "~$", "__macosx", "readme", "license", "licence")
+_NOT_TABLES = re.compile(r"(?i)\.|~\$|__macosx|(readme|licen[cs]e).*\.txt$")
 _TEXT_OPTIONS = ("encoding", "sep", "decimal", "sheet", "date_format")
 _LIST_OPTIONS = ("drop", "missing", "not_missing", "categorical")
 _LARGEST_MANIFEST = 2**22
@@ -102,7 +103,7 @@ def _files_at(path: Path, settings: dict[str, Any]) -> list[TableFile]:
         for child in sorted(path.rglob("*"))
         if _is_table_name(child)
         and not child.is_dir()
-        and not any(part.lower().startswith(_NOT_TABLES) for part in child.relative_to(path).parts)
+        and not any(map(_NOT_TABLES.match, child.relative_to(path).parts))
     ]
     if not found:
         raise MetadaskError(f"{path}: The folder has no files named as tables, such as *.csv.")

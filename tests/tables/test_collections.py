@@ -68,6 +68,12 @@ def test_one_unreadable_file_is_named_and_the_rest_are_read(saved):
     assert table.name == "people"
 
 
+def test_a_table_may_be_about_licences(saved):
+    saved(csv(), "LICENSE.txt")
+    folder = saved(csv(), "licensed/licences.csv").parents[1]
+    assert [table.name for table in load_tables(folder, target="outcome")] == ["licences"]
+
+
 def test_files_of_one_stem_get_longer_names_and_one_family(saved):
     paths = [saved(csv(), "a.csv"), saved(PEOPLE.to_parquet(), "a.parquet")]
     with pytest.warns(MetadaskWarning, match="last column in 'a.csv', 'a.parquet'"):

@@ -4,6 +4,7 @@ import gzip
 from csv import QUOTE_ALL
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from metadask import MetadaskError
@@ -93,6 +94,16 @@ def test_an_ambiguous_comma_is_asked_about(read):
         read(content)
     assert read(content, decimal=",")[0].x.tolist() == [1.234, 5.678]
     assert read(content, decimal=".")[0].x.tolist() == [1234, 5678]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["%d-%B-%Y", "%d %b %y", "%d/%b/%Y", "%d%b%Y", "%d%b%y", "%A, %B %d, %Y", "%A, %d %B %Y"],
+)
+def test_dates_with_named_months_are_dates(layout, read):
+    days = pd.to_datetime(["2024-01-02", "2023-05-31", "1999-12-09"])
+    frame = pd.DataFrame({"day": days.strftime(layout), "x": [1, 2, 3], "y": list("aba")})
+    assert read(csv(frame))[0].day.tolist() == days.tolist()
 
 
 def test_an_ambiguous_date_is_asked_about_unless_it_is_dropped(read):
