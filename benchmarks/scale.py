@@ -131,9 +131,13 @@ def cost_of_a_task(address: str, workers: int, n_tasks: int, store: Path) -> dic
     }
 
 
-def report_size(n_datasets: int, workers: int, store: Path) -> float:
+def timed_run(n_datasets: int, workers: int, store: Path) -> dict:
     with cluster(workers) as address:
-        ran = in_new_process(run, address, workers, n_datasets, store)
+        return in_new_process(run, address, workers, n_datasets, store)
+
+
+def report_size(n_datasets: int, workers: int, store: Path) -> float:
+    ran = timed_run(n_datasets, workers, store)
     seconds, tasks = ran["scheduler"]["clock"], ran["scheduler"]["tasks"]
     disk = sum(path.stat().st_size for path in store.rglob("*") if path.is_file())
     print(f"\n{n_datasets:,} datasets on {workers} workers")
@@ -174,7 +178,11 @@ def main() -> None:
         report_projection(arguments.tasks, arguments.workers, Path(folder, "tasks.zarr"))
         short = report_size(few, arguments.workers, Path(folder, "few.zarr"))
         long = report_size(many, arguments.workers, Path(folder, "many.zarr"))
-    print(f"\n{many / few:g} times the datasets took {long / short:.2f} times as long.")
+        # A machine's speed drifts, and a short run catches only one moment of it.
+        later = timed_run(few, arguments.workers, Path(folder, "later.zarr"))["scheduler"]["clock"]
+    growth = long / ((short + later) / 2)
+    print(f"\n{few:,} datasets once more took {later:.1f} s.")
+    print(f"{many / few:g} times the datasets took {growth:.2f} times the mean of the two.")
 
 
 if __name__ == "__main__":
