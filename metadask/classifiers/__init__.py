@@ -4,6 +4,7 @@ from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions, held_out_rows
 from metadask.classifiers.density_width import likelihood_width
 from metadask.classifiers.fisher import Fisher
+from metadask.classifiers.kernel_ridge import RidgeCommittee
 from metadask.classifiers.lda import LinearDiscriminant
 from metadask.classifiers.logistic import Logistic
 from metadask.classifiers.naive_bayes import NaiveBayes
@@ -37,6 +38,7 @@ __all__ = [
     "QuadraticDiscriminant",
     "RadialSVM",
     "RandomForest",
+    "RidgeCommittee",
     "Ripper",
     "Stump",
     "Tree",

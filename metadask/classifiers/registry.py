@@ -6,6 +6,7 @@ from typing import Any
 
 from metadask.classifiers.base import CompiledClassifier
 from metadask.classifiers.fisher import Fisher
+from metadask.classifiers.kernel_ridge import RidgeCommittee
 from metadask.classifiers.lda import LinearDiscriminant
 from metadask.classifiers.logistic import Logistic
 from metadask.classifiers.naive_bayes import NaiveBayes
@@ -30,6 +31,7 @@ CLASSIFIERS: dict[str, Callable[[], CompiledClassifier]] = {
     "stump": Stump,
     "linear_svm": LinearSVM,
     "rbf_svm": RadialSVM,
+    "kernel_ridge": RidgeCommittee,
     "logistic": Logistic,
     "naive_bayes": NaiveBayes,
     "tree": Tree,

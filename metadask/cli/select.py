@@ -17,7 +17,7 @@ from metadask.cli.table_options import table_options
 @table_options
 @click.option("--group", metavar="COLUMN", help="Rows that share its value stay in one fold.")
 @click.option("--metric", metavar="error|balanced_error", default="error", show_default=True)
-@names_option("--candidates", "Built-in classifiers to rank. [default: 13 strong ones]")
+@names_option("--candidates", "Built-in classifiers to rank. [default: 15 strong ones]")
 @click.option(
     "--save",
     type=FILE,

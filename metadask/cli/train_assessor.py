@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from metadask.cli.one_table import check_out
 from metadask.cli.options import cluster_options
 from metadask.cli.output import json_option, print_json
 
@@ -50,6 +51,7 @@ def assessor(
     from metadask.points.training.run import train_assessor
     from metadask.report.text import folded_intervals, table_text
 
+    check_out("--out", out, [Path(tables)])
     with connect(scheduler, workers) as client:
         trained = train_assessor(
             tables, out, work, rounds=rounds, seed=seed, client=client, progress=True

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from metadask.cli.one_table import check_out
 from metadask.cli.options import cluster_options
 
 _MEMBERS = 8
@@ -41,6 +42,7 @@ def selector(
     from metadask.selection.training.syllabus import N_ROUNDS, gather_syllabus
     from metadask.tables import load_tables
 
+    check_out("--out", out, [Path(tables)])
     found = load_tables(tables)
     with connect(scheduler, workers) as client:
         syllabus = gather_syllabus(found, rounds or N_ROUNDS, work, client)

@@ -7,17 +7,23 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from metadask.common.errors import MetadaskError
+from metadask.common.files import write_whole
 
 FORMAT_VERSION = 1
 MOST_BYTES = 2**30
+
+Contents = tuple[dict[str, Any], dict[str, np.ndarray]]
+"""The `about` and the arrays of a file."""
+
+T = TypeVar("T")
 
 _HEADER = "header.json"
 
@@ -26,28 +32,45 @@ def save_arrays(
     path: str | PathLike[str], kind: str, about: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
 ) -> None:
     """`kind` says what the model is for, and `about` is any JSON."""
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise MetadaskError(f"There is no folder {Path(path).parent} to save the {kind} in.")
+    if target.exists() and not target.is_file():
+        raise MetadaskError(f"{path} is not a file, so the {kind} cannot replace it.")
     header = json.dumps({"format": FORMAT_VERSION, "kind": kind, "about": about})
     named: dict[str, Any] = {**arrays, _HEADER: np.frombuffer(header.encode(), np.uint8)}
     buffer = io.BytesIO()
     np.savez_compressed(buffer, allow_pickle=False, **named)
-    Path(path).write_bytes(buffer.getvalue())
+    write_whole(target, buffer.getvalue())
 
 
-def load_arrays(
-    path: str | PathLike[str], kind: str
-) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The `about` and the arrays of a saved model of this `kind`."""
+def load_arrays(path: str | PathLike[str], kind: str) -> Contents:
     try:
         arrays = _read(path)
         header = json.loads(arrays.pop(_HEADER).tobytes())
-        version, found, about = header["format"], header["kind"], header["about"]
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        version, found, about = int(header["format"]), header["kind"], dict(header["about"])
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise MetadaskError(f"{path} is not a saved {kind}: {error}") from error
     if version > FORMAT_VERSION:
         raise MetadaskError(f"{path} has the newer model format {version}. Upgrade metadask.")
     if found != kind:
         raise MetadaskError(f"{path} holds a {found}, not a {kind}.")
     return about, arrays
+
+
+def load_meta_model(
+    path: Any, kind: str, evidence_version: int, build: Callable[..., T], command: str
+) -> T:
+    """``build(about, arrays)``, for what a user passed as the `model` that `command` trains."""
+    if not isinstance(path, str | PathLike) or not Path(path).is_file():
+        raise MetadaskError(f"model must be a file from `{command}`, not {path!r}.")
+    about, arrays = load_arrays(path, kind)
+    if about.get("evidence") != evidence_version:
+        raise MetadaskError(f"{path} was trained by another version of metadask. Retrain it.")
+    try:
+        return build(about, arrays)
+    except (KeyError, ValueError, TypeError) as error:
+        raise MetadaskError(f"{path} is not a complete {kind}: {error}") from error
 
 
 def _read(path: str | PathLike[str]) -> dict[str, np.ndarray]:

@@ -5,6 +5,7 @@ it, the point is described under its true class, and the base classifier's answe
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,14 +47,14 @@ _KIN = {
     "Logistic": [f"opinion_{name}" for name in MEMBERS if "logistic" in name],
     "LinearDiscriminant|Fisher|Ridge": ["opinion_lda"],
     "QuadraticDiscriminant": ["opinion_qda"],
+    "RidgeCommittee": [f"opinion_{name}" for name in MEMBERS if "kernel" in name],
     "SV[CM]": ["opinion_rbf_svm"],
 }
 
 
 def kin_of(estimator: Any) -> frozenset[str]:
     """The features to hide, with the label, from this classifier or any nested in it."""
-    parts = [estimator, *estimator.get_params(deep=True).values()]
-    kinds = {kind for part in parts if hasattr(part, "predict") for kind in type(part).__mro__}
+    kinds = {kind for part in _classifiers_in(estimator) for kind in type(part).__mro__}
     names = [kind.__name__ for kind in kinds if not kind.__name__.startswith("_")]
     return frozenset(
         feature
@@ -61,6 +62,16 @@ def kin_of(estimator: Any) -> frozenset[str]:
         if any(re.search(pattern, name) for name in names)
         for feature in features
     )
+
+
+def _classifiers_in(value: Any) -> Iterator[Any]:
+    """scikit-learn's deep parameters would miss the members of a plain list."""
+    if hasattr(value, "predict"):
+        yield value
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        value = list(value.get_params(deep=False).values())
+    for part in value if isinstance(value, list | tuple) else ():
+        yield from _classifiers_in(part)
 
 
 class TrainingSet:

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from metadask.classifiers.kernel_ridge.shapes import euclidean
 from metadask.common.folds import assign_folds
 from metadask.common.seeds import rng_for
-from metadask.points.kernel_ridge import euclidean
 from metadask.points.panel import Effort, Panel
 from metadask.points.pooling import Calibration, of_class, stacked
 from metadask.tables import Coded

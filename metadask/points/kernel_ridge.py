@@ -1,35 +1,9 @@
 """Kernel ridge regression on class indicators, the smooth members of the panel."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-from scipy.spatial.distance import cdist
 
-Distance = Callable[[np.ndarray, np.ndarray], np.ndarray]
-Shape = Callable[[np.ndarray], np.ndarray]
-
-
-def euclidean(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    squares = (points**2).sum(axis=1)[:, None] + (rows**2).sum(axis=1) - 2 * points @ rows.T
-    return np.sqrt(np.maximum(squares, 0))
-
-
-def manhattan(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return cdist(points, rows, "cityblock")
-
-
-def additive(distances: np.ndarray) -> np.ndarray:
-    """Of Manhattan distances, this gives a sum of one function for each column."""
-    return -distances / 2
-
-
-def laplace(distances: np.ndarray) -> np.ndarray:
-    return np.exp(-distances)
-
-
-def matern(distances: np.ndarray) -> np.ndarray:
-    return (1 + 2 * distances) * np.exp(-2 * distances)
+from metadask.classifiers.kernel_ridge.shapes import Distance, Shape
 
 
 class KernelRidge:

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from metadask.common.errors import MetadaskError
-from metadask.meta import load_arrays, save_arrays
+from metadask.meta import load_meta_model, save_arrays
 from metadask.meta.layers import activations
 
 SHIPPED = Path(__file__).with_name("assessor.npz")
@@ -54,17 +53,13 @@ def load_network(path: str | PathLike[str] | None) -> Network:
     """The model in a file of ``metadask train assessor``, or else the shipped one."""
     if path is None:
         return _shipped()
-    if not isinstance(path, str | PathLike) or not Path(path).is_file():
-        raise MetadaskError(f"model must be a file from `metadask train assessor`, not {path!r}.")
-    about, arrays = load_arrays(path, _KIND)
-    if about.get("evidence") != EVIDENCE_VERSION:
-        raise MetadaskError(f"{path} was trained by another version of metadask. Retrain it.")
-    try:
-        stacks = [arrays[f"layer{depth}"] for depth in range(len(arrays) - 2)]
-        members = [list(layers) for layers in zip(*stacks, strict=True)]
-        return Network(arrays["centre"], arrays["spread"], members)
-    except (KeyError, ValueError, TypeError) as error:
-        raise MetadaskError(f"{path} is not a complete {_KIND}: {error}") from error
+    return load_meta_model(path, _KIND, EVIDENCE_VERSION, _network_of, "metadask train assessor")
+
+
+def _network_of(_about: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Network:
+    stacks = [arrays[f"layer{depth}"] for depth in range(len(arrays) - 2)]
+    members = [list(layers) for layers in zip(*stacks, strict=True)]
+    return Network(arrays["centre"], arrays["spread"], members)
 
 
 @cache

@@ -9,16 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metadask import classifiers
+from metadask.classifiers.kernel_ridge.shapes import additive, euclidean, laplace, manhattan, matern
+from metadask.classifiers.kernel_ridge.spaces import Ranks, best_columns
 from metadask.common.seeds import rng_for
 from metadask.points import spaces
-from metadask.points.kernel_ridge import (
-    KernelRidge,
-    additive,
-    euclidean,
-    laplace,
-    manhattan,
-    matern,
-)
+from metadask.points.kernel_ridge import KernelRidge
 from metadask.tables import Coded, fit_plan
 
 MOST_ROWS = 20_000
@@ -109,9 +104,9 @@ class Panel:
     def _learn_spaces(
         self, X: np.ndarray, y: np.ndarray, targets: np.ndarray, effort: Effort
     ) -> None:
-        self.columns = spaces.best_columns(X, targets, _MOST_COLUMNS)
+        self.columns = best_columns(X, targets, _MOST_COLUMNS)
         plain, fewer = X[:, self.columns], slice(effort.kernel_rows)
-        self.ranks = spaces.Ranks(plain[: effort.model_rows])
+        self.ranks = Ranks(plain[: effort.model_rows])
         self.models["greedy_trees"] = self._forest("greedy_trees", plain, y)
         self.relevance = spaces.relevance(self.models["greedy_trees"], plain.shape[1])
         self.whitening, self.oblique = spaces.discriminant_axes(plain, targets)

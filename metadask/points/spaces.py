@@ -3,42 +3,11 @@
 import numpy as np
 
 from metadask.classifiers import TreeModel
+from metadask.classifiers.kernel_ridge.shapes import euclidean, matern
 from metadask.common.jit import kernel
-from metadask.points.kernel_ridge import KernelRidge, euclidean, matern
+from metadask.points.kernel_ridge import KernelRidge
 
 _MOST_DIRECTIONS = 10
-
-
-def best_columns(X: np.ndarray, targets: np.ndarray, most: int) -> np.ndarray:
-    """The centred columns in which the class means explain most."""
-    between = ((targets.T @ X) ** 2 / np.maximum(targets.sum(axis=0), 1)[:, None]).sum(axis=0)
-    return np.sort(np.argsort(-between / ((X**2).sum(axis=0) + 1e-9), kind="stable")[:most])
-
-
-class Ranks:
-    """Mid-ranks among the training rows, with the spread that each column had."""
-
-    def __init__(self, X: np.ndarray) -> None:
-        self.ordered = np.sort(np.ascontiguousarray(X.T), axis=1)
-        self.scale = X.std(axis=0) / (self._shares(X).std(axis=0) + 1e-9)
-
-    def of(self, X: np.ndarray) -> np.ndarray:
-        return self._shares(X) * self.scale
-
-    def _shares(self, X: np.ndarray) -> np.ndarray:
-        ordered = np.require(self.ordered, None, ["C", "W"])
-        return _mid_ranks(ordered, np.array(X, order="C")) / ordered.shape[1] - 0.5
-
-
-@kernel
-def _mid_ranks(ordered: np.ndarray, X: np.ndarray) -> np.ndarray:
-    ranks = np.empty(X.shape)
-    for j in range(X.shape[1]):
-        column = ordered[j]
-        for i in range(len(X)):
-            below = np.searchsorted(column, X[i, j])
-            ranks[i, j] = (below + np.searchsorted(column, X[i, j], "right")) / 2
-    return ranks
 
 
 def relevance(forest: TreeModel, n_columns: int) -> np.ndarray:

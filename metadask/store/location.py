@@ -8,20 +8,18 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
-from uuid import uuid4
 
 import fsspec
 import zarr
 from zarr.storage import FsspecStore, LocalStore
 
 from metadask.common.errors import MetadaskError
+from metadask.common.files import DRAFT, write_whole
 
 LEDGER = "_ledger"
 """The subgroup for everything that is not a result: manifest, records, assets and locks."""
 
 StorePath = str | os.PathLike[str]
-
-_DRAFT = ".partial"  # as zarr names its own
 
 
 @dataclass(frozen=True)
@@ -74,12 +72,7 @@ class Location:
             return
         target = Path(self.path(name))
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f"{target.name}.{uuid4().hex}{_DRAFT}")
-        try:
-            draft.write_bytes(content)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(target, content)
 
     def delete(self, name: str) -> None:
         with suppress(FileNotFoundError):
@@ -95,7 +88,7 @@ class Location:
     def files_under(self, folder: str) -> list[str]:
         """Paths relative to the folder, without the drafts that a kill leaves behind."""
         paths = self.filesystem.find(self.path(folder))
-        return [path.rpartition(f"/{folder}/")[2] for path in paths if not path.endswith(_DRAFT)]
+        return [path.rpartition(f"/{folder}/")[2] for path in paths if not path.endswith(DRAFT)]
 
     def zarr_store(self, *, read_only: bool = False) -> LocalStore | FsspecStore:
         if self.is_local:

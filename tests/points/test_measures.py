@@ -8,9 +8,10 @@ from sklearn.kernel_ridge import KernelRidge as ReferenceRidge
 from sklearn.metrics import mutual_info_score, roc_auc_score
 
 from metadask import classifiers
+from metadask.classifiers.kernel_ridge.shapes import additive, manhattan
 from metadask.points import scores, spaces
 from metadask.points.hardness import Models, Neighbourhoods
-from metadask.points.kernel_ridge import KernelRidge, additive, manhattan
+from metadask.points.kernel_ridge import KernelRidge
 from metadask.points.values import Discretiser, ValueCounts
 from metadask.tables import Coded
 

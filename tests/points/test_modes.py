@@ -12,6 +12,7 @@ from metadask import classifiers
 from metadask.engine import Address
 from metadask.points import PointStudy
 from metadask.points.features import WITH_LABEL, WITHOUT_LABEL, kin_of
+from metadask.selection.advisor.portfolio import default_candidates
 from metadask.store import Unit
 
 RNG = np.random.default_rng(0)
@@ -85,6 +86,8 @@ def test_a_learner_of_the_classifiers_own_kind_is_hidden_only_with_the_label(pla
         (classifiers.get("random_forest"), "opinion_random_forest", "DCP"),
         (ExtraTreesClassifier(), "opinion_extra_trees", "DCP"),
         (make_pipeline(StandardScaler(), KNeighborsClassifier()), "kDN", "CL"),
+        (classifiers.get("kernel_ridge"), "opinion_laplace_kernel", "DCP"),
+        (default_candidates("error")["kernel_blend"], "opinion_random_forest", "kDN"),
     ],
 )
 def test_kin_is_found_inside_pipelines_too(estimator, hidden, shown):

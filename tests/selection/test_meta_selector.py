@@ -144,7 +144,7 @@ def test_a_failing_candidate_is_named_and_comes_last():
     with pytest.warns(md.MetadaskWarning, match="Broken: RuntimeError: out of order"):
         model = md.MetaSelector([Broken(), "default"], repeats=1).fit(X, y)
     assert model.ranking_.index[-1] == "Broken"
-    assert model.ranking_.notna().all(axis=1).sum() == 13
+    assert model.ranking_.notna().all(axis=1).sum() == 15
     with pytest.raises(md.MetadaskError, match="Every candidate failed"):
         md.MetaSelector([Broken()], repeats=1).fit(X, y)
 

@@ -1,14 +1,14 @@
-from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from sklearn.datasets import load_iris, load_wine
 
 import metadask as md
+from metadask.cli import main
+from metadask.meta import save_arrays
 from metadask.meta.blocks import REAL
-from metadask.selection.advisor.network import ERROR_UNIT, RELATIVE_ERROR, Network
+from metadask.selection.advisor.network import ERROR_UNIT, EVIDENCE_VERSION, RELATIVE_ERROR, Network
 from metadask.selection.advisor.portfolio import PANEL, default_candidates
 from metadask.selection.training import fitting, lessons
 from metadask.selection.training.syllabus import Syllabus, gather_syllabus
@@ -25,11 +25,11 @@ from metadask.validation import full_pipeline
 def made_up(n_tasks=480):
     """True errors that CV sees through noise, and that a second feature gives away."""
     rng = np.random.default_rng(0)
-    truth = 0.3 + rng.normal(0, 0.03, (n_tasks, 16))
+    truth = 0.3 + rng.normal(0, 0.03, (n_tasks, len(PANEL) + 3))
     cv_error = truth + rng.normal(0, 0.03, truth.shape)
     tasks = pd.DataFrame({"family": (np.arange(n_tasks) % 12).astype(str)})
     tasks = tasks.assign(kind=REAL, n_train=50)
-    likeness = np.tile(np.eye(16), (n_tasks, 1, 1))
+    likeness = np.tile(np.eye(truth.shape[1]), (n_tasks, 1, 1))
     arrays = cv_error, np.dstack([cv_error, truth]), rng.random((n_tasks, 2)), likeness, truth
     return Syllabus(tasks, *(array.astype(np.float32) for array in arrays))
 
@@ -121,9 +121,8 @@ def test_a_retrained_model_is_used(monkeypatch, tmp_path):
     monkeypatch.setattr(lessons, "_VARIED_PER_BLOCK", 3)
     monkeypatch.setattr(lessons, "_REAL_SIZES", [20])
     tables = [Table("iris", *load_iris(return_X_y=True))]
-    with ThreadPoolExecutor(1) as pool:
-        client = SimpleNamespace(submit=lambda work, block, pure: pool.submit(work, block))
-        syllabus = gather_syllabus(tables, 1, tmp_path, client)
+    syllabus = gather_syllabus(tables, 1, tmp_path, client=None)
+    monkeypatch.setattr(lessons.Block, "contents", lambda _: pytest.fail("computed twice"))
     resumed = gather_syllabus(tables, 1, tmp_path, client=None)
     np.testing.assert_array_equal(resumed.own, syllabus.own)
     fit(syllabus).save(tmp_path / "model")
@@ -134,3 +133,27 @@ def test_a_retrained_model_is_used(monkeypatch, tmp_path):
     )
     assert (own.cv_error - shipped.cv_error).abs().max() == 0
     assert (own.expected_regret - shipped.expected_regret).abs().max() > 0.001
+
+
+@pytest.mark.parametrize(
+    ("about", "message"),
+    [
+        (None, "must be a file from `metadask train selector`"),
+        ({"evidence": 0}, "Retrain"),
+        ({"evidence": EVIDENCE_VERSION, "members": 1}, "not a complete selector"),
+    ],
+)
+def test_an_unusable_model_is_refused(tmp_path, about, message):
+    if about:
+        save_arrays(tmp_path / "model", "selector", about, {})
+    with pytest.raises(md.MetadaskError, match=message):
+        md.MetaSelector(model=tmp_path / "model").fit(*load_iris(return_X_y=True))
+
+
+@pytest.mark.parametrize("model", ["selector", "assessor"])
+def test_training_does_not_start_without_a_folder_for_its_result(tmp_path, model):
+    paths = [f"--out={tmp_path / 'absent/m.npz'}", f"--work={tmp_path / 'work'}"]
+    result = CliRunner().invoke(main, ["train", model, "--tables=bundled", *paths])
+    assert result.exit_code == 1
+    assert "There is no folder" in result.stderr
+    assert not list(tmp_path.iterdir())

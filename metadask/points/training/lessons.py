@@ -10,9 +10,10 @@ import numpy as np
 from metadask import classifiers
 from metadask.common.seeds import rng_for, seed_for
 from metadask.meta.blocks import DERIVED, REAL, VARIED, TaskBlock
+from metadask.meta.saved import Contents
 from metadask.points.answers import out_of_fold
 from metadask.points.jury import Jury
-from metadask.points.network import as_matrix
+from metadask.points.network import EVIDENCE_VERSION, as_matrix
 from metadask.points.pooling import of_class
 from metadask.points.record import Record
 from metadask.points.training.pupils import Pupil, random_pupils, yardstick_pupils
@@ -31,6 +32,7 @@ _VARIED_PER_BLOCK = 20
 _FAMILIES_PER_VARIED_BLOCK = 24
 _FEWEST_ROWS, _MOST_ROWS = 15, 2_000
 _HANDICAP_EVERY = 16
+_N_SCALARS = 3
 _FOREST = classifiers.ExtraTrees(n_estimators=300)
 
 
@@ -50,6 +52,18 @@ class Lesson(NamedTuple):
 
 
 class Block(TaskBlock):
+    file_kind = "block of assessor lessons"
+    evidence_version = EVIDENCE_VERSION
+
+    def contents(self) -> Contents:
+        lessons = list(self.lessons())
+        arrays = {
+            f"{number}-{name}": np.asarray(getattr(lesson, name))
+            for number, lesson in enumerate(lessons)
+            for name in Lesson._fields[_N_SCALARS:]
+        }
+        return {"lessons": [each[:_N_SCALARS] for each in lessons]}, arrays
+
     def lessons(self) -> Iterator[Lesson]:
         universe = self._universe()
         for place, n_train in enumerate(self._sizes()):
@@ -78,6 +92,14 @@ class Block(TaskBlock):
         sizes = rng.lognormal(np.log(120), 0.85, int(np.ceil(count)))
         most = min(_MOST_ROWS, 0.6 * len(self.table.y)) if self.table else _MOST_ROWS
         return np.maximum(sizes.clip(max=most), _FEWEST_ROWS).round().astype(int).tolist()
+
+
+def lessons_in(contents: Contents) -> list[Lesson]:
+    about, arrays = contents
+    return [
+        Lesson(*scalars, *(arrays[f"{number}-{name}"] for name in Lesson._fields[_N_SCALARS:]))
+        for number, scalars in enumerate(about["lessons"])
+    ]
 
 
 def blocks_of(tables: Sequence[Table], rounds: int) -> list[Block]:

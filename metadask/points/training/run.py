@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from metadask.common.checks import whole_number
-from metadask.common.errors import MetadaskError
 from metadask.meta import family_codes, family_folds
 from metadask.meta.blocks import REAL
+from metadask.meta.shelf import shelved
 from metadask.points.jury import MOST_CLASSES
 from metadask.points.training.fitting import N_MEMBERS, fit_network
 from metadask.points.training.judging import marks
-from metadask.points.training.lessons import Block, Lesson, blocks_of
-from metadask.points.training.shelf import lessons_of
+from metadask.points.training.lessons import Block, Lesson, blocks_of, lessons_in
 from metadask.tables import Table, load_tables
 
 FOLDS = 4
@@ -44,10 +43,10 @@ def train_assessor(
 ) -> Trained:
     """Write the model to `out`. `work` keeps the lessons, and a model without each fold."""
     rounds = whole_number("rounds", rounds, least=1, most=100)
-    if not out.parent.is_dir():
-        raise MetadaskError(f"There is no folder {out.parent} to save the model in.")
     tables = load_tables(source, max_classes=MOST_CLASSES)
-    lessons = lessons_of(blocks_of(tables, rounds), work, client, progress)
+    blocks = blocks_of(tables, rounds)
+    kept = zip(blocks, shelved(blocks, work, client, progress=progress), strict=True)
+    lessons = [(block, lesson) for block, contents in kept for lesson in lessons_in(contents)]
     sizes = len(tables), len({table.family for table in tables}), len(lessons)
     about = dict(zip(("tables", "families", "lessons"), sizes, strict=True))
     fit_network(lessons, N_MEMBERS, seed).save(out, {**about, "rounds": rounds, "seed": seed})

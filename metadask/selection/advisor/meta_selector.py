@@ -86,12 +86,14 @@ class MetaSelector(ClassifierMixin, BaseEstimator):
         )
         seed = int(check_random_state(self.random_state).randint(2**31))
         candidates = resolve_candidates(self.candidates, metric, seed)
+        network = shipped_network() if self.model is None else Network.load(self.model)
         train, codes = _checked_rows(X, y, groups)
         folds = self._folds(train, codes, seed)
         found = examine(train, folds, candidates, metric=metric, preprocess=preprocess, seed=seed)
         _report_failures(found, len(candidates))
         self.trust_ = _trust(train, found)
-        self._rank(found, list(candidates), len(train) if codes is None else codes.max() + 1)
+        n_independent = len(train) if codes is None else codes.max() + 1
+        self._rank(network, found, list(candidates), n_independent)
         self.candidates_ = {
             name: full_pipeline(estimator, preprocess=preprocess)
             for name, estimator in candidates.items()
@@ -121,9 +123,10 @@ class MetaSelector(ClassifierMixin, BaseEstimator):
         n_folds = whole_number("folds", self.folds, least=2)
         return assign_folds(train.codes, n_folds, range(repeats), seed, groups)
 
-    def _rank(self, found: Examination, names: list[str], n_independent: int) -> None:
+    def _rank(
+        self, network: Network, found: Examination, names: list[str], n_independent: int
+    ) -> None:
         cv_error, own, context, likeness = found.portrait
-        network = shipped_network() if self.model is None else Network.load(self.model)
         outputs = network.outputs(own[None], context[None])[0]
         verdict = Verdict(cv_error, outputs, likeness, n_independent, self.trust_)
         working = [name for name in names if name not in found.failures]

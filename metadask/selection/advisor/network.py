@@ -13,10 +13,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from metadask.meta import load_arrays, save_arrays
+from metadask.meta import load_meta_model, save_arrays
 from metadask.meta.layers import activations
 
 SHIPPED = Path(__file__).with_name("selector.npz")
+
+EVIDENCE_VERSION = 1
+"""Raise it with any change to the default candidates or to the portrait, and retrain."""
 
 # The outputs for a classifier. The first two are in units of `ERROR_UNIT`.
 RELATIVE_ERROR, LOG_SPREAD, ERROR_QUANTILES = 0, 1, slice(2, 5)
@@ -80,11 +83,15 @@ class Network:
             arrays |= {f"{number}/summary/{place}": layer for place, layer in enumerate(summary)}
             arrays |= {f"{number}/judge/{place}": layer for place, layer in enumerate(judge)}
             arrays[f"{number}/direct"] = direct
-        save_arrays(path, _KIND, {"members": len(self.members)}, arrays)
+        about = {"members": len(self.members), "evidence": EVIDENCE_VERSION}
+        save_arrays(path, _KIND, about, arrays)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        about, arrays = load_arrays(path, _KIND)
+        return load_meta_model(path, _KIND, EVIDENCE_VERSION, cls._of, "metadask train selector")
+
+    @classmethod
+    def _of(cls, about: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
         members = [
             Member(
                 _layers(arrays, f"{number}/summary/"),

@@ -18,6 +18,7 @@ _SINGLE: dict[str, tuple[str, dict[str, Any]]] = {
     "naive_bayes": ("naive_bayes", {}),
     "knn": ("knn", {}),
     "rbf_svm": ("rbf_svm", {"C": 3.0}),
+    "kernel_ridge": ("kernel_ridge", {}),
     "random_forest": ("random_forest", {}),
     "extra_trees": ("extra_trees", {}),
     "bagged_trees": ("random_forest", {"n_estimators": 50, "max_features": 0.6}),
@@ -26,6 +27,7 @@ _BLENDS = {
     "linear_blend": ("logistic", "linear_svm", "lda"),
     "tree_blend": ("random_forest", "extra_trees", "bagged_trees"),
     "blend": ("logistic", "lda", "rbf_svm", "random_forest", "extra_trees", "bagged_trees"),
+    "kernel_blend": ("kernel_ridge", "tree_blend"),
 }
 
 _ALL = "default"
@@ -36,16 +38,19 @@ N_SINGLE = len(_SINGLE)
 
 def default_candidates(metric: str) -> dict[str, Any]:
     """Unfitted estimators by name. For balanced error they make up for unequal classes."""
-    balanced = metric == "balanced_error"
-    single = {name: classifiers.get(kind, **options) for name, (kind, options) in _SINGLE.items()}
-    blends = {
-        name: Blend([single[member] for member in members], balanced=balanced)
-        for name, members in _BLENDS.items()
+    plain: dict[str, Any] = {
+        name: classifiers.get(kind, **options) for name, (kind, options) in _SINGLE.items()
     }
-    if balanced:
-        # Not knn: its smoothed votes would hand every doubtful point to the rarest class.
-        single |= {name: Blend([single[name]], balanced=True) for name in single if name != "knn"}
-    return single | blends
+    for name, members in _BLENDS.items():
+        plain[name] = Blend([plain[member] for member in members])
+    if metric != "balanced_error":
+        return plain
+    # Not knn: its smoothed votes would hand every doubtful point to the rarest class.
+    return plain | {
+        name: Blend([plain[member] for member in _BLENDS.get(name, [name])], balanced=True)
+        for name in plain
+        if name != "knn"
+    }
 
 
 def resolve_candidates(specs: Any, metric: str, seed: int) -> dict[str, Any]:

@@ -9,9 +9,12 @@ import numpy as np
 from metadask.common.folds import assign_folds
 from metadask.common.seeds import rng_for, seed_for
 from metadask.meta.blocks import DERIVED, REAL, VARIED, TaskBlock
+from metadask.meta.saved import Contents
 from metadask.selection.advisor.bench import Bench
+from metadask.selection.advisor.network import EVIDENCE_VERSION
 from metadask.selection.advisor.observation import Answers, Observation, observation_of
 from metadask.selection.advisor.portfolio import default_candidates
+from metadask.selection.advisor.portrait import Portrait, portrait_of
 from metadask.selection.advisor.probes import with_probes
 from metadask.selection.advisor.scope import FEWEST_ROWS, MOST_CLASSES, MOST_ROWS
 from metadask.selection.advisor.traits import traits_of
@@ -41,6 +44,20 @@ class Lesson(NamedTuple):
 
 
 class Block(TaskBlock):
+    file_kind = "block of selector lessons"
+    evidence_version = EVIDENCE_VERSION
+
+    def contents(self) -> Contents:
+        origin = {name: getattr(self, name) for name in ("kind", "source", "family", "round")}
+        tasks, rows = [], []
+        for seen, metric, true_error in self.lessons():
+            sizes = {"n_train": len(seen.y), "n_classes": seen.logits.shape[-1]}
+            tasks.append({**origin, "metric": metric, **sizes})
+            rows.append((*portrait_of(seen, metric), true_error))
+        names = (*Portrait._fields, "true_error")
+        arrays = {name: np.array([row[n] for row in rows], "f4") for n, name in enumerate(names)}
+        return {"tasks": tasks}, arrays
+
     def lessons(self) -> Iterator[Lesson]:
         for drawn, seed in self.draws():
             both = self.kind == REAL or seed % _BALANCED_EVERY == 0

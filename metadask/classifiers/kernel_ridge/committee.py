@@ -1,0 +1,137 @@
+"""The members of the committee, their weights, and the estimator."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from metadask.classifiers.base import CompiledClassifier, Model
+from metadask.classifiers.batch import Predictions
+from metadask.classifiers.decisions import decided
+from metadask.classifiers.kernel_ridge.machine import Machine, fit_machine
+from metadask.classifiers.kernel_ridge.shapes import (
+    Distance,
+    Shape,
+    additive,
+    euclidean,
+    laplace,
+    linear,
+    manhattan,
+    matern,
+)
+from metadask.classifiers.kernel_ridge.spaces import Seen, Spaces
+from metadask.common.checks import whole_number
+
+MOST_ROWS = 10_000
+
+_SUPPLE, _MIDDLING, _STIFF = 0.05, 0.3, 1.5
+# For each space and distance, the kernels with their ridges.
+_MEMBERS: dict[tuple[str, Distance], dict[Shape, list[float]]] = {
+    ("tamed", euclidean): {linear: [_SUPPLE, _STIFF], matern: [_STIFF]},
+    ("tamed", manhattan): {additive: [_SUPPLE], laplace: [_MIDDLING]},
+    ("weighted", manhattan): {laplace: [_MIDDLING]},
+    ("selective", euclidean): {linear: [_STIFF]},
+    ("whitened", euclidean): {linear: [_SUPPLE], laplace: [_SUPPLE]},
+    ("discriminant", euclidean): {matern: [_SUPPLE, _STIFF]},
+}
+_LEAST_SCORE = 0.01
+_SHARPNESS = 2.1
+_TILE_CELLS = 50_000
+
+
+class Committee(NamedTuple):
+    """`units` are the mean distances among the training rows, and `says` the members' weights."""
+
+    spaces: Spaces
+    units: list[float]
+    machines: list[Machine]
+    says: np.ndarray
+
+    def probabilities(self, points: np.ndarray) -> np.ndarray:
+        kernels = _kernels(_distances(self.spaces.of(points), self.spaces.rows), self.units)
+        scores = [
+            kernel @ machine.weights + machine.offsets
+            for (kernel, _), machine in zip(kernels, self.machines, strict=True)
+        ]
+        return np.einsum("m,mpc->pc", self.says, _probabilities(np.array(scores)))
+
+
+@dataclass(eq=False)
+class CommitteeModel(Model):
+    """With nothing to learn from, there is no `committee` and the class `shares` are the answer."""
+
+    shares: np.ndarray
+    committee: Committee | None
+
+    def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
+        raw, known = self.shares[:, None].repeat(len(points), axis=1), self.shares > 0
+        if self.committee is not None:
+            step = max(64, _TILE_CELLS // len(self.committee.machines[0].weights))
+            for start in range(0, len(points), step):
+                tile = slice(start, start + step)
+                raw[known, tile] = self.committee.probabilities(points[tile]).T
+        return decided(raw, with_scores, "values")
+
+
+class RidgeCommittee(CompiledClassifier):
+    """Eleven kernel ridge classifiers, from linear to local, weighted by leave-one-out loss.
+
+    Parameters
+    ----------
+    max_rows : int
+        Of more rows than this, it learns from so many, evenly spaced within the classes.
+    """
+
+    gives_probabilities = True
+
+    def __init__(self, *, max_rows: int = 1_000) -> None:
+        self.max_rows = max_rows
+
+    def check_parameters(self) -> None:
+        whole_number("max_rows", self.max_rows, least=2, most=MOST_ROWS)
+
+    def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> CommitteeModel:
+        if len(y) > self.max_rows:
+            spaced = np.linspace(0, len(y) - 1, self.max_rows).round().astype(np.int64)
+            kept = np.argsort(y, kind="stable")[spaced]
+            X, y = X[kept], y[kept]
+        shares = np.bincount(y, minlength=n_classes) / len(y)
+        targets = (y[:, None] == np.flatnonzero(shares)).astype(np.float64)
+        can_learn = targets.shape[1] > 1 and (X[0] != X).any()
+        return CommitteeModel(shares, _convened(X, targets) if can_learn else None)
+
+
+def _convened(X: np.ndarray, targets: np.ndarray) -> Committee:
+    spaces = Spaces(X, targets)
+    distances = list(_distances(spaces.rows, spaces.rows))
+    units = [float(each.sum() / each.size) for each in distances]
+    fits = [fit_machine(kernel, targets, ridge) for kernel, ridge in _kernels(distances, units)]
+    machines, left_out = zip(*fits, strict=True)
+    losses = ((_probabilities(np.array(left_out)) - targets) ** 2).sum(axis=(1, 2)) / len(X)
+    # A lead counts for more the more rows show it, and the lower the losses are.
+    evidence = np.sqrt(len(X) / (losses.min() + 0.02))
+    says = np.exp(-_SHARPNESS * evidence * (losses - losses.min()))
+    return Committee(spaces, units, list(machines), says / says.sum())
+
+
+def _distances(points: Seen, rows: Seen) -> Iterator[np.ndarray]:
+    return (distance(points[space], rows[space]) for space, distance in _MEMBERS)
+
+
+def _kernels(
+    distances: Iterable[np.ndarray], units: list[float]
+) -> Iterator[tuple[np.ndarray, float]]:
+    """Each member's kernel matrix and ridge."""
+    for values, unit, shapes in zip(distances, units, _MEMBERS.values(), strict=True):
+        scaled = values * (1 / unit)
+        for shape, ridges in shapes.items():
+            kernel = shape(scaled)
+            yield from ((kernel, ridge) for ridge in ridges)
+
+
+def _probabilities(scores: np.ndarray) -> np.ndarray:
+    """Ridge scores sum to 1 but are too timid. A power, unlike a softmax, spares rare classes."""
+    floored = np.maximum(scores, _LEAST_SCORE)
+    weights = floored * np.sqrt(floored)
+    return weights / (weights @ np.ones(scores.shape[-1]))[..., None]
