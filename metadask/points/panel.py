@@ -110,7 +110,7 @@ class Panel:
         self.models["greedy_trees"] = self._forest("greedy_trees", plain, y)
         self.relevance = spaces.relevance(self.models["greedy_trees"], plain.shape[1])
         self.whitening, self.oblique = spaces.discriminant_axes(plain, targets)
-        tamed = _tamed(plain[fewer], self.ranks.of(plain[fewer]))
+        tamed = _tamed(plain[fewer], self.ranks.own[fewer])
         self.metric = spaces.learnt_metric(tamed, targets[fewer])
 
     def _spaces(self, X: np.ndarray) -> dict[str, np.ndarray]:
