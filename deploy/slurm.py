@@ -68,6 +68,7 @@ def _cluster(logs: Path, *, cores: int, minutes: int, scratch: str, **job: Any) 
         worker_extra_args=[
             f"--lifetime={_LIFETIME * seconds:.0f}s",
             f"--lifetime-stagger={_STAGGER * seconds:.0f}s",
+            "--dashboard-address=127.0.0.1:0",  # TLS does not cover a worker's own web pages.
         ],
         # Under Dask, glibc would page in every large temporary array anew.
         job_script_prologue=["export MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TOP_PAD_=67108864"],

@@ -22,6 +22,7 @@ _SPARE_TASKS = 2  # Work that waits is what makes an adaptive cluster grow.
 _TICK_SECONDS = 1.0
 _RATE_SECONDS = 60.0
 _DRAIN_SECONDS = 5.0
+_FETCH_SECONDS = 5.0
 _MOST_LOSSES = 3
 _LOST = (
     "The connection to the Dask scheduler was lost, or its tasks were cancelled. "
@@ -98,18 +99,18 @@ class Driver:
             self._receive(self._landed.get())
 
     def _receive(self, future: Future) -> None:
-        if future.status in ("lost", "pending"):
+        try:
+            receipt = _fetch(future)
+        except BaseException:
+            del self._flying[future]
+            future.release()
+            raise
+        if receipt is None:
             # Its worker died holding the receipt. Waiting for the rerun would stall all others.
             future.add_done_callback(self._landed.put)
             return
         piece = self._flying.pop(future)
-        try:
-            receipt = future.result()
-        except KilledWorker:
-            # The workers may have been taken away, or killed by this task: a sandbox will tell.
-            receipt = Receipt(0, 0.0)
-        finally:
-            future.release()
+        future.release()
         if not receipt.datasets:
             if piece.lost_workers < _MOST_LOSSES:
                 self._queue.put(replace(piece, lost_workers=piece.lost_workers + 1))
@@ -136,6 +137,21 @@ class Driver:
                 self._collect()
         for future in self._flying:
             future.release()
+
+
+def _fetch(future: Future) -> Receipt | None:
+    """None if the receipt is not to be had for now."""
+    if future.status in ("lost", "pending"):
+        return None
+    try:
+        return future.result(_FETCH_SECONDS)
+    except KilledWorker:
+        # The workers may have been taken away, or killed by this task: a sandbox will tell.
+        return Receipt(0, 0.0)
+    except TimeoutError:
+        if future.status == "error":
+            raise  # The task's own.
+        return None
 
 
 def count_cells(pieces: Sequence[Piece]) -> int:

@@ -1,17 +1,21 @@
 """The commands in the files, as local processes. Only hosts, ports and mount points are changed."""
 
 import re
+import shutil
 import subprocess
 import sys
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+import xarray as xr
 from click.testing import CliRunner
 
 from deploy import slurm
-from metadask.store import read_status
+from metadask.cli.study_file import read_study
+from metadask.store import open_results, read_status
 from tests.deploy.test_files import DEPLOY, documents
-from tests.engine.processes import Processes, can_run, free_port
+from tests.engine.processes import Processes, can_run, free_port, is_listening, until
 
 STUDY = 'universe = "gaussian-banana"\nclassifiers = ["nearest_mean"]\nn_datasets = 4\n'
 
@@ -24,6 +28,11 @@ def processes():
 
 def on_loopback(command, dashboard=0):
     return [*command, "--host", "127.0.0.1", "--dashboard-address", f"127.0.0.1:{dashboard}"]
+
+
+def fetch(port, path):
+    with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}{path}") as reply:
+        return reply.read()
 
 
 def container(part):
@@ -55,6 +64,21 @@ with connect() as client:
     assert processes.python(notebook, env=settings).wait(timeout=240) == 0
 
 
+def test_composes_jupyter_serves_only_those_with_its_token(processes, tmp_path):
+    port = free_port()
+    local = {"0.0.0.0": "127.0.0.1", "8888": port}
+    words = documents("compose.yaml")[0]["services"]["jupyter"]["command"]
+    command = [local.get(word, word) for word in words]
+    jupyter = processes.start(
+        *command, "--allow-root", env={"HOME": str(tmp_path)}, cwd=tmp_path, stderr=subprocess.PIPE
+    )
+    token = next(filter(None, map(re.compile(r"token=(\w+)").search, jupyter.stderr)))[1]
+    until(lambda: is_listening(port))
+    assert b'"python3"' in fetch(port, f"/api/kernelspecs?token={token}")
+    with pytest.raises(HTTPError, match="403"):
+        fetch(port, "/api/kernelspecs")
+
+
 def test_the_kubernetes_job(processes, tmp_path):
     study, job = documents("kubernetes/job.yaml")
     cluster = job["spec"]["cluster"]["spec"]
@@ -74,8 +98,7 @@ def test_the_kubernetes_job(processes, tmp_path):
     assert processes.start(*command(job["spec"]["job"]), env=injected).wait(timeout=480) == 0
     assert read_status(tmp_path / "study.zarr")["cells"]["ok"] >= 800
     probe = container(cluster["scheduler"])["readinessProbe"]["httpGet"]["path"]
-    with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{dashboard}{probe}") as reply:
-        assert reply.status == 200
+    assert fetch(dashboard, probe) == b"ok"
 
 
 @pytest.fixture
@@ -94,12 +117,13 @@ def test_the_slurm_script(slurm_arguments):
         assert f"#SBATCH {directive}\n" in script
     for part in ("tls://", "--nthreads 1", "--nworkers 8", "--lifetime=5400s", "stagger=240s"):
         assert part in script
+    assert "--dashboard-address=127.0.0.1:0" in script
     subprocess.run(["bash", "-n"], input=script, text=True, check=True)
 
 
 def test_the_slurm_launcher_with_a_stand_in_for_sbatch(slurm_arguments, processes, tmp_path):
     job, log = f"{tmp_path}/job.$$", f"{tmp_path}/log.$$"
-    edit = "s|^/.*dask_worker|exec & --dashboard-address 127.0.0.1:0|"
+    edit = "s|^/.*dask_worker|exec &|"
     stand_ins = {
         "sbatch": f'sed "{edit}" "$1" >{job}; bash {job} >{log} 2>&1 & echo $!',
         "scancel": 'kill "$1"',
@@ -112,3 +136,16 @@ def test_the_slurm_launcher_with_a_stand_in_for_sbatch(slurm_arguments, processe
     assert launcher.wait(timeout=480) == 0
     assert read_status(tmp_path / "study.zarr")["complete"]
     assert not list(tmp_path.glob(".dask-jobqueue*")), "the temporary keys were left behind"
+
+
+def test_the_launcher_on_slurm_with_a_cancelled_job(slurm_arguments, processes, client, tmp_path):
+    if not shutil.which("slurmd") or not can_run("unshare", "--net", "ip", "link"):
+        pytest.skip("needs SLURM, and root for a network namespace")
+    study, store = tmp_path / "study.toml", tmp_path / "study.zarr"
+    study.write_text(STUDY.replace("n_datasets = 4", "n_datasets = 8000"))
+    site = ["unshare", "--net", sys.executable, "-m", "tests.deploy.slurm_site", tmp_path, store]
+    job = ["--jobs", 1, "--cores", 1, "--memory", "2GiB"]
+    assert processes.start(*site, *slurm_arguments, *job).wait(timeout=480) == 0
+    assert (tmp_path / "metadask-2.err").exists(), "the first job finished the study"
+    undisturbed = read_study(study).run(tmp_path / "undisturbed.zarr", client)
+    xr.testing.assert_equal(open_results(store), undisturbed)

@@ -4,6 +4,7 @@ import json
 from importlib.metadata import distribution
 
 import jsonschema
+import kubernetes_validate
 import pytest
 import yaml
 from dockerfile_parse import DockerfileParser
@@ -53,6 +54,17 @@ def test_manifests_fit_the_operators_definitions(name):
     cluster = resource["spec"]["cluster"]["spec"] if name == "job" else resource["spec"]
     selector = cluster["scheduler"]["service"]["selector"]
     assert selector["dask.org/cluster-name"] == resource["metadata"]["name"]
+
+
+@pytest.mark.parametrize("version", ["1.28", "1.37"])
+def test_the_other_resources_fit_the_definitions_of_kubernetes(version):
+    study, job = documents("kubernetes/job.yaml")
+    claim, policy = documents("kubernetes/shared.yaml")
+    for resource in (study, claim, policy):
+        kubernetes_validate.validate(resource, version, strict=True)
+    data, settings = job["spec"]["job"]["spec"]["volumes"]
+    assert data["persistentVolumeClaim"]["claimName"] == claim["metadata"]["name"]
+    assert settings["configMap"]["name"] == study["metadata"]["name"]
 
 
 def test_the_image_copies_what_exists_and_does_not_run_as_root():

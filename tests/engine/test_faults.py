@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import dask
 import pytest
+from distributed import Future
 
 from metadask import MetadaskError
 from metadask.store import open_results, read_status, verify
@@ -51,6 +52,24 @@ def test_a_killed_worker_and_then_a_killed_scheduler(store, processes, client):
     with pytest.raises(MetadaskError, match="scheduler was lost"):
         running.result()
     assert_right(QUICK.run(store, client), QUICK)
+
+
+def test_a_run_can_be_cancelled_after_its_last_worker_died_with_a_receipt(
+    store, processes, monkeypatch
+):
+    _, address = processes.scheduler()
+    worker, fetch = processes.worker(address), Future.result
+
+    def fetch_too_late(future, *arguments):
+        processes.kill(worker)
+        return fetch(future, *arguments)
+
+    monkeypatch.setattr(Future, "result", fetch_too_late)
+    running = SLOW.start(store, address)
+    until(lambda: worker.returncode is not None)
+    until(lambda: not running.progress.workers, seconds=60)
+    running.cancel()
+    assert cells_ok(store)
 
 
 def test_a_killed_client_whose_tasks_run_on_while_the_store_grows(store, processes, client):
