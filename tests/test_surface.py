@@ -16,7 +16,8 @@ NAMES = """
     write_report
 """
 COMMANDS = """
-    assess describe evaluate export list predict report reproduce run select status train verify
+    assess cancel describe evaluate export list predict report reproduce run select status train
+    verify
 """
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from metadask.cli.assess import assess
+from metadask.cli.cancel import cancel
 from metadask.cli.describe import describe
 from metadask.cli.evaluate import evaluate
 from metadask.cli.export import export
@@ -52,6 +53,7 @@ def main() -> None:
 main.add_command(run)
 main.add_command(reproduce)
 main.add_command(status)
+main.add_command(cancel)
 main.add_command(verify)
 main.add_command(evaluate)
 main.add_command(list_names)

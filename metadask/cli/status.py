@@ -50,6 +50,8 @@ def _activity(state: dict[str, Any]) -> str:
         return "Complete."
     if state["error"]:
         return f"Stopped by an error: {state['error']}"
+    if not running and state["detached"]:
+        return "Handed to a cluster, and waiting for a worker there unless the cluster has gone."
     if not running:
         return "Not running; run the study again to go on."
     if not running["workers"]:

@@ -13,7 +13,6 @@ from metadask.measures import Sample
 from metadask.store import Layout, Status, Unit, Variable
 from metadask.tables import Rows
 from metadask.universes.base import Draw, LeftOut
-from metadask.universes.function import Function
 from metadask.validation import Trial
 
 DATASET = Unit(None, "dataset")
@@ -51,7 +50,7 @@ class CombinationJob(Job):
             series={name: series[name] for name in sampling.draws},
             draws=sampling.draws,
             sizes=sampling.sizes,
-            user_generator=isinstance(sampling.universe, Function),
+            shares_user_code=sampling.universe.runs_user_code,
             **parts,
         )
 

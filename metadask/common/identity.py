@@ -9,9 +9,12 @@ import functools
 import math
 from collections.abc import Mapping
 from hashlib import blake2b
+from numbers import Real
 from typing import Any
 
 import numpy as np
+
+from metadask.common.credentials import HIDDEN, names_a_secret, without_secrets
 
 _LONGEST_LISTED_ARRAY = 16
 
@@ -22,10 +25,12 @@ def identify(value: Any) -> Any:
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):
         return repr(value)
-    if value is None or isinstance(value, str | int | float):
+    if isinstance(value, str):
+        return without_secrets(value)
+    if value is None or isinstance(value, int | float):
         return value
     if isinstance(value, Mapping):
-        return {str(key): identify(item) for key, item in value.items()}
+        return {str(key): _identify_named(str(key), item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [identify(item) for item in value]
     if isinstance(value, set | frozenset):
@@ -39,6 +44,11 @@ def identify(value: Any) -> Any:
     if hasattr(value, "__qualname__"):
         return value.__qualname__
     return {"class": type(value).__name__, **identify(_parameters(value))}
+
+
+def _identify_named(name: str, value: Any) -> Any:
+    """A secret is no part of an identity, which is stored, so it can also be changed."""
+    return HIDDEN if names_a_secret(name) and not isinstance(value, Real) else identify(value)
 
 
 def _identify_array(array: np.ndarray) -> Any:

@@ -1,7 +1,7 @@
 """Catching edits to the user's code, which no name or parameter shows, by recomputing a cell."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -35,8 +35,9 @@ class _Sample:
 def refuse_edited_code(plan: Plan, client: Client | None) -> None:
     """`plan` holds the store as it is, before any growth."""
     samples = list(_samples(plan))
-    checks = [partial(_has_changed, plan.packed, plan.rules.time_limit, each) for each in samples]
-    if client is None:
+    rules = replace(plan.rules, raise_errors=False)
+    checks = [partial(_has_changed, plan.packed, rules, each) for each in samples]
+    if client is None or not client.nthreads():  # A batch system's first worker may take hours.
         changed = [check() for check in checks]
     else:
         keys = [f"metadask_check_code-{uuid4().hex}" for _ in checks]
@@ -55,7 +56,7 @@ def refuse_edited_code(plan: Plan, client: Client | None) -> None:
 def _samples(plan: Plan) -> Iterator[_Sample]:
     """The first successful cell of each unit that the user's code has a hand in."""
     layout, manifest = plan.layout, plan.manifest
-    unchecked = {unit.key for unit in layout.units if unit.lane or layout.user_generator}
+    unchecked = {unit.key for unit in layout.units if unit.lane or layout.shares_user_code}
     unchecked &= {unit.key for unit in manifest.units}
     if not unchecked:
         return
@@ -63,16 +64,17 @@ def _samples(plan: Plan) -> Iterator[_Sample]:
     for block in blocks_of(plan.location, manifest, layout):
         for slot in (slot for slot in block.lane.slots if slot.unit.key in unchecked):
             marks = block.record().of(slot.unit.key)[: len(asked[block.span])]
-            offsets = np.flatnonzero(asked[block.span] & (marks["outcome"] == Status.OK)).tolist()
+            succeeded = np.isin(marks["outcome"], (Status.OK, Status.FALLBACK))
+            offsets = np.flatnonzero(asked[block.span] & succeeded).tolist()
             if offsets:
                 unchecked.remove(slot.unit.key)
                 repeats = range(min(int(marks["repeats"][offsets[0]]), layout.repeats))
                 yield _Sample(block, slot, offsets[0], plan.address(block, offsets[0]), repeats)
 
 
-def _has_changed(packed: bytes, time_limit: float | None, sample: _Sample) -> bool:
+def _has_changed(packed: bytes, rules: Rules, sample: _Sample) -> bool:
     stored = read_cell(sample.block, sample.slot, sample.offset)
-    with computer(packed, Rules(time_limit), isolate=True) as compute:
+    with computer(packed, rules, isolate=True) as compute:
 
         def recompute() -> Cell:
             return compute(sample.address, [sample.slot.unit], sample.repeats)[0]

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import cloudpickle
 from threadpoolctl import ThreadpoolController
 
+from metadask.common.credentials import without_secrets
 from metadask.common.errors import MetadaskError
 from metadask.engine.job import Address, Job
 from metadask.store.layout import Cell, Status, Unit
@@ -61,7 +62,7 @@ def _with_text(cell: Cell, raise_errors: bool, unit: Unit, address: Address) -> 
         error.add_note(f"In {describe(unit, address)}.")
         raise error
     text = cause if isinstance(cause, str) else f"{type(cause).__name__}: {cause}"
-    return cell._replace(cause=" ".join(text.split())[:_LONGEST_CAUSE])
+    return cell._replace(cause=without_secrets(" ".join(text.split()))[:_LONGEST_CAUSE])
 
 
 def describe(unit: Unit, address: Address) -> str:

@@ -12,8 +12,16 @@ from distributed import Client, Future, KilledWorker, Reschedule, fire_and_forge
 from metadask.common.errors import MetadaskError
 from metadask.engine.driver import ClusterLostError, Driver
 from metadask.engine.plan import Plan
-from metadask.store.activity import Progress, is_current, live_progress, publish_error
-from metadask.store.locks import writer_lock
+from metadask.store.activity import (
+    Progress,
+    handed_over,
+    is_current,
+    live_progress,
+    note_hand_over,
+    publish_error,
+)
+from metadask.store.location import Location
+from metadask.store.locks import StoreBusyError, writer_lock
 
 _LOCK_PATIENCE = 60.0
 _WATCH_SECONDS = 0.5
@@ -21,16 +29,34 @@ _WATCH_SECONDS = 0.5
 
 def hand_over(plan: Plan, client: Client, token: str) -> Future:
     """The driver waits for the caller to release the writer's lock."""
-    future = client.submit(partial(_drive, plan, token), key=f"metadask_driver-{token}", priority=1)
+    note_hand_over(plan.location, token)
+    future = client.submit(partial(_drive, plan, token), key=_key(token), priority=1)
     fire_and_forget(future)
-
-    def is_kept(key: str, dask_scheduler: Any) -> bool:
-        return any(task.key == key for task in dask_scheduler.clients["fire-and-forget"].wants_what)
-
     # Messages leave in batches, and this process may be about to exit.
-    while not future.done() and not client.run_on_scheduler(is_kept, future.key):
+    while not future.done() and not _is_kept(client, token):
         time.sleep(_WATCH_SECONDS / 10)
     return future
+
+
+def refuse_second_run(location: Location, client: Client | None) -> None:
+    """While a detached run waits for its first worker, only its scheduler knows that it lives."""
+    token = handed_over(location)
+    if token and client and _is_kept(client, token):
+        raise StoreBusyError(
+            f"This cluster already has a detached study for {location}. Wait for it, or stop it "
+            "with `metadask cancel`."
+        )
+
+
+def _key(token: str) -> str:
+    return f"metadask_driver-{token}"
+
+
+def _is_kept(client: Client, token: str) -> bool:
+    def is_wanted(key: str, dask_scheduler: Any) -> bool:
+        return any(task.key == key for task in dask_scheduler.clients["fire-and-forget"].wants_what)
+
+    return client.run_on_scheduler(is_wanted, _key(token))
 
 
 def watch(

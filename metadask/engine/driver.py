@@ -42,6 +42,7 @@ class Driver:
         self._queue = WorkQueue(pieces, plan.most_per_task)
         self._flying: dict[Future, Piece] = {}
         self._landed: SimpleQueue[Future] = SimpleQueue()
+        self._astray: list[Future] = []
         self._progress = Progress(0, count_cells(pieces))
         self._history = deque([(time.monotonic(), 0)])
         self._next_tick = 0.0
@@ -70,6 +71,8 @@ class Driver:
         if time.monotonic() < self._next_tick:
             return True
         self._next_tick = time.monotonic() + _TICK_SECONDS
+        while self._astray:  # Not sooner: Dask calls back at once for a future that is lost.
+            self._astray.pop().add_done_callback(self._landed.put)
         threads = self._client.scheduler_info(n_workers=0).get("total_threads", 0)
         self._progress = replace(self._progress, workers=threads)
         self._advance(0)
@@ -107,7 +110,7 @@ class Driver:
             raise
         if receipt is None:
             # Its worker died holding the receipt. Waiting for the rerun would stall all others.
-            future.add_done_callback(self._landed.put)
+            self._astray.append(future)
             return
         piece = self._flying.pop(future)
         future.release()

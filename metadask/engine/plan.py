@@ -78,7 +78,7 @@ class Plan:
             offsets=piece.offsets.astype(np.int64),
             series=datasets.names[datasets.series[positions]].tolist(),
             draws=datasets.draws[positions],
-            isolate=piece.lost_workers > 0,
+            isolate=piece.lost_workers > 0 or self.layout.shares_user_code,
             **settings,
         )
         # A key that is still alive on the scheduler would return another task's result.

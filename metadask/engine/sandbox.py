@@ -10,7 +10,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -24,6 +24,7 @@ from distributed.system import MEMORY_LIMIT
 
 from metadask.common.errors import MetadaskError
 from metadask.engine.computing import Compute, describe
+from metadask.engine.edits import last_edit
 from metadask.engine.job import Address
 from metadask.store.layout import Cell, Status, Unit
 
@@ -41,14 +42,23 @@ class Stopped(Exception):
 
 @dataclass(frozen=True)
 class Rules:
-    """How cells are computed: the seconds that one may take, and whether a fault ends the run."""
+    """How cells are computed.
+
+    Attributes
+    ----------
+    time_limit : the seconds that one may take
+    raise_errors : whether a fault ends the run
+    edited : when the user's modules last changed, as the client saw them
+    """
 
     time_limit: float | None = None
     raise_errors: bool = False
+    edited: float = field(default_factory=last_edit)
 
 
 class _Sandbox:
-    def __init__(self) -> None:
+    def __init__(self, edited: float) -> None:
+        self.edited = edited
         self._control, far_end = Pipe()
         self._supervisor = subprocess.Popen(
             [sys.executable, "-u", "-m", f"{__package__}.sandbox_process", str(far_end.fileno())],
@@ -133,7 +143,7 @@ class _Sandbox:
             raise
 
     def _start_runner(self, packed: bytes) -> None:
-        if packed == self._packed:
+        if packed == self._packed and self._runner_lives():
             return
         if self._packed is not None:
             self._end_runner()
@@ -143,6 +153,12 @@ class _Sandbox:
             send_handle(self._control, far_end.fileno(), self._supervisor.pid)
             self._runner = psutil.Process(self._control.recv())
         self._packed = packed
+
+    def _runner_lives(self) -> bool:
+        """Linux may take an idle one for its memory, which is no fault of the next cell."""
+        with suppress(psutil.NoSuchProcess):
+            return self._runner.status() != psutil.STATUS_ZOMBIE
+        return False
 
     def _end_runner(self) -> int:
         self._packed = None
@@ -158,7 +174,7 @@ _idle: list[_Sandbox] = []
 def sandboxed(
     packed: bytes, rules: Rules, should_stop: Callable[[], bool] = lambda: False
 ) -> Iterator[Compute]:
-    sandbox = _take_idle() or _Sandbox()
+    sandbox = _take_idle(rules.edited) or _Sandbox(rules.edited)
     try:
         yield partial(sandbox.compute, packed, rules, should_stop)
     except BaseException:
@@ -173,9 +189,10 @@ def close_idle_sandboxes() -> None:
         sandbox.close()
 
 
-def _take_idle() -> _Sandbox | None:
+def _take_idle(edited: float = 0.0) -> _Sandbox | None:
+    """One that lives and has no outdated module. Others that it comes across are closed."""
     with suppress(IndexError):
-        while not (sandbox := _idle.pop()).is_alive:
+        while not (sandbox := _idle.pop()).is_alive or sandbox.edited < edited:
             sandbox.close()
         return sandbox
     return None

@@ -14,10 +14,10 @@ from dask.system import CPU_COUNT
 from distributed import Client
 
 from metadask.common.checks import whole_number
-from metadask.common.errors import MetadaskError
+from metadask.common.errors import MetadaskError, warn
 from metadask.engine.cluster import check_choice, check_workers, current_client, open_client
 from metadask.engine.computing import pack
-from metadask.engine.detached import hand_over, watch
+from metadask.engine.detached import hand_over, refuse_second_run, watch
 from metadask.engine.driver import Driver, count_cells
 from metadask.engine.estimate import Estimate, estimate
 from metadask.engine.handle import Run, Work
@@ -25,7 +25,7 @@ from metadask.engine.job import Job
 from metadask.engine.plan import Plan
 from metadask.engine.preparation import Options, checked_time_limit, prepare
 from metadask.engine.sandbox import Rules
-from metadask.store.activity import Progress, issue_token
+from metadask.store.activity import Progress, handed_over, issue_token
 from metadask.store.location import Location, StorePath, explaining_faults
 from metadask.store.manifest import find_manifest
 from metadask.store.reconcile import reconcile
@@ -121,6 +121,7 @@ class BaseStudy(ABC):
                 raise MetadaskError(
                     "Detaching needs a client of a cluster that will stay up (--scheduler)."
                 )
+            refuse_second_run(location, connected)
             lock = held.enter_context(ExitStack())
             plan = prepare(self._job(), location, options, connected, lock)
             pieces = plan.missing()
@@ -128,6 +129,8 @@ class BaseStudy(ABC):
             if not pieces:
                 return Run(plan, "", 0, lambda report: Progress(0, 0), held, show=False)
             connected = connected or held.enter_context(open_client(None, workers))
+            if handed_over(location):
+                warn("This run takes over from a detached study that has not finished.")
             token = issue_token(location)
             check_workers(connected, location, token)
             work: Work = Driver(plan, pieces, connected, token).run

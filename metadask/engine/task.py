@@ -17,7 +17,7 @@ from metadask.engine.sandbox import CAN_ISOLATE, Rules, Stopped, sandboxed
 from metadask.store.activity import is_current
 from metadask.store.cells import Batch
 from metadask.store.lanes import Block, Lane
-from metadask.store.layout import Status, Unit
+from metadask.store.layout import Unit
 from metadask.store.records import DONE
 
 _LEAST_SAVE_SECONDS = 2.0
@@ -128,12 +128,8 @@ def _compute_dataset(
     for start, numbers in _slots_by_start(starts):
         units: list[Unit] = [lane.slots[number].unit for number in numbers]
         cells = compute(address, units, range(start, lane.repeats))
-        for number, unit, cell in zip(numbers, units, cells, strict=True):
-            if start and cell.status == Status.FAILED:
-                # A fresh run would have met this failure with all the repeats in hand.
-                batch.add(number, offset, 0, compute(address, [unit], range(lane.repeats))[0])
-            else:
-                batch.add(number, offset, start, cell)
+        for number, cell in zip(numbers, cells, strict=True):
+            batch.add(number, offset, start, cell)
 
 
 @lru_cache(maxsize=64)

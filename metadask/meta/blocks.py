@@ -38,5 +38,6 @@ class TaskBlock(ABC):
     @property
     def name(self) -> str:
         """Changes with anything about the table that changes the tasks."""
-        table = seed_for(self.source, self.table.digest() if self.table else "", self.n_relatives)
+        content = self.table.digest() if self.table else ""
+        table = seed_for(self.source, self.family, content, self.n_relatives)
         return f"{self.kind}-{table:016x}-{self.round}"

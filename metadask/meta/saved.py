@@ -68,8 +68,10 @@ def load_meta_model(
     if about.get("evidence") != evidence_version:
         raise MetadaskError(f"{path} was trained by another version of metadask. Retrain it.")
     try:
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("some of its weights are not numbers")
         return build(about, arrays)
-    except (KeyError, ValueError, TypeError) as error:
+    except (LookupError, ValueError, TypeError) as error:
         raise MetadaskError(f"{path} is not a complete {kind}: {error}") from error
 
 

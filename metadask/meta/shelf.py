@@ -2,7 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -11,7 +13,6 @@ from tqdm.auto import tqdm
 from metadask.meta.blocks import TaskBlock
 from metadask.meta.saved import Contents, load_arrays, save_arrays
 
-# Enough to keep the other workers busy while one has a slow table.
 _BLOCKS_AHEAD = 200
 
 
@@ -22,23 +23,26 @@ def shelved(
     folder.mkdir(parents=True, exist_ok=True)
     paths = {block: folder / f"{block.name}-v{block.evidence_version}.npz" for block in blocks}
     missing = [block for block in blocks if not paths[block].exists()]
-    bar = tqdm(missing, desc="lessons", unit="block", disable=not progress)
-    for block, contents in zip(bar, _computed(missing, client), strict=True):
+    bar = partial(tqdm, desc="lessons", total=len(missing), unit="block", disable=not progress)
+    for block, contents in bar(_computed(missing, client)):
         save_arrays(paths[block], block.file_kind, *contents)
     return (load_arrays(paths[block], block.file_kind) for block in blocks)
 
 
-def _computed(blocks: Sequence[TaskBlock], client: Any) -> Iterator[Contents]:
+def _computed(blocks: Sequence[TaskBlock], client: Any) -> Iterator[tuple[TaskBlock, Contents]]:
+    """In the order in which they finish, so that none waits unsaved behind a slow one."""
     if client is None:
-        yield from map(_compute, blocks)
+        yield from ((block, _compute(block)) for block in blocks)
         return
-    flying: deque[Any] = deque()
-    for block in blocks:
-        flying.append(client.submit(_compute, block, pure=False))
-        if len(flying) > _BLOCKS_AHEAD:
-            yield flying.popleft().result()
-    while flying:
-        yield flying.popleft().result()
+    waiting, flying = deque(blocks), {}
+    landed: SimpleQueue[Any] = SimpleQueue()
+    while waiting or flying:
+        while waiting and len(flying) < _BLOCKS_AHEAD:
+            future = client.submit(_compute, waiting[0], pure=False)
+            flying[future] = waiting.popleft()
+            future.add_done_callback(landed.put)
+        future = landed.get()
+        yield flying.pop(future), future.result()
 
 
 def _compute(block: TaskBlock) -> Contents:

@@ -59,7 +59,11 @@ def load_network(path: str | PathLike[str] | None) -> Network:
 def _network_of(_about: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Network:
     stacks = [arrays[f"layer{depth}"] for depth in range(len(arrays) - 2)]
     members = [list(layers) for layers in zip(*stacks, strict=True)]
-    return Network(arrays["centre"], arrays["spread"], members)
+    network = Network(arrays["centre"], arrays["spread"], members)
+    typical = network.inputs(network.centre[None])
+    if {activations(layers, typical)[-1].shape for layers in members} != {(1, 1)}:
+        raise ValueError("it lacks members or layers")
+    return network
 
 
 @cache

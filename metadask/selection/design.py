@@ -11,7 +11,7 @@ from metadask.common.folds import assign_folds
 from metadask.common.identity import identify
 from metadask.common.seeds import seed_for
 from metadask.engine import Address
-from metadask.selection.scoring import Scorer
+from metadask.selection.scoring import Scorer, is_users_own
 from metadask.universes import Universe
 from metadask.universes.base import Draw, Identity
 from metadask.universes.sizes import Between
@@ -37,6 +37,10 @@ class Design:
     @property
     def preprocesses(self) -> bool:
         return self.preprocess == "auto" and self.universe.holds_real_rows
+
+    @property
+    def runs_user_code(self) -> bool:
+        return self.universe.runs_user_code or any(map(is_users_own, self.scorers.values()))
 
     def definition(self) -> dict[str, Any]:
         return {
@@ -68,7 +72,7 @@ class Design:
 
 def _identify_scorer(scorer: Scorer) -> Any:
     """scikit-learn's scorers keep their settings in private attributes, and print them."""
-    return repr(scorer) if type(scorer).__module__.startswith("sklearn.") else identify(scorer)
+    return identify(repr(scorer) if type(scorer).__module__.startswith("sklearn.") else scorer)
 
 
 @dataclass(eq=False, repr=False)

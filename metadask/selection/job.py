@@ -91,6 +91,7 @@ class SelectionJob(Job):
             status_names=_STATUS_NAMES,
             repeats=self.repeats,
             dims=dims,
+            shares_user_code=self.design.runs_user_code,
         )
 
     def origins(self, series: str, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

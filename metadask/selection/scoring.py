@@ -34,6 +34,11 @@ def named_scorers(scoring: Any) -> dict[str, Scorer]:
     return {name: _scorer(name) for name in sorted(names)}
 
 
+def is_users_own(scorer: Scorer) -> bool:
+    metric = getattr(scorer, "_score_func", scorer)
+    return not getattr(metric, "__module__", "").startswith("sklearn.")
+
+
 def _scorer(spec: Any) -> Scorer:
     if callable(spec):
         return spec

@@ -5,10 +5,12 @@ import time
 from dataclasses import asdict, dataclass
 from uuid import uuid4
 
+from metadask.common.credentials import without_secrets
 from metadask.store.location import LEDGER, Location
 
 _TOKEN = f"{LEDGER}/token"
 _PROGRESS = f"{LEDGER}/progress.json"
+_HANDED_OVER = f"{LEDGER}/handed-over"
 _ERROR = f"{LEDGER}/error.txt"
 _SILENT_SECONDS = 30
 
@@ -48,8 +50,24 @@ def issue_token(location: Location) -> str:
     return token
 
 
+def current_token(location: Location) -> str:
+    """Of the last run, unless it has ended in good order."""
+    return (location.read(_TOKEN) or b"").decode(errors="replace")
+
+
 def is_current(location: Location, token: str) -> bool:
-    return location.read(_TOKEN) == token.encode()
+    return current_token(location) == token
+
+
+def note_hand_over(location: Location, token: str) -> None:
+    """A detached run holds no lock until a worker starts its driver."""
+    location.write(_HANDED_OVER, token.encode())
+
+
+def handed_over(location: Location) -> str | None:
+    """The token of a detached run that has not ended, though its cluster may have."""
+    token = current_token(location)
+    return token if token and location.read(_HANDED_OVER) == token.encode() else None
 
 
 def revoke_token(location: Location, token: str) -> None:
@@ -65,7 +83,8 @@ def publish_progress(location: Location, token: str, progress: Progress) -> None
 
 def publish_error(location: Location, error: BaseException) -> None:
     """For a run that has no client left to raise it in."""
-    location.write(_ERROR, f"{type(error).__name__}: {error}".encode(errors="replace"))
+    text = without_secrets(f"{type(error).__name__}: {error}")
+    location.write(_ERROR, text.encode(errors="replace"))
 
 
 def last_error(location: Location) -> str | None:

@@ -9,7 +9,7 @@ import zarr
 
 from metadask.common.errors import MetadaskError
 from metadask.store.lanes import Block, Slot
-from metadask.store.layout import Cell, Variable
+from metadask.store.layout import FAULTS, Cell, Variable
 from metadask.store.records import Record
 
 
@@ -49,22 +49,48 @@ class Batch:
         self.nbytes = 0
 
     def _rectangles(self, record: Record) -> Iterator[_Rectangle]:
-        needed = self._block.starts(record)
         found: dict[tuple[str | None, int, bytes], _Rectangle] = {}
-        for (number, start), cells in self._cells.items():
-            slot, offsets = self._block.lane.slots[number], np.array(sorted(cells))
-            offsets = offsets[needed[number, offsets] >= start]
+        for slot, start, cells in self._still_needed(record):
+            offsets = np.array(sorted(cells))
             key = (slot.unit.axis, start, offsets.tobytes())
             rectangle = found.setdefault(key, _Rectangle([], start, offsets, []))
             rectangle.slots.append(slot)
             rectangle.cells.append([cells[offset] for offset in offsets.tolist()])
-        return (rectangle for rectangle in found.values() if len(rectangle.offsets))
+        return iter(found.values())
+
+    def _still_needed(self, record: Record) -> Iterator[tuple[Slot, int, dict[int, Cell]]]:
+        """Cells by their first repeat, without what another task has saved in the meantime."""
+        starts = self._block.starts(record)
+        for (number, start), cells in self._cells.items():
+            slot, offsets = self._block.lane.slots[number], np.array(list(cells))
+            needed, variables = starts[number, offsets], self._variables(slot)
+            for first in np.unique(needed[needed >= start]).tolist():
+                wanted = {offset: cells[offset] for offset in offsets[needed == first].tolist()}
+                if first > start:
+                    wanted = {o: _later(c, first - start, variables) for o, c in wanted.items()}
+                elif first == 0:
+                    self._spare_values(record, slot, wanted)
+                if wanted:
+                    yield slot, first, wanted
+
+    def _spare_values(self, record: Record, slot: Slot, cells: dict[int, Cell]) -> None:
+        """A fault that has fewer values than an earlier attempt left is only marked."""
+        marks, repeats = record.of(slot.unit.key), slot.needs(self._block.lane.repeats)
+        for offset in cells.keys() & np.flatnonzero(marks["filled"]).tolist():
+            cell, held = cells[offset], marks["filled"][offset]
+            if cell.status in FAULTS and _n_values(cell, self._variables(slot)) < held:
+                (cause,) = record.number_causes([str(cell.cause or "")])
+                marks[offset] = (cell.status, repeats, held, cause)
+                del cells[offset]
+
+    def _variables(self, slot: Slot) -> list[Variable]:
+        return self._block.lane.variables_of(slot.unit.axis)
 
     def _clear(self, record: Record, rectangle: _Rectangle) -> None:
         """Remove what an earlier attempt left, which the new cells may not cover."""
         for slot in rectangle.slots if rectangle.start == 0 else ():
             used = rectangle.offsets[record.of(slot.unit.key)["filled"][rectangle.offsets] > 0]
-            for variable in self._block.lane.variables_of(slot.unit.axis) if len(used) else ():
+            for variable in self._variables(slot) if len(used) else ():
                 array = self._block.lane.location.array(variable.name)
                 array.oindex[self._block.region(used, [slot])] = variable.fill
 
@@ -72,7 +98,7 @@ class Batch:
         """Write the values, and count those that are not fill, by offset and slot."""
         lane, offsets = self._block.lane, rectangle.offsets
         filled = np.zeros((len(offsets), len(rectangle.slots)), dtype=np.uint32)
-        for variable in lane.variables_of(rectangle.slots[0].unit.axis):
+        for variable in self._variables(rectangle.slots[0]):
             if rectangle.start and "repeat" not in variable.dims:
                 continue
             array = lane.location.array(variable.name)
@@ -126,6 +152,21 @@ def count_filled(values: np.ndarray, variable: Variable, *, keep: int) -> np.nda
     """How many values differ from the fill value, over all but the first `keep` dimensions."""
     differs = values == values if np.isnan(variable.fill) else values != variable.fill
     return differs.sum(axis=tuple(range(keep, values.ndim)), dtype=np.uint32)
+
+
+def _n_values(cell: Cell, variables: Sequence[Variable]) -> int:
+    given = [variable for variable in variables if variable.name in cell.values]
+    return sum(int(count_filled(np.asarray(cell.values[v.name]), v, keep=0)) for v in given)
+
+
+def _later(cell: Cell, skipped: int, variables: Sequence[Variable]) -> Cell:
+    """The cell without its first repeats."""
+    values = {
+        v.name: np.delete(cell.values[v.name], np.s_[:skipped], axis=v.dims.index("repeat"))
+        for v in variables
+        if "repeat" in v.dims and v.name in cell.values
+    }
+    return cell._replace(values=values)
 
 
 def _stack(variable: Variable, cells: Sequence[Sequence[Cell]]) -> np.ndarray | None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metadask.store.activity import last_error, live_progress
+from metadask.store.activity import handed_over, last_error, live_progress
 from metadask.store.lanes import Block, blocks_of
 from metadask.store.layout import Layout, Status, Unit
 from metadask.store.location import Location, StorePath
@@ -106,6 +106,7 @@ def read_status(
             for unit, counts in census.counts.items()
         ],
         "running": running and {**asdict(running), "seconds_left": running.seconds_left},
+        "detached": bool(handed_over(location)),
         "error": last_error(location),
         "failures": census.failures(manifest).to_dict("records"),
         "definition": manifest.definition,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from metadask.store.lanes import blocks_of, has_head, write_head
-from metadask.store.location import Location
+from metadask.store.location import LEDGER, Location
 from metadask.store.manifest import Manifest
 from metadask.store.reconcile import refuse_long_name
 from metadask.store.schema import NAMES_PER_CHUNK, ORIGINS, ROOT, coordinates, metadata_files
@@ -20,9 +20,10 @@ def grow(
     """Call with the writer's lock. `origins` can name the datasets of the `known` series."""
     if target.settled and target.named == target.n_datasets and has_head(location, target):
         return target
-    # Names go first, unseen by readers: only this study can give them, and it may not come back.
+    # The ledger marks the place as a store's. Names are next, unseen by readers: only this study
+    # can give them, and it may not come back.
     files = metadata_files(target)
-    for name in ORIGINS:
+    for name in (LEDGER, *ORIGINS):
         location.write(f"{name}/{ROOT}", files[f"{name}/{ROOT}"])
     target = _write_origins(location, target, origins, known)
     target.write(location)

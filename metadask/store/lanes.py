@@ -99,11 +99,16 @@ class Block:
     def editing(self) -> Iterator[Record]:
         """Lock the block, and afterwards publish the statuses and then the record."""
         self.lane.stored_repeats()  # Taking the lock would make folders where there is no store.
-        with explaining_faults(self.lane.location), block_lock(self.lane.location, self.name):
+        location = self.lane.location
+        with (
+            explaining_faults(location),
+            block_lock(location, self.name),
+            location.replacing(self.record_file) as write_record,
+        ):
             repeats, record = self.lane.stored_repeats(), self.record()
             yield record
             self._write_statuses(record, repeats)
-            self.lane.location.write(self.record_file, record.to_bytes())
+            write_record(record.to_bytes())
 
     def _write_statuses(self, record: Record, repeats: int) -> None:
         for axis in {slot.unit.axis for slot in self.lane.slots}:

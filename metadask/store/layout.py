@@ -85,8 +85,7 @@ class Layout:
     repeats : the length of the `repeat` dimension, which can grow
     dims : other trailing dimensions: fixed labels, or a length that can grow. A cell may fill
         only the start of a dimension given by length.
-    user_generator : whether the user's code makes the datasets, so that an edit to it can change
-        the cells of any lane
+    shares_user_code : whether the user's code, such as a universe or a scorer, runs in every lane
     """
 
     kind: str
@@ -99,4 +98,4 @@ class Layout:
     status_names: Mapping[str | None, str]
     repeats: int = 1
     dims: Mapping[str, Sequence[str] | int] = field(default_factory=dict)
-    user_generator: bool = False
+    shares_user_code: bool = False

@@ -2,9 +2,10 @@
 
 import errno
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +16,7 @@ from zarr.storage import FsspecStore, LocalStore
 
 from metadask.common.errors import MetadaskError
 from metadask.common.files import DRAFT, write_whole
+from metadask.store.fencing import FencedStore, explaining_races, if_still
 
 LEDGER = "_ledger"
 """The subgroup for everything that is not a result: manifest, records, assets and locks."""
@@ -74,6 +76,20 @@ class Location:
         target.parent.mkdir(parents=True, exist_ok=True)
         write_whole(target, content)
 
+    @contextmanager
+    def replacing(self, name: str) -> Iterator[Callable[[bytes], None]]:
+        """A way to write the file that, on S3, fails if it has been changed since this call."""
+        if self.is_local:
+            yield partial(self.write, name)
+            return
+        path = self.path(name)
+        try:
+            version = self.filesystem.info(path)["ETag"]
+        except FileNotFoundError:
+            version = None
+        with explaining_races(path):
+            yield partial(self.filesystem.pipe_file, path, **if_still(version))
+
     def delete(self, name: str) -> None:
         with suppress(FileNotFoundError):
             self.filesystem.rm_file(self.path(name))
@@ -93,7 +109,8 @@ class Location:
     def zarr_store(self, *, read_only: bool = False) -> LocalStore | FsspecStore:
         if self.is_local:
             return LocalStore(self.url, read_only=read_only)
-        return FsspecStore.from_url(self.url, dict(self.options), read_only=read_only)
+        kind = FsspecStore if read_only else FencedStore
+        return kind.from_url(self.url, dict(self.options), read_only=read_only)
 
     def array(self, name: str, *, read_only: bool = False) -> zarr.Array:
         """Opened afresh: a handle that outlives a resize wipes new cells of an edge chunk."""

@@ -13,13 +13,13 @@ import dask
 import filelock
 
 from metadask.common.errors import MetadaskError
+from metadask.store.fencing import if_still, is_lost_race
 from metadask.store.location import LEDGER, Location
 
 _WRITER_PATIENCE = 1.0
 _BLOCK_PATIENCE = 600.0
 _LEASE_SECONDS = 20.0
 _RENEWALS_PER_LEASE = 5
-_LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
 
 
 class StoreBusyError(MetadaskError):
@@ -30,7 +30,7 @@ def writer_lock(
     location: Location, patience: float = _WRITER_PATIENCE
 ) -> AbstractContextManager[None]:
     """Held by the one process that may grow, run or repair the store."""
-    busy = f"Another run is writing to {location}. Wait for it, cancel it or use another store."
+    busy = f"Another run is writing to {location}. Wait for it, or stop it with `metadask cancel`."
     return _lock(location, "writer", patience, busy)
 
 
@@ -77,50 +77,52 @@ class _Lease:
 
     def acquire(self, timeout: float, poll_interval: float) -> None:
         deadline = time.monotonic() + timeout
-        seen, since = None, time.monotonic()
-        while not self._take(seen, expired=time.monotonic() - since > self._seconds):
-            current = self._current_version()
+        seen, expiry = None, 0.0
+        while not (time.monotonic() >= expiry and self._put(seen)):
+            current, seconds = self._current()
             if current != seen:
                 # Only a holder that has shown itself alive is a reason to give up.
                 if seen and current and time.monotonic() > deadline:
                     raise filelock.Timeout(self._path)
-                seen, since = current, time.monotonic()
+                seen, expiry = current, time.monotonic() + seconds
             time.sleep(poll_interval * random.uniform(2, 10))
         self._renewer.start()
 
     def release(self) -> None:
         self._released.set()
         self._renewer.join()
-        if self._version is None or self._current_version() != self._version:
-            raise MetadaskError(f"The lease {self._path} ran out while in use. Run again.")
+        if self._current()[0] != self._version:
+            raise MetadaskError(
+                f"The lease {self._path} ran out while in use. Run `metadask verify` on the store, "
+                "then the study again."
+            )
         self._filesystem.call_s3("delete_object", **self._object)
-
-    def _take(self, seen: str | None, *, expired: bool) -> bool:
-        if seen is None:
-            return self._put(IfNoneMatch="*")
-        return expired and self._put(IfMatch=seen)
 
     def _renew(self) -> None:
         while not self._released.wait(self._seconds / _RENEWALS_PER_LEASE):
-            with suppress(OSError):  # The next renewal may get through.
-                if not self._put(IfMatch=self._version):
+            # The next renewal may get through. botocore's errors are not OSErrors.
+            with suppress(Exception):
+                if not self._put(self._version):
                     return
 
-    def _put(self, **condition: str | None) -> bool:
+    def _put(self, replaced: str | None) -> bool:
+        content = {"Body": uuid4().hex.encode(), "Metadata": {"seconds": str(self._seconds)}}
         try:
             reply = self._filesystem.call_s3(
-                "put_object", Body=uuid4().hex.encode(), **self._object, **condition
+                "put_object", **content, **self._object, **if_still(replaced)
             )
         except OSError as error:
-            code = getattr(error.__cause__, "response", {}).get("Error", {}).get("Code")
-            if code in _LOST_RACE:
+            if is_lost_race(error):
                 return False
             raise
         self._version = reply["ETag"]
         return True
 
-    def _current_version(self) -> str | None:
+    def _current(self) -> tuple[str | None, float]:
+        """The lease's version, and for how long its holder took it."""
         try:
-            return self._filesystem.call_s3("head_object", **self._object)["ETag"]
+            head = self._filesystem.call_s3("head_object", **self._object)
         except FileNotFoundError:
-            return None
+            return None, 0.0
+        metadata = {name.lower(): value for name, value in head["Metadata"].items()}
+        return head["ETag"], float(metadata.get("seconds", self._seconds))

@@ -51,7 +51,7 @@ class Record:
     def starts(self, key: str, repeats: int) -> np.ndarray:
         """The first repeat that each cell still needs, or DONE."""
         marks = self.of(key)
-        # What a failure leaves of the other repeats is up to the job, so all are computed again.
+        # A cell that failed in any repeat has another chance at all of them.
         starts = np.where(marks["outcome"] == Status.FAILED, 0, marks["repeats"].astype(np.int64))
         return np.where(_is_final(marks, repeats), DONE, starts)
 

@@ -1,6 +1,7 @@
 """Dates as people write them."""
 
 import re
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -45,6 +46,8 @@ def written_dates(name: str, texts: pd.Index, layout: str | None) -> np.ndarray 
     probe = texts[:_PROBE]
     layouts = [layout] if layout and _fits_most(parse_dates(probe, layout)) else _layouts(probe)
     readings = [parse_dates(texts, each) for each in layouts]
+    if len(layouts) > 1 and all("%b" in each.lower() for each in layouts):
+        readings = [reduce(np.fmin, readings)]  # Months by name can be read in one way only.
     best = min(readings, key=_failures, default=None)
     if best is None or not _fits_most(best):
         return None

@@ -21,7 +21,7 @@ LAST_COLUMN_NOTE = "The last column is the target."
 
 _SUFFIXES = {".arff", ".csv", ".dat", ".data", ".parquet", ".pq", ".psv", ".tab", ".tsv", ".txt"}
 _SUFFIXES |= {".xlsx", ".xlsm", ".xls", ".test", ".train"}
-_NOT_TABLES = re.compile(r"(?i)\.|~\$|__macosx|(readme|licen[cs]e).*\.txt$")
+_NOT_TABLES = re.compile(r"(?i)\.|~\$|__macosx|(readme|licen[cs]e)(s?$|.*\.txt$)")
 _TEXT_OPTIONS = ("encoding", "sep", "decimal", "sheet", "date_format")
 _LIST_OPTIONS = ("drop", "missing", "not_missing", "categorical")
 _LARGEST_MANIFEST = 2**22

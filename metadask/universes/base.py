@@ -55,6 +55,10 @@ class Universe(ABC):
     @abstractmethod
     def most_classes(self) -> int: ...
 
+    @property
+    def runs_user_code(self) -> bool:
+        return not type(self).__module__.startswith("metadask.")
+
     def series(self) -> Mapping[str, Any]:
         """The names of the source tables, each with what identifies it; "" if there are none."""
         return {"": None}

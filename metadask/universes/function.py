@@ -30,6 +30,10 @@ class Function(GeneratedUniverse):
     def name(self) -> str:
         return getattr(self.function, "__name__", "function").strip("<>")
 
+    @property
+    def runs_user_code(self) -> bool:
+        return True
+
     def draw(self, identity: Identity, n_train: int, n_test: int) -> Draw:
         pool = self._rows(identity, n_test + max(n_train, _TRAINING_POOL))
         order = rng_for(*identity, n_train, "rows").permutation(len(pool))

@@ -41,6 +41,10 @@ class Mixture(GeneratedUniverse):
     def __repr__(self) -> str:
         return f"Mixture({', '.join(self.names)})"
 
+    @property
+    def runs_user_code(self) -> bool:
+        return super().runs_user_code or any(each.runs_user_code for each in self.components)
+
     def draw(self, identity: Identity, n_train: int, n_test: int) -> Draw:
         return self.components[self._choose(identity.draw)].draw(identity, n_train, n_test)
 

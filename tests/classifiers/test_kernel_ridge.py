@@ -86,6 +86,12 @@ def test_a_long_table_is_sampled_within_its_classes():
     np.testing.assert_allclose(model.shares, np.bincount(y) / len(y), atol=0.01)
 
 
+def test_a_rare_class_survives_the_sampling():
+    y = np.repeat([0, 1, 2], [2_503, 4, 2_493])
+    X = np.random.default_rng(0).normal(size=(len(y), 2)) + 8 * np.eye(3)[y, :2]
+    assert RidgeCommittee(max_rows=100).fit(X, y).predict(X[y == 1]).tolist() == [1] * 4
+
+
 def test_without_a_varying_column_the_class_shares_are_the_answer():
     model = RidgeCommittee().fit(np.ones((8, 2)), [0, 1, 1, 1] * 2)
     np.testing.assert_allclose(model.predict_proba([[3, 4]]), [[0.25, 0.75]])

@@ -8,9 +8,11 @@ from dataclasses import replace
 
 import dask
 import pytest
+from click.testing import CliRunner
 from distributed import Future
 
 from metadask import MetadaskError
+from metadask.cli import main
 from metadask.store import open_results, read_status, verify
 from tests.engine.processes import Processes, can_run, until
 from tests.engine.toy import Toy, assert_right, fill, segfault
@@ -123,6 +125,35 @@ def test_a_detached_run_has_the_same_handle_and_leaves_its_error_in_the_store(st
     with pytest.raises(ZeroDivisionError):
         broken.start(store, client, detach=True, raise_errors=True).result()
     assert read_status(store)["error"] == "ZeroDivisionError: division by zero"
+
+
+def test_a_detached_study_that_waits_for_workers_is_seen_kept_and_cancelled(
+    store, processes, client
+):
+    _, address = processes.scheduler()
+    study = Toy({"": 1}, own={"mine": lambda *_: 0})
+    fill(study, store)
+    grown = replace(study, repeats=3)
+    waiting = grown.start(store, address, detach=True)  # Checking the code needs no worker.
+    assert "waiting for a worker" in CliRunner().invoke(main, ["status", str(store)]).stdout
+    with pytest.raises(MetadaskError, match="already has a detached study"):
+        study.start(store, address)
+    assert CliRunner().invoke(main, ["cancel", str(store)]).stdout.startswith("Stopped")
+    assert waiting.wait(60)
+
+    grown.start(store, address, detach=True)
+    with pytest.warns(match="takes over from a detached study"):
+        assert_right(grown.run(store, client), grown)
+    assert CliRunner().invoke(main, ["cancel", str(store)]).stdout == "No study is running.\n"
+
+
+def test_a_run_is_cancelled_from_another_process(store, client):
+    running = SLOW.start(store, client)
+    wait_for_more(store)
+    assert CliRunner().invoke(main, ["cancel", str(store)]).stdout.startswith("Stopped")
+    assert QUICK.to_delayed(store)  # The store is free at once.
+    with pytest.warns(match="still pending"):
+        running.result()
 
 
 def test_a_generator_that_kills_its_worker_costs_only_its_dataset(store):

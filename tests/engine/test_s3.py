@@ -1,17 +1,23 @@
 """Stores on a local moto server."""
 
+import asyncio
 import logging
 from dataclasses import replace
 
 import dask
 import pytest
 import s3fs
+from botocore.exceptions import EndpointConnectionError
 from moto.server import ThreadedMotoServer
 
 from metadask import MetadaskError
 from metadask.store import read_status, verify
+from metadask.store.fencing import FencedStore
+from metadask.store.location import Location
+from metadask.store.locks import StoreBusyError, _Lease, writer_lock
+from metadask.store.manifest import Manifest
 from tests.engine.processes import Processes, until
-from tests.engine.toy import Toy, assert_right
+from tests.engine.toy import Toy, assert_right, fill
 
 SECRET = "dummy-secret-of-this-test"
 
@@ -67,3 +73,55 @@ def test_a_prefix_that_holds_something_else_is_refused(options):
     s3fs.S3FileSystem(**options).pipe_file("bucket/photos/cat.jpg", b"cat")
     with pytest.raises(MetadaskError, match="something else"):
         Toy().to_delayed("s3://bucket/photos", storage_options=options)
+
+
+def test_a_first_run_that_is_interrupted_leaves_a_place_for_the_next(options, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    store, study = "s3://bucket/interrupted.zarr", Toy({"": 1}, models=("a",))
+    with monkeypatch.context() as patch:
+        patch.setattr(Toy, "assets", lambda _: {})
+        patch.setattr(Manifest, "write", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            study.to_delayed(store, storage_options=options)
+    assert study.to_delayed(store, storage_options=options)
+
+
+@pytest.mark.parametrize("existing", [False, True])
+def test_a_late_write_cannot_undo_another_tasks(existing, options, monkeypatch):
+    """A task loses its lease after it has read a chunk, and another task saves into that chunk."""
+    store, study = f"s3://bucket/late-{existing}.zarr", Toy({"": 2 + existing}, models=("a",))
+    late, prompt, *earlier = study.to_delayed(store, storage_options=options)
+    dask.compute(*earlier, scheduler="sync")
+    write = FencedStore.set
+
+    async def stall(*arguments):
+        monkeypatch.setattr(FencedStore, "set", write)
+        files = s3fs.S3FileSystem(**options, use_listings_cache=False)
+        await asyncio.to_thread(files.rm, f"{store}/_ledger/locks", recursive=True)
+        await asyncio.to_thread(prompt.compute, scheduler="sync")
+        await write(*arguments)
+
+    monkeypatch.setattr(FencedStore, "set", stall)
+    with pytest.raises(MetadaskError, match="ran out while in use"):
+        late.compute(scheduler="sync")
+    assert len(study.to_delayed(store, storage_options=options)) == 1
+    assert_right(fill(study, store, storage_options=options), study)
+
+
+def test_a_lease_outlasts_an_outage_and_an_impatient_rival(options, monkeypatch):
+    location = Location.of("s3://bucket/leased.zarr", options)
+    put, outages = _Lease._put, []
+
+    def fail_once(*_):
+        monkeypatch.setattr(_Lease, "_put", put)
+        outages.append(1)
+        raise EndpointConnectionError(endpoint_url=options["endpoint_url"])
+
+    with writer_lock(location):
+        monkeypatch.setattr(_Lease, "_put", fail_once)
+        until(lambda: outages)
+        impatient = dask.config.set({"metadask.lease-seconds": 0.01})
+        with impatient, pytest.raises(StoreBusyError), writer_lock(location):
+            pass

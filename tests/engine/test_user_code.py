@@ -10,10 +10,9 @@ from dataclasses import replace
 import numpy as np
 import psutil
 import pytest
-import xarray as xr
 
 from metadask import MetadaskError, MetadaskWarning
-from metadask.store import Status, read_failures, read_status
+from metadask.store import Status, open_results, read_failures, read_status
 from tests.engine.processes import until
 from tests.engine.toy import Toy, assert_right, fill, segfault
 
@@ -93,13 +92,19 @@ def test_every_cell_failing_is_an_error(store, client):
         Toy(models=(), own={"broken": lambda *_: 1 / 0}).run(store, client)
 
 
-def test_a_failure_in_an_added_repeat_gives_what_a_fresh_run_does(store, tmp_path):
-    def late(address, repeats):
-        assert address.draw not in repeats
+def test_a_process_that_is_killed_between_tasks_marks_no_cell(store, tmp_path):
+    def tell(address, repeats):
+        (tmp_path / "pid").write_text(str(os.getpid()))
 
-    study = Toy({"": 4}, own={"late": late}, repeats=3)
-    fill(replace(study, repeats=1), store)
-    xr.testing.assert_equal(fill(study, store), fill(study, tmp_path / "fresh"))
+    study = Toy({"": 2}, models=(), own={"tell": tell})
+    for task in study.to_delayed(store):
+        task.compute(scheduler="sync")
+        if (tmp_path / "pid").exists():
+            idle = psutil.Process(int((tmp_path / "pid").read_text()))
+            (tmp_path / "pid").unlink()
+            idle.kill()
+            until(lambda idle=idle: idle.status() == psutil.STATUS_ZOMBIE)
+    assert_right(open_results(store), study)
 
 
 def test_edited_code_is_refused_before_the_store_grows(store, client):

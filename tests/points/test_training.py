@@ -8,7 +8,8 @@ from sklearn.datasets import make_moons
 
 import metadask as md
 from metadask.cli import main
-from metadask.meta import save_arrays
+from metadask.meta import load_arrays, save_arrays
+from metadask.points.network import SHIPPED
 from metadask.points.training import lessons, run
 from metadask.points.training.fitting import fit_network
 
@@ -69,3 +70,11 @@ def test_a_model_of_another_version_is_refused(tmp_path):
     save_arrays(tmp_path / "old.npz", "point assessor", {"evidence": 0}, {})
     with pytest.raises(md.MetadaskError, match="Retrain"):
         md.PointAssessor(model=tmp_path / "old.npz").fit(*make_moons(20))
+
+
+def test_a_model_without_its_layers_is_refused(tmp_path):
+    about, arrays = load_arrays(SHIPPED, "point assessor")
+    scaling = {name: arrays[name] for name in ("centre", "spread")}
+    save_arrays(tmp_path / "part.npz", "point assessor", about, scaling)
+    with pytest.raises(md.MetadaskError, match="not a complete point assessor"):
+        md.PointAssessor(model=tmp_path / "part.npz").fit(*make_moons(20))

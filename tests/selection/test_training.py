@@ -6,9 +6,15 @@ from sklearn.datasets import load_iris, load_wine
 
 import metadask as md
 from metadask.cli import main
-from metadask.meta import save_arrays
+from metadask.meta import load_arrays, save_arrays
 from metadask.meta.blocks import REAL
-from metadask.selection.advisor.network import ERROR_UNIT, EVIDENCE_VERSION, RELATIVE_ERROR, Network
+from metadask.selection.advisor.network import (
+    ERROR_UNIT,
+    EVIDENCE_VERSION,
+    RELATIVE_ERROR,
+    SHIPPED,
+    Network,
+)
 from metadask.selection.advisor.portfolio import PANEL, default_candidates
 from metadask.selection.training import fitting, lessons
 from metadask.selection.training.syllabus import Syllabus, gather_syllabus
@@ -148,6 +154,26 @@ def test_an_unusable_model_is_refused(tmp_path, about, message):
         save_arrays(tmp_path / "model", "selector", about, {})
     with pytest.raises(md.MetadaskError, match=message):
         md.MetaSelector(model=tmp_path / "model").fit(*load_iris(return_X_y=True))
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda about, arrays: ({**about, "members": 0}, arrays),
+        lambda about, arrays: (about, {k: v for k, v in arrays.items() if "/judge/" not in k}),
+        lambda about, arrays: (about, {**arrays, "0/direct": arrays["0/direct"] * np.nan}),
+    ],
+)
+def test_a_model_that_lacks_a_part_is_refused(tmp_path, harm):
+    save_arrays(tmp_path / "model", "selector", *harm(*load_arrays(SHIPPED, "selector")))
+    with pytest.raises(md.MetadaskError, match="not a complete selector"):
+        Network.load(tmp_path / "model")
+
+
+def test_lessons_are_not_reused_once_their_table_has_another_family():
+    tables = [Table("iris", *load_iris(return_X_y=True), family) for family in ("a", "a", "b")]
+    first, same, other = (lessons.Block(REAL, table, 0).name for table in tables)
+    assert first == same != other
 
 
 @pytest.mark.parametrize("model", ["selector", "assessor"])

@@ -54,6 +54,7 @@ def store(original, tmp_path):
         ("_ledger/head.json", remove, 0),
         ("_ledger/assets/*", flip, 0),
         ("_ledger/records/*/0.1", flip, 3),
+        ("_ledger/records/*/0.0", remove, 6),
     ],
 )
 def test_damage_is_found_and_only_its_cells_are_recomputed(pattern, harm, cells, store, tmp_path):

@@ -70,6 +70,7 @@ def test_one_unreadable_file_is_named_and_the_rest_are_read(saved):
 
 def test_a_table_may_be_about_licences(saved):
     saved(csv(), "LICENSE.txt")
+    saved(csv(), "LICENSES/MIT.txt")
     folder = saved(csv(), "licensed/licences.csv").parents[1]
     assert [table.name for table in load_tables(folder, target="outcome")] == ["licences"]
 

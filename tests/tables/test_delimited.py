@@ -106,6 +106,11 @@ def test_dates_with_named_months_are_dates(layout, read):
     assert read(csv(frame))[0].day.tolist() == days.tolist()
 
 
+def test_dates_with_named_months_may_be_spelt_in_several_ways(read):
+    content = "day,x,y\n1 Dec 24,1,a\n2 Dec 2024,2,b\n3 December 2024,3,a\n"
+    assert read(content)[0].day.tolist() == list(pd.date_range("2024-12-01", periods=3))
+
+
 def test_an_ambiguous_date_is_asked_about_unless_it_is_dropped(read):
     content = "day,x,y\n01/02/2024,1,a\n03/04/2024,2,b\n"
     with pytest.raises(MetadaskError, match=r"'01/02/2024'.*--date-format"):

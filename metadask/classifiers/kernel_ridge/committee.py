@@ -35,6 +35,7 @@ _MEMBERS: dict[tuple[str, Distance], dict[Shape, list[float]]] = {
     ("whitened", euclidean): {linear: [_SUPPLE], laplace: [_SUPPLE]},
     ("discriminant", euclidean): {matern: [_SUPPLE, _STIFF]},
 }
+_ROWS_OF_RARE_CLASS = 5
 _LEAST_SCORE = 0.01
 _SHARPNESS = 2.1
 _TILE_CELLS = 50_000
@@ -81,6 +82,7 @@ class RidgeCommittee(CompiledClassifier):
     ----------
     max_rows : int
         Of more rows than this, it learns from so many, evenly spaced within the classes.
+        Memory grows with its square: about 90 MB at the default.
     """
 
     gives_probabilities = True
@@ -93,13 +95,26 @@ class RidgeCommittee(CompiledClassifier):
 
     def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> CommitteeModel:
         if len(y) > self.max_rows:
-            spaced = np.linspace(0, len(y) - 1, self.max_rows).round().astype(np.int64)
-            kept = np.argsort(y, kind="stable")[spaced]
+            kept = _spaced_rows(y, self.max_rows)
             X, y = X[kept], y[kept]
         shares = np.bincount(y, minlength=n_classes) / len(y)
         targets = (y[:, None] == np.flatnonzero(shares)).astype(np.float64)
         can_learn = targets.shape[1] > 1 and (X[0] != X).any()
         return CommitteeModel(shares, _convened(X, targets) if can_learn else None)
+
+
+def _spaced_rows(y: np.ndarray, n_rows: int) -> np.ndarray:
+    """Classes keep their shares of the rows, once each has had a few."""
+    counts = np.bincount(y)
+    least = np.minimum(counts, min(_ROWS_OF_RARE_CLASS, n_rows // np.count_nonzero(counts)))
+    ends = np.cumsum(counts - least) * (n_rows - least.sum()) // (counts - least).sum()
+    quotas = least + np.diff(ends, prepend=0)
+    return np.concatenate(
+        [
+            np.flatnonzero(y == code)[np.arange(quota) * counts[code] // max(quota, 1)]
+            for code, quota in enumerate(quotas)
+        ]
+    )
 
 
 def _convened(X: np.ndarray, targets: np.ndarray) -> Committee:

@@ -100,7 +100,11 @@ class Network:
             )
             for number in range(about["members"])
         ]
-        return cls(Scaling(*arrays["own"]), Scaling(*arrays["context"]), members)
+        network = cls(Scaling(*arrays["own"]), Scaling(*arrays["context"]), members)
+        typical = network.own_scaling.mean[None, None], network.context_scaling.mean[None]
+        if {member.forward(*typical)[0].shape for member in members} != {(1, 1, N_OUTPUTS)}:
+            raise ValueError("it lacks members or layers")
+        return network
 
 
 def _layers(arrays: Mapping[str, np.ndarray], prefix: str) -> list[np.ndarray]:

@@ -1,0 +1,126 @@
+"""Growing a real study that runs the user's code."""
+
+import gzip
+import importlib
+import sys
+
+import numpy as np
+import pytest
+import xarray as xr
+from sklearn.metrics import make_scorer
+from sklearn.neighbors import KNeighborsClassifier
+
+import metadask as md
+from metadask.store import Status, verify
+from metadask.tables import Rows
+from metadask.universes import Mixture
+from metadask.universes.base import Draw, GeneratedUniverse
+from tests.selection.test_study import run_here
+
+EDITED = "no longer gives the stored result"
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "study.zarr"
+
+
+def study(classifiers=("nearest_mean",), universe="gaussian-banana", **changes):
+    settings = {"n_datasets": 3, "n_train": 20, "n_test": 200, "folds": 2, "repeats": 2}
+    return md.Study(universe, classifiers, **settings | changes)
+
+
+def neighbour(check):
+    class Checked(KNeighborsClassifier):
+        def __init__(self, api_key=None):
+            super().__init__(1)
+            self.api_key = api_key
+
+        def fit(self, X, y):
+            check(self, X)
+            return super().fit(X, y)
+
+    return Checked
+
+
+def test_a_failure_in_an_added_repeat_gives_what_a_fresh_run_does(store, tmp_path):
+    def some_folds_fail(_, X):
+        assert len(X) == 20 or int(1e6 * abs(X.sum())) % 5
+
+    mine = {"mine": neighbour(some_folds_fail)()}
+    before = run_here(study(mine, n_datasets=8, repeats=1), store)
+    grown = run_here(study(mine, n_datasets=8, repeats=3), store)
+    assert ((before.status == Status.OK) & (grown.status == Status.FAILED)).any()
+    xr.testing.assert_equal(grown, run_here(study(mine, n_datasets=8, repeats=3), tmp_path / "new"))
+
+
+def test_an_outage_costs_no_stored_value_and_stores_no_secret(store, tmp_path):
+    def call_service(estimator, _):
+        if (tmp_path / "down").exists():
+            raise ConnectionError(f"401 for https://example.org/fit?token={estimator.api_key}")
+
+    remote = neighbour(call_service)
+    before = run_here(study({"remote": remote("first-dummy")}), store)
+    (tmp_path / "down").touch()
+    grown = study({"remote": remote("second-dummy")}, repeats=3)
+    for options in ({}, {"retry": True}):
+        for task in grown.to_delayed(store, **options):
+            task.compute(scheduler="sync")
+        after = md.open_results(store).isel(repeat=[0, 1])
+        assert (after.status == Status.FAILED).all()
+        xr.testing.assert_equal(after.drop_vars("status"), before.drop_vars("status"))
+    assert md.read_failures(store).cause[0].endswith("example.org/fit?token=(hidden)")
+    assert not verify(store).damaged
+    for content in (path.read_bytes() for path in store.rglob("*") if path.is_file()):
+        assert b"dummy" not in (gzip.decompress(content) if content[:2] == b"\x1f\x8b" else content)
+
+
+def with_function(sign):
+    def mirrored(rng, n):
+        y = np.arange(n) % 2
+        return (rng.normal(size=(n, 2)) + 3) * np.where(y, sign, 1)[:, None], y
+
+    return {"universe": Mixture([mirrored, "banana"])}
+
+
+def with_class(sign):
+    class Apart(GeneratedUniverse):
+        def draw(self, identity, n_train, n_test):
+            y = np.arange(n_train + n_test) % 2
+            X = np.random.default_rng(identity.draw).normal((1 - sign) * y)[:, None]
+            rows = Rows.of(X, y)
+            return Draw(rows.take(np.arange(n_train)), rows.take(np.arange(n_train, len(y))))
+
+        def most_classes(self):
+            return 2
+
+    return {"universe": Apart()}
+
+
+def with_scorer(sign):
+    return {"scoring": {"mine": make_scorer(lambda y, labels: sign * np.mean(y == labels))}}
+
+
+@pytest.mark.parametrize("code", [with_function, with_class, with_scorer])
+def test_edited_code_is_refused_beside_built_in_classifiers(code, store):
+    run_here(study(**code(1)), store)
+    assert study(**code(1)).to_delayed(store) == []
+    with pytest.raises(md.MetadaskError, match=EDITED):
+        study(**code(-1), n_datasets=6).to_delayed(store)
+
+
+def test_a_module_that_is_edited_and_reloaded_is_refused(store, tmp_path, monkeypatch):
+    source = """from sklearn.neighbors import KNeighborsClassifier
+class Mine(KNeighborsClassifier):
+    def predict(self, X):
+        return super().predict(%s)
+"""
+    file = tmp_path / "my_estimators.py"
+    file.write_text(source % "X")
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("my_estimators")
+    run_here(study([module.Mine()]), store)
+    file.write_text(source % "-X")
+    with pytest.raises(md.MetadaskError, match=EDITED):
+        study([importlib.reload(module).Mine()], n_datasets=6).to_delayed(store)
+    del sys.modules["my_estimators"]
