@@ -29,6 +29,7 @@ def names_option(flag: str, about: str) -> Any:
 @click.option("--true-size", type=int, metavar="N", help="Judge picks by the truth at this size.")
 @click.option("--all-datasets", is_flag=True, help="Keep tables that miss some sizes of a sweep.")
 @click.option("--max-train", type=int, help="Datasets to train selectors on. [default: 20000]")
+@click.option("--repeats", type=int, metavar="N", help="Use the first N repeats. [default: all]")
 @click.option("--seed", type=int)
 @cluster_options
 @json_option
@@ -37,6 +38,7 @@ def evaluate(
     scheduler: str | None,
     workers: int | None,
     all_datasets: bool,
+    repeats: int | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -44,8 +46,10 @@ def evaluate(
     from metadask import selection
     from metadask.engine import connect
     from metadask.report.text import scores_records, scores_text
+    from metadask.store import open_results
 
+    results = open_results(store, repeats=repeats)
     given = {name: value for name, value in options.items() if value is not None}
     with connect(scheduler, workers) if scheduler or workers else nullcontext():
-        scores = selection.evaluate(store, common_datasets=not all_datasets, **given)
+        scores = selection.evaluate(results, common_datasets=not all_datasets, **given)
     print_json(scores_records(scores)) if as_json else click.echo(scores_text(scores))

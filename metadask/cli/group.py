@@ -34,6 +34,10 @@ class _Commands(click.Group):
             warnings.showwarning = _show_warning
             try:
                 return super().invoke(ctx)
+            except KeyboardInterrupt as interrupt:
+                for note in getattr(interrupt, "__notes__", ()):
+                    click.echo(f"\n{note}", err=True, nl=False)
+                raise
             except BrokenPipeError:
                 raise
             except (MetadaskError, OSError) as error:

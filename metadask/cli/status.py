@@ -47,16 +47,18 @@ def _lines(state: dict[str, Any]) -> Iterator[str]:
 def _activity(state: dict[str, Any]) -> str:
     running = state["running"]
     if state["complete"]:
-        return "Complete."
+        faults = sum(state["cells"][name] for name in ("failed", "timed_out", "crashed"))
+        return f"Complete, but {faults:,} of them went wrong." if faults else "Complete."
     if state["error"]:
         return f"Stopped by an error: {state['error']}"
     if not running and state["detached"]:
-        return "Handed to a cluster, and waiting for a worker there unless the cluster has gone."
+        return "Handed to a cluster, where it waits for a worker, unless that cluster has gone."
     if not running:
         return "Not running; run the study again to go on."
     if not running["workers"]:
         return "Waiting for workers."
+    workers = f"{running['workers']} worker{'s' * (running['workers'] > 1)}"
     if running["seconds_left"] is None:
-        return f"Starting on {running['workers']} workers."
+        return f"Starting on {workers}."
     left = timedelta(seconds=round(running["seconds_left"]))
-    return f"Running on {running['workers']} workers: {running['rate']:,.1f} cells/s, {left} left."
+    return f"Running on {workers}: {running['rate']:,.1f} cells/s, {left} left."

@@ -3,8 +3,9 @@
 import logging
 import multiprocessing
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from importlib.util import find_spec
+from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
@@ -71,6 +72,21 @@ def current_client() -> Client | None:
         return Client.current()
     except ValueError:
         return None
+
+
+@contextmanager
+def beside_studies() -> Iterator[None]:
+    """Compute in this process while a study fills the cluster: each step would wait for a task."""
+    client = current_client()
+    with dask.config.set(scheduler="threads") if client and _is_busy(client) else nullcontext():
+        yield
+
+
+def _is_busy(client: Client) -> bool:
+    def has_study(dask_scheduler: Any) -> bool:
+        return any(str(key).startswith("metadask_") for key in dask_scheduler.tasks)
+
+    return client.status == "running" and client.run_on_scheduler(has_study)
 
 
 def check_choice(scheduler: object, workers: int | None) -> None:

@@ -90,7 +90,8 @@ class Driver:
             piece, budget = self._queue.take(threads)
             pieces.append(piece)
             tasks.append(self._plan.delayed(piece, token=self._token, budget=budget))
-        futures = self._client.compute(tasks, optimize_graph=False) if tasks else []
+        # Below the default priority, so that the user's other work need not wait for the study.
+        futures = self._client.compute(tasks, optimize_graph=False, priority=-1) if tasks else []
         for future, piece in zip(futures, pieces, strict=True):
             self._flying[future] = piece
             future.add_done_callback(self._landed.put)

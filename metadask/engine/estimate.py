@@ -4,15 +4,20 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from dask.utils import format_bytes, format_time
 
+from metadask.common.errors import warn
 from metadask.engine.computing import Compute
 from metadask.engine.driver import count_cells
+from metadask.engine.job import Address
 from metadask.engine.plan import Piece, Plan
 from metadask.engine.task import computer
+from metadask.store.layout import FAULTS, Cell, Unit
 from metadask.store.records import DONE
 
 _MOST_SAMPLES = 20
@@ -46,9 +51,12 @@ class Estimate:
         return self.cpu_seconds / self.workers
 
     def __str__(self) -> str:
+        if not self.cells:
+            return "Nothing is left to compute."
+        workers = f"{self.workers} worker{'s' * (self.workers > 1)}"
         return (
-            f"{self.cells:,} cells to compute: about {format_time(self.seconds)} on {self.workers} "
-            f"workers, and {format_bytes(self.disk_bytes)} before compression."
+            f"{self.cells:,} cells to compute: about {format_time(self.seconds)} on {workers}, "
+            f"and {format_bytes(self.disk_bytes)} before compression."
         )
 
 
@@ -58,10 +66,26 @@ def estimate(plan: Plan, workers: int) -> Estimate:
     for piece in pieces:
         kinds[piece.kind].append(piece)
     totals = np.zeros(2)
+    faults: dict[str, Any] = {}
     for alike in kinds.values():
         with computer(plan.packed, plan.rules, isolate=True) as compute:
-            totals += _cost_of_one(plan, alike, compute) * sum(map(len, alike))
+            watched = partial(_noting_faults, faults, compute)
+            totals += _cost_of_one(plan, alike, watched) * sum(map(len, alike))
+    for name, cause in faults.items():
+        warn(f"{name!r} went wrong in the dry run, so the estimate may be far off: {cause}")
     return Estimate(count_cells(pieces), float(totals[0]), workers, int(totals[1]))
+
+
+def _noting_faults(
+    faults: dict[str, Any],
+    compute: Compute,
+    address: Address,
+    units: Sequence[Unit],
+    repeats: range,
+) -> list[Cell]:
+    cells = compute(address, units, repeats)
+    faults |= {u.name: c.cause for u, c in zip(units, cells, strict=True) if c.status in FAULTS}
+    return cells
 
 
 def _cost_of_one(plan: Plan, pieces: Sequence[Piece], compute: Compute) -> np.ndarray:

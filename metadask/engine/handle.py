@@ -96,7 +96,7 @@ class Run:
         left = progress.seconds_left
         speed = f"{progress.rate:,.{0 if progress.rate >= 100 else 2}f} cells/s"
         outlook = "" if left is None else f"{tqdm.format_interval(left)} left, {speed}, "
-        crew = f"{progress.workers} workers" if progress.workers else "waiting for workers"
+        crew = f"workers: {progress.workers}" if progress.workers else "waiting for workers"
         self._bar.set_postfix_str(outlook + crew, refresh=False)
         self._bar.update(progress.done - self._bar.n)
 

@@ -25,8 +25,8 @@ from metadask.store.lanes import blocks_of
 from metadask.store.layout import FAULTS, Status
 from metadask.store.location import Location
 from metadask.store.locks import writer_lock
-from metadask.store.manifest import find_manifest
 from metadask.store.reconcile import reconcile
+from metadask.store.redefinition import manifest_for, reopen_units
 
 _LARGEST_BLOCK = 32_768
 _LONGEST_TIME_LIMIT = 1e8
@@ -50,15 +50,17 @@ def prepare(
     rules, retried, block_size = _read_options(options)
     layout = job.layout()
     packed = pack(job.for_workers(partial(read_asset, location)))
-    reconcile(find_manifest(location), layout, block_size)  # Refuse before making any folder.
+    # Refuse before making any folder.
+    reconcile(manifest_for(location, layout)[0], layout, block_size)
     held.enter_context(writer_lock(location))
-    stored = find_manifest(location)
+    stored, redefined = manifest_for(location, layout)
     target = reconcile(stored, layout, block_size)
     plan = Plan(location, target, layout, packed, rules, block_size or target.block_size)
     write_assets(location, job.assets())
     if stored is not None and options.get("check_code", True):
         refuse_edited_code(replace(plan, manifest=stored), client)
     plan = replace(plan, manifest=grow(location, target, job.origins, layout.series))
+    reopen_units(location, plan.manifest, redefined)
     if retried:
         _reopen(plan, retried)
     return plan

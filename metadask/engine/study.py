@@ -27,8 +27,8 @@ from metadask.engine.preparation import Options, checked_time_limit, prepare
 from metadask.engine.sandbox import Rules
 from metadask.store.activity import Progress, handed_over, issue_token
 from metadask.store.location import Location, StorePath, explaining_faults
-from metadask.store.manifest import find_manifest
 from metadask.store.reconcile import reconcile
+from metadask.store.redefinition import manifest_for
 
 
 class BaseStudy(ABC):
@@ -186,7 +186,7 @@ class BaseStudy(ABC):
         layout = job.layout()
         with TemporaryDirectory() as nowhere:
             location = Location.of(nowhere if store is None else store, storage_options)
-            manifest = reconcile(find_manifest(location), layout)
+            manifest = reconcile(manifest_for(location, layout)[0], layout)
             plan = Plan(location, manifest, layout, pack(job), rules, manifest.block_size)
             return estimate(plan, workers)
 

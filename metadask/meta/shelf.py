@@ -34,7 +34,8 @@ def _computed(blocks: Sequence[TaskBlock], client: Any) -> Iterator[tuple[TaskBl
     if client is None:
         yield from ((block, _compute(block)) for block in blocks)
         return
-    waiting, flying = deque(blocks), {}
+    waiting = deque(blocks)
+    flying: dict[Any, TaskBlock] = {}
     landed: SimpleQueue[Any] = SimpleQueue()
     while waiting or flying:
         while waiting and len(flying) < _BLOCKS_AHEAD:

@@ -13,6 +13,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from metadask.common.errors import MetadaskError
+from metadask.engine.cluster import beside_studies
 from metadask.report.canvas import offscreen
 from metadask.report.kinds import summarise, whole_results
 from metadask.report.markup import render
@@ -25,6 +26,7 @@ from metadask.store import open_results, read_failures, summarise_failures
 _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "metadask", "text.usetex": False}
 
 
+@beside_studies()
 def write_report(
     store: Any,
     out: str | os.PathLike[str],

@@ -82,7 +82,7 @@ class Workbench:
         values["cv_error"] = error_rate(result.labels, self.trial.y, self.design.metric)
         if result.error is not None:
             values["cv_error"][result.labels[:, 0] < 0] = np.nan
-        if self.design.keep_predictions:
+        if self.design.keep_predictions and (result.labels >= 0).any():
             values["cv_label"], values["cv_class_score"] = result.labels, result.scores
             values["gives_probabilities"] = gives_probabilities(estimator)
         if not self.design.scorers:

@@ -9,6 +9,7 @@ import xarray as xr
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.names import look_up
+from metadask.engine.cluster import beside_studies
 from metadask.selection.contest import Protocol, judge
 from metadask.selection.experience import MAX_TRAIN
 from metadask.selection.reading import (
@@ -26,6 +27,7 @@ from metadask.store.layout import Status
 DEFAULT_SELECTORS = ("cv", "single_best", "random", "lda", "regret", "oracle")
 
 
+@beside_studies()
 def evaluate(
     results: Any,
     selectors: Any = DEFAULT_SELECTORS,
@@ -117,7 +119,7 @@ def evaluate(
     scores.attrs = {"score": score or "error", "split": split, "ties": ties, "features": names}
     if size_range := results.attrs.get("definition", {}).get("size_range"):
         scores.attrs["size_range"] = size_range
-    _check_coverage(scores)
+    _check_coverage(scores, results)
     return scores.sel(classifier=listed).transpose("selector", "n_train", "classifier")
 
 
@@ -144,16 +146,39 @@ def _statuses(readers: list[Reader], common_datasets: bool) -> np.ndarray:
     return statuses
 
 
-def _check_coverage(scores: xr.Dataset) -> None:
+def _check_coverage(scores: xr.Dataset, results: xr.Dataset) -> None:
     pending, left_out, undefined = (
         int(scores[name].sum()) for name in ("n_pending", "n_left_out", "n_undefined")
     )
+    # Every finished cell has an error, whereas a scorer may not apply.
+    lost = undefined and scores.attrs["score"] == "error"
+    advice = " `metadask verify` finds values that a store has lost." if lost else ""
     if not scores["n_datasets"].any():
         raise MetadaskError(
             f"There is nothing to evaluate: {pending:,} datasets are pending, {left_out:,} are "
-            f"left out, and {undefined:,} have an undefined score."
+            f"left out, and {undefined:,} have an undefined score.{advice}"
+            + (_way_around_pending(results) if pending else "")
         )
     if pending:
         warn(f"{pending:,} datasets are still pending, and are left out of the evaluation.")
     if undefined:
-        warn(f"{undefined:,} datasets have an undefined score, and are left out of the evaluation.")
+        warn(
+            f"{undefined:,} datasets have an undefined score, and are left out of the "
+            f"evaluation.{advice}"
+        )
+
+
+def _way_around_pending(results: xr.Dataset) -> str:
+    for dim, variable in (("classifier", "status"), ("feature", "feature_status")):
+        if variable not in results:
+            continue
+        waiting = (results[variable] == Status.PENDING).any(["n_train", "dataset"]).values
+        if dim == "classifier" and waiting.all():
+            return (
+                " If repeats were added, choose the finished ones with --repeats or "
+                "`open_results(store, repeats=...)`."
+            )
+        if waiting.any():
+            names = ", ".join(results[dim].values[waiting])
+            return f" Unfinished: {names}. Choose among the others with --{dim}s or `{dim}s=`."
+    return ""

@@ -150,6 +150,21 @@ def blocks_of(
         yield Block(lane, size, number)
 
 
+def statuses_at(location: Location, manifest: Manifest, repeats: int) -> dict[str, np.ndarray]:
+    """The status variables as they would be in a store of only so many repeats."""
+    shape = len(manifest.sizes), len(manifest.blocks) * manifest.block_size
+    found = {
+        axis: np.zeros((*shape, len(manifest.labels(axis))), np.int8)
+        for axis in manifest.status_names
+    }
+    for block in blocks_of(location, manifest):
+        record = block.record()
+        for slot in block.lane.slots:
+            statuses = record.statuses(slot.unit.key, slot.needs(repeats))
+            found[slot.unit.axis][block.size_position, block.span, slot.position] = statuses
+    return {manifest.status_names[axis]: a if axis else a[..., 0] for axis, a in found.items()}
+
+
 def _lanes(location: Location, manifest: Manifest, asker: Layout | Manifest) -> list[Lane]:
     # A unit keeps the lane that it was first stored in, as the lane names its lock and record.
     asked = {unit.key: unit for unit in asker.units}

@@ -1,5 +1,6 @@
 """Locks that a kill releases: the operating system's on a folder, expiring leases on S3."""
 
+import errno
 import random
 import threading
 import time
@@ -26,6 +27,10 @@ class StoreBusyError(MetadaskError):
     """Another live process holds the lock."""
 
 
+class StoreReadOnlyError(MetadaskError):
+    """This user may not write there."""
+
+
 def writer_lock(
     location: Location, patience: float = _WRITER_PATIENCE
 ) -> AbstractContextManager[None]:
@@ -42,21 +47,28 @@ def block_lock(location: Location, name: str) -> AbstractContextManager[None]:
 
 @contextmanager
 def _lock(location: Location, name: str, patience: float, busy: str) -> Iterator[None]:
-    path = location.path(f"{LEDGER}/locks/{name}")
-    lock: filelock.BaseFileLock | _Lease
-    if location.is_local:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(path, thread_local=False)
-    else:
-        lock = _Lease(location.filesystem, path)
     try:
+        lock = _new_lock(location, location.path(f"{LEDGER}/locks/{name}"))
         lock.acquire(timeout=patience, poll_interval=0.02)
     except filelock.Timeout:
         raise StoreBusyError(busy) from None
+    except OSError as error:
+        if isinstance(error, PermissionError) or error.errno == errno.EROFS:
+            raise StoreReadOnlyError(f"You may not write to {location}: {error}") from error
+        if isinstance(error, FileNotFoundError):  # On S3, its bucket is missing.
+            raise MetadaskError(f"There is no place for a store at {location}: {error}") from error
+        raise
     try:
         yield
     finally:
         lock.release()
+
+
+def _new_lock(location: Location, path: str) -> "filelock.BaseFileLock | _Lease":
+    if not location.is_local:
+        return _Lease(location.filesystem, path)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    return filelock.FileLock(path, thread_local=False)
 
 
 class _Lease:

@@ -16,6 +16,7 @@ BLOCK_SIZE = 2048
 MOST_DATASETS = 20_000_000
 
 _LIBRARIES = ("metadask", "numpy", "scipy", "scikit-learn", "numba", "dask", "xarray", "zarr")
+_WITHOUT_EFFECT = ("n_jobs", "pre_dispatch", "verbose")
 _MOST_DIFFERENCES = 8
 _LONGEST_SHOWN = 120
 
@@ -32,6 +33,16 @@ def reconcile(stored: Manifest | None, layout: Layout, block_size: int | None = 
             f"A store is limited to {MOST_DATASETS:,} datasets, not {grown.n_datasets:,}."
         )
     return old if grown == old else replace(grown, settled=False)
+
+
+def changed_units(stored: Manifest, layout: Layout) -> dict[str, Any]:
+    """The layout's identities, by unit key, that differ from the stored ones."""
+    asked = {unit.key: _as_stored(unit.identity) for unit in layout.units}
+    return {
+        unit.key: asked[unit.key]
+        for unit in stored.units
+        if unit.key in asked and any(_differences("", unit.identity, asked[unit.key]))
+    }
 
 
 def refuse_long_name(name: str) -> None:
@@ -95,6 +106,7 @@ def _refuse_conflicts(old: Manifest, layout: Layout) -> None:
             "Use another store."
         )
     found = list(_differences("", old.definition, _as_stored(layout.definition)))
+    advice = "Use another store" + ("." if found else ", or give what has changed a new name.")
     found = found or list(_conflicting_parts(old, layout))
     if found:
         lines = "".join(f"\n  {line}" for line in found[:_MOST_DIFFERENCES])
@@ -102,8 +114,7 @@ def _refuse_conflicts(old: Manifest, layout: Layout) -> None:
         if any(line.startswith("table ") for line in found):
             more += "\nA table changes with its cells, and with the target or the dropped columns."
         raise MetadaskError(
-            f"This study conflicts with the one in the store:{lines}{more}\n"
-            "Use another store, or give what has changed a new name."
+            f"This study conflicts with the one in the store:{lines}{more}\n{advice}"
         )
 
 
@@ -136,14 +147,21 @@ def _differences(where: str, stored: Any, asked: Any) -> Iterator[str]:
         if stored.get("class") != asked.get("class"):
             yield from _differences(f"{where} class", stored.get("class"), asked.get("class"))
             return
-        for key in {**stored, **asked}:
+        for key in (key for key in {**stored, **asked} if key not in _WITHOUT_EFFECT):
             yield from _differences(f"{where} {key}", stored.get(key), asked.get(key))
+    elif _is_step(stored) and _is_step(asked) and stored[0] == asked[0]:
+        yield from _differences(f"{where} {stored[0]!r}", stored[1], asked[1])
     elif _nested_alike(stored, asked):
         for index, pair in enumerate(zip(stored, asked, strict=True)):
             yield from _differences(f"{where}[{index}]", *pair)
     else:
         was, now = (repr(value)[:_LONGEST_SHOWN] for value in (stored, asked))
         yield f"{where.strip()}: {was} in the store, {now} in this study"
+
+
+def _is_step(value: Any) -> bool:
+    """A pipeline's ``(name, estimator)``."""
+    return isinstance(value, list) and [type(part) for part in value] == [str, dict]
 
 
 def _nested_alike(stored: Any, asked: Any) -> bool:

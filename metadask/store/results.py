@@ -8,7 +8,9 @@ import numpy as np
 import xarray as xr
 from dask.array.core import from_array, normalize_chunks
 
+from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
+from metadask.store.lanes import statuses_at
 from metadask.store.location import Location, StorePath, explaining_faults
 from metadask.store.manifest import Manifest, read_manifest
 from metadask.store.schema import NAMES_PER_CHUNK, ORIGINS, ROOT
@@ -19,7 +21,10 @@ _MOST_LOADED_NAMES = 4 * NAMES_PER_CHUNK
 
 
 def open_results(
-    store: StorePath, *, storage_options: Mapping[str, Any] | None = None
+    store: StorePath,
+    *,
+    repeats: int | None = None,
+    storage_options: Mapping[str, Any] | None = None,
 ) -> xr.Dataset:
     """Open a study's results, finished or not, without reading them.
 
@@ -27,6 +32,9 @@ def open_results(
     ----------
     store : path or str
         A folder or an ``s3://`` address.
+    repeats : int, optional
+        Only the first so many. A cell that has these counts as done, even if the store has grown
+        to more.
     storage_options : mapping, optional
         Arguments for ``s3fs.S3FileSystem``.
 
@@ -36,12 +44,14 @@ def open_results(
         Dask arrays, sorted by `n_train` and `dataset`. The coordinates `source` and `family` are
         in memory for up to 65,536 datasets and lazy beyond that.
     """
-    return open_location(Location.of(store, storage_options))
+    return open_location(Location.of(store, storage_options), repeats)
 
 
-def open_location(location: Location) -> xr.Dataset:
+def open_location(location: Location, repeats: int | None = None) -> xr.Dataset:
     manifest = read_manifest(location)
     results = _open(location)
+    if repeats is not None:
+        results = _first_repeats(results, location, manifest, repeats)
     for dim in ("n_train", "dataset"):
         if not results.indexes[dim].is_monotonic_increasing:
             results = results.isel({dim: np.argsort(results[dim].values)})
@@ -71,6 +81,18 @@ def _open(location: Location) -> xr.Dataset:
         raise MetadaskError(
             f"{location} is damaged: {error} Run `metadask verify` on it."
         ) from error
+
+
+def _first_repeats(
+    results: xr.Dataset, location: Location, manifest: Manifest, repeats: int
+) -> xr.Dataset:
+    repeats = whole_number("repeats", repeats, least=1, most=results.sizes.get("repeat", 1))
+    results = results.isel(repeat=slice(repeats), missing_dims="ignore")
+    for name, statuses in statuses_at(location, manifest, repeats).items():
+        # The arrays can be behind the manifest, in the middle of a growth.
+        if name in results:
+            results[name].values = statuses[tuple(map(slice, results[name].shape))]
+    return results
 
 
 class _Cells:

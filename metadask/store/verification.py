@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from metadask.store.growth import labels_of, settle
 from metadask.store.inspection import UNREADABLE, Inspection, Verdict
 from metadask.store.lanes import has_head
 from metadask.store.location import Location, StorePath
-from metadask.store.locks import writer_lock
+from metadask.store.locks import StoreReadOnlyError, writer_lock
 from metadask.store.manifest import Manifest, read_manifest
 from metadask.store.schema import NAMES_PER_CHUNK, ORIGINS, metadata_files
 
@@ -27,7 +28,12 @@ def verify(
     """Read every file of a store. After a repair, running its study recomputes what was lost."""
     location = Location.of(store, storage_options)
     read_manifest(location)  # Taking the lock would leave files in a foreign folder.
-    with writer_lock(location):
+    with ExitStack() as held:
+        try:
+            held.enter_context(writer_lock(location))
+        except StoreReadOnlyError:
+            if repair:
+                raise
         return _StoreCheck(location, read_manifest(location), repair).run()
 
 

@@ -24,8 +24,11 @@ def resolve_estimator(spec: Any, seed: int) -> Any:
         spec = classifiers.get(spec)
     if isinstance(spec, type):
         raise MetadaskError(f"Pass an estimator, {spec.__name__}(), not its class.")
-    if not all(hasattr(spec, method) for method in ("fit", "predict", "get_params")):
-        raise MetadaskError(f"A classifier is a name or a scikit-learn estimator, not {spec!r}.")
+    if lacking := [name for name in ("fit", "predict", "get_params") if not hasattr(spec, name)]:
+        raise MetadaskError(
+            f"A classifier is a name or a scikit-learn estimator, not {spec!r}, which lacks "
+            f"{', '.join(lacking)}."
+        )
     if hasattr(spec, "__sklearn_tags__") and _kind(spec) not in ("classifier", None):
         raise MetadaskError(f"{type(spec).__name__} is a {_kind(spec)}, not a classifier.")
     estimator = clone(spec)

@@ -135,7 +135,7 @@ def test_a_detached_study_that_waits_for_workers_is_seen_kept_and_cancelled(
     fill(study, store)
     grown = replace(study, repeats=3)
     waiting = grown.start(store, address, detach=True)  # Checking the code needs no worker.
-    assert "waiting for a worker" in CliRunner().invoke(main, ["status", str(store)]).stdout
+    assert "waits for a worker" in CliRunner().invoke(main, ["status", str(store)]).stdout
     with pytest.raises(MetadaskError, match="already has a detached study"):
         study.start(store, address)
     assert CliRunner().invoke(main, ["cancel", str(store)]).stdout.startswith("Stopped")

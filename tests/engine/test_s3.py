@@ -75,6 +75,11 @@ def test_a_prefix_that_holds_something_else_is_refused(options):
         Toy().to_delayed("s3://bucket/photos", storage_options=options)
 
 
+def test_a_missing_bucket_is_named(options):
+    with pytest.raises(MetadaskError, match=r"s3://buckte/a: .*bucket does not exist"):
+        Toy().to_delayed("s3://buckte/a", storage_options=options)
+
+
 def test_a_first_run_that_is_interrupted_leaves_a_place_for_the_next(options, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt

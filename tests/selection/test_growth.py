@@ -3,18 +3,25 @@
 import gzip
 import importlib
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
+import dask
 import numpy as np
 import pytest
 import xarray as xr
 from sklearn.metrics import make_scorer
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 import metadask as md
 from metadask.store import Status, verify
 from metadask.tables import Rows
 from metadask.universes import Mixture
 from metadask.universes.base import Draw, GeneratedUniverse
+from tests.engine.processes import until
 from tests.selection.test_study import run_here
 
 EDITED = "no longer gives the stored result"
@@ -124,3 +131,51 @@ class Mine(KNeighborsClassifier):
     with pytest.raises(md.MetadaskError, match=EDITED):
         study([importlib.reload(module).Mine()], n_datasets=6).to_delayed(store)
     del sys.modules["my_estimators"]
+
+
+def test_a_mistyped_parameter_can_be_mended_until_it_has_results(store, tmp_path):
+    def with_svm(**parameters):
+        svm = make_pipeline(StandardScaler(), SVC(**parameters))
+        return study({"lda": "lda", "svm": svm}, keep_predictions=True)
+
+    with pytest.warns(md.MetadaskWarning, match="'svm' went wrong in the dry run.*rfb"):
+        with_svm(kernel="rfb").dry_run(store)
+    stale = with_svm(kernel="rfb").to_delayed(store)
+    assert (run_here(with_svm(kernel="rfb"), store).status == Status.FAILED).sum() == 3
+    xr.testing.assert_identical(run_here(with_svm(), store), run_here(with_svm(), tmp_path / "new"))
+    with pytest.raises(md.MetadaskError, match="has been replaced"):
+        dask.compute(*stale, scheduler="sync")
+    assert with_svm(verbose=True).to_delayed(store) == []
+    with pytest.raises(md.MetadaskError, match=r"'svc' C: 1\.0 in the store, 2 in this study"):
+        with_svm(C=2).to_delayed(store)
+
+
+def test_evaluation_says_how_to_get_around_an_unfinished_growth(store):
+    classifiers = ["nearest_mean", "1nn"]
+    before = md.evaluate(run_here(study(classifiers), store), ["cv"])
+    study([*classifiers, "lda"]).to_delayed(store)
+    with pytest.raises(md.MetadaskError, match=r"Unfinished: lda\. .* --classifiers"):
+        md.evaluate(store, ["cv"])
+    study(classifiers, repeats=3).to_delayed(store)
+    with pytest.raises(md.MetadaskError, match="--repeats"):
+        md.evaluate(store, ["cv"], classifiers=classifiers)
+    after = md.evaluate(md.open_results(store, repeats=2), ["cv"], classifiers=classifiers)
+    xr.testing.assert_equal(after, before)
+
+
+@pytest.mark.filterwarnings("ignore:5 datasets are still pending")
+def test_the_finished_part_is_evaluated_while_every_worker_is_busy(store, client):
+    run_here(study(["nearest_mean", "1nn"]), store)
+    hanging = neighbour(lambda *_: time.sleep(600))()
+    running = study({"hanging": hanging}, n_datasets=8).start(store, client)
+    until(lambda: all(client.processing().values()))
+
+    def evaluate():
+        with client.as_current(), dask.config.set(scheduler=client):
+            return md.evaluate(running.partial(), ["cv"], classifiers=["1nn"])
+
+    with ThreadPoolExecutor(1) as notebook:
+        try:
+            assert notebook.submit(evaluate).result(timeout=120).n_datasets == 3
+        finally:
+            running.cancel()

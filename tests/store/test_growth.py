@@ -59,6 +59,17 @@ def test_more_repeats_make_cells_pending_until_they_are_there(store):
     assert results.error.notnull().sum("repeat").values.ravel().tolist() == [2, 2]
 
 
+def test_the_finished_repeats_of_a_store_that_has_grown_can_be_opened(store, tmp_path):
+    study = Toy({"wine": 3, "iris": 2}, sizes=(10, 20), features=("f",))
+    fill(replace(study, draws={"wine": 3}, sizes=(20,)), store, block_size=2)
+    before = fill(study, store).compute()
+    replace(study, repeats=50).to_delayed(store)
+    xr.testing.assert_equal(open_results(store, repeats=2), before)
+    assert (open_results(store, repeats=3).status == Status.PENDING).all()
+    with pytest.raises(MetadaskError, match="at most 50"):
+        open_results(store, repeats=51)
+
+
 def test_asking_for_less_deletes_nothing_and_computes_only_that(store, tmp_path):
     large = Toy({"iris": 3, "wine": 1}, sizes=(5, 10), repeats=3, log=str(tmp_path / "log"))
     before = fill(large, store).compute()

@@ -1,10 +1,13 @@
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
 
 from metadask import MetadaskError
 from metadask.store import verify
+from tests.engine.processes import can_run, environment
 from tests.engine.toy import Toy, assert_right, fill
 
 STUDY = Toy({"": 3})
@@ -74,3 +77,18 @@ def test_a_run_that_meets_damage_points_to_verify(store):
     flip(store / "error/c/0/1/0/0")
     with pytest.raises(MetadaskError, match="metadask verify"):
         fill(Toy({"": 4}), store)
+
+
+def test_a_read_only_store_can_be_checked_but_not_run(store):
+    protect = ["unshare", "-Urm", "sh", "-c", f'mount -o bind,ro {store} {store} && exec "$@"', "-"]
+    if not can_run(*protect, "true"):
+        pytest.skip("needs a mount namespace")
+    code = f"""from tests.engine.toy import Toy
+from metadask.store import verify
+print(verify("{store}", repair=False).damaged)
+Toy().to_delayed("{store}")
+"""
+    command = [*protect, sys.executable, "-c", code]
+    result = subprocess.run(command, env=environment(), capture_output=True, text=True)
+    assert result.stdout == "{}\n"
+    assert "You may not write to" in result.stderr.splitlines()[-1]

@@ -106,7 +106,7 @@ class RidgeCommittee(CompiledClassifier):
 def _spaced_rows(y: np.ndarray, n_rows: int) -> np.ndarray:
     """Classes keep their shares of the rows, once each has had a few."""
     counts = np.bincount(y)
-    least = np.minimum(counts, min(_ROWS_OF_RARE_CLASS, n_rows // np.count_nonzero(counts)))
+    least = counts.clip(max=_ROWS_OF_RARE_CLASS).clip(max=n_rows // np.count_nonzero(counts))
     ends = np.cumsum(counts - least) * (n_rows - least.sum()) // (counts - least).sum()
     quotas = least + np.diff(ends, prepend=0)
     return np.concatenate(

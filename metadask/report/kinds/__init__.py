@@ -7,6 +7,7 @@ from typing import Any
 import xarray as xr
 
 from metadask.common.errors import MetadaskError
+from metadask.engine.cluster import beside_studies
 from metadask.report.kinds.combination import add_bagging, add_transforms
 from metadask.report.kinds.points import add_point_scores, add_points
 from metadask.report.kinds.selection import add_scores, add_selection
@@ -29,6 +30,7 @@ _SCORES = {
 _DIMS = ("n_train", "dataset", "classifier", "transform", "feature", "rows", "scorer", "repeat")
 
 
+@beside_studies()
 def summarise(results: Any, *, selectors: Any = None) -> Summary:
     """The finding and its tables: text in a terminal, and HTML in a notebook.
 
