@@ -66,7 +66,7 @@ def test_the_finished_repeats_of_a_store_that_has_grown_can_be_opened(store, tmp
     replace(study, repeats=50).to_delayed(store)
     xr.testing.assert_equal(open_results(store, repeats=2), before)
     assert (open_results(store, repeats=3).status == Status.PENDING).all()
-    with pytest.raises(MetadaskError, match="at most 50"):
+    with pytest.raises(MetadaskError, match="limited to 50"):
         open_results(store, repeats=51)
 
 

@@ -104,11 +104,14 @@ class RidgeCommittee(CompiledClassifier):
 
 
 def _spaced_rows(y: np.ndarray, n_rows: int) -> np.ndarray:
-    """Classes keep their shares of the rows, once each has had a few."""
+    """Classes keep their shares of the rows, except that a rare one gets a few."""
     counts = np.bincount(y)
     least = counts.clip(max=_ROWS_OF_RARE_CLASS).clip(max=n_rows // np.count_nonzero(counts))
-    ends = np.cumsum(counts - least) * (n_rows - least.sum()) // (counts - least).sum()
-    quotas = least + np.diff(ends, prepend=0)
+    is_rare = counts * n_rows < least * len(y)
+    granted, common = least * is_rare, counts * ~is_rare
+    quotas = granted + np.diff(
+        common.cumsum() * (n_rows - granted.sum()) // common.sum(), prepend=0
+    )
     return np.concatenate(
         [
             np.flatnonzero(y == code)[np.arange(quota) * counts[code] // max(quota, 1)]
