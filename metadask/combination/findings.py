@@ -12,6 +12,7 @@ from metadask.combination.signs import movement, sign_tests
 from metadask.combination.transforms import layer_name
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
+from metadask.engine.cluster import beside_studies
 from metadask.meta import family_codes, interval, resampled_means, totals_by_family
 from metadask.store import Status
 
@@ -20,6 +21,7 @@ _COMPLEXITY_VERDICTS = {-1: "harder", 0: "unclear", 1: "simpler"}
 _DIRECTIONS = {-1: "falls", 0: "neither", 1: "rises"}
 
 
+@beside_studies()
 def compare_combiners(results: Any, *, seed: int = 0) -> pd.DataFrame:
     """Each ensemble against its base classifier alone, on the datasets where both have an error.
 
@@ -66,6 +68,7 @@ def _error_change(
     return {**means, "change_low": low, "change_high": high, **tests, "verdict": verdict}
 
 
+@beside_studies()
 def compare_complexity(results: Any, *, against: str = "original") -> pd.DataFrame:
     """Each measure before and after each transform, on the datasets where it has both values.
 

@@ -9,12 +9,11 @@ import functools
 import math
 from collections.abc import Mapping
 from hashlib import blake2b
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from metadask.common.credentials import HIDDEN, names_a_secret, without_secrets
+from metadask.common.credentials import HIDDEN, is_secret, without_secrets
 
 _LONGEST_LISTED_ARRAY = 16
 
@@ -48,7 +47,7 @@ def identify(value: Any) -> Any:
 
 def _identify_named(name: str, value: Any) -> Any:
     """A secret is no part of an identity, which is stored, so it can also be changed."""
-    return HIDDEN if names_a_secret(name) and not isinstance(value, Real) else identify(value)
+    return HIDDEN if is_secret(name, value) else identify(value)
 
 
 def _identify_array(array: np.ndarray) -> Any:

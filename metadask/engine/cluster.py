@@ -115,7 +115,7 @@ def check_workers(client: Client, location: Location, token: str) -> None:
     wanted = __version__
     replies = client.run(inspect, location.url, dict(location.options), token, on_error="ignore")
     problems = [f"\n  {worker} {problem}" for worker, problem in replies.items() if problem]
-    if problems:
+    if problems and is_current(location, token):  # A cancelled run's token is gone for all.
         listed = "".join(problems[:5])
         raise MetadaskError(f"{len(problems)} of {len(replies)} workers are unfit:{listed}")
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Any
 from uuid import uuid4
 
@@ -60,13 +61,14 @@ def _samples(plan: Plan) -> Iterator[_Sample]:
     unchecked &= {unit.key for unit in manifest.units}
     if not unchecked:
         return
+    blocks = blocks_of(plan.location, manifest, layout)
     asked = manifest.datasets.among(layout.draws)
-    for block in blocks_of(plan.location, manifest, layout):
+    # A substitute rule may hide the user's code, so its cell is the second choice.
+    for outcome, block in product((Status.OK, Status.FALLBACK), blocks):
         for slot in (slot for slot in block.lane.slots if slot.unit.key in unchecked):
             marks = block.record().of(slot.unit.key)[: len(asked[block.span])]
-            succeeded = np.isin(marks["outcome"], (Status.OK, Status.FALLBACK))
-            offsets = np.flatnonzero(asked[block.span] & succeeded).tolist()
-            if offsets:
+            usable = asked[block.span] & (marks["outcome"] == outcome) & (marks["filled"] > 0)
+            if offsets := np.flatnonzero(usable).tolist():
                 unchecked.remove(slot.unit.key)
                 repeats = range(min(int(marks["repeats"][offsets[0]]), layout.repeats))
                 yield _Sample(block, slot, offsets[0], plan.address(block, offsets[0]), repeats)

@@ -26,7 +26,7 @@ from metadask.store.layout import FAULTS, Status
 from metadask.store.location import Location
 from metadask.store.locks import writer_lock
 from metadask.store.reconcile import reconcile
-from metadask.store.redefinition import manifest_for, reopen_units
+from metadask.store.redefinition import manifest_for
 
 _LARGEST_BLOCK = 32_768
 _LONGEST_TIME_LIMIT = 1e8
@@ -50,17 +50,15 @@ def prepare(
     rules, retried, block_size = _read_options(options)
     layout = job.layout()
     packed = pack(job.for_workers(partial(read_asset, location)))
-    # Refuse before making any folder.
-    reconcile(manifest_for(location, layout)[0], layout, block_size)
+    reconcile(manifest_for(location, layout), layout, block_size)  # Refuse before making a folder.
     held.enter_context(writer_lock(location))
-    stored, redefined = manifest_for(location, layout)
+    stored = manifest_for(location, layout)
     target = reconcile(stored, layout, block_size)
     plan = Plan(location, target, layout, packed, rules, block_size or target.block_size)
     write_assets(location, job.assets())
     if stored is not None and options.get("check_code", True):
         refuse_edited_code(replace(plan, manifest=stored), client)
     plan = replace(plan, manifest=grow(location, target, job.origins, layout.series))
-    reopen_units(location, plan.manifest, redefined)
     if retried:
         _reopen(plan, retried)
     return plan

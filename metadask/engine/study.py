@@ -186,7 +186,7 @@ class BaseStudy(ABC):
         layout = job.layout()
         with TemporaryDirectory() as nowhere:
             location = Location.of(nowhere if store is None else store, storage_options)
-            manifest = reconcile(manifest_for(location, layout)[0], layout)
+            manifest = reconcile(manifest_for(location, layout), layout)
             plan = Plan(location, manifest, layout, pack(job), rules, manifest.block_size)
             return estimate(plan, workers)
 

@@ -10,6 +10,7 @@ from scipy.stats import rankdata
 
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
+from metadask.engine.cluster import beside_studies
 from metadask.meta import family_codes, family_folds
 from metadask.points import scores
 from metadask.points.meta_level import MetaLevel, Verdicts, default_meta_classifiers
@@ -24,6 +25,7 @@ _CELL = ("mode", "meta_classifier", "classifier")
 _PER_TABLE = ("error", "auroc", "brier", "estimated_accuracy")
 
 
+@beside_studies()
 def evaluate_points(
     results: Any,
     meta_classifiers: Any = None,

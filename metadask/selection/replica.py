@@ -15,6 +15,7 @@ from metadask.measures import MEASURES
 from metadask.selection.reading import labels_of
 from metadask.selection.study import Study
 from metadask.store import open_results
+from metadask.store.reconcile import is_changed
 from metadask.tables import Rows, Table
 from metadask.universes.base import Draw, GeneratedUniverse, Identity
 from metadask.validation import named_estimators
@@ -78,7 +79,7 @@ def _estimators(recipe: Recipe, given: Any) -> dict[str, Any]:
     found = {}
     for name, identity in recipe["classifiers"].items():
         found[name] = own[name] if name in own else _rebuilt(name, identity)
-        if identify(found[name]) != identity:
+        if is_changed(identity, identify(found[name])):
             raise MetadaskError(
                 f"The classifier {name!r} is not the study's, which was {identity}."
             )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
@@ -11,6 +12,7 @@ from metadask.store.inspection import UNREADABLE, Inspection, Verdict
 from metadask.store.lanes import Block, Slot, blocks_of
 from metadask.store.layout import Status, Variable
 from metadask.store.location import Location
+from metadask.store.locks import StoreReadOnlyError, block_lock
 from metadask.store.manifest import Manifest
 from metadask.store.records import DAMAGE, Record
 
@@ -123,7 +125,8 @@ class CellCheck(Inspection):
             index = (block.size_position, block.number, *unit)
             self._discard(_chunk_file(name, index), "does not hold its statuses")
         elif (stored != expected).any():
-            # Read again, for a task that is saving: its statuses come before its record.
+            with suppress(StoreReadOnlyError), block_lock(self._location, block.name):
+                pass  # Wait for a task that is saving: its statuses come before its record.
             unrecorded = (stored != Status.PENDING) & (implied_by(block.record()) == Status.PENDING)
             if unrecorded.any():
                 self._verdict.damaged.setdefault(block.record_file, "lacks finished cells")

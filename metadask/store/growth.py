@@ -38,10 +38,9 @@ def settle(location: Location, manifest: Manifest, files: dict[str, bytes]) -> M
     for name, values in labels_of(manifest).items():
         location.array(name)[:] = values
     write_head(location, manifest)
-    if manifest.settled_repeats < manifest.repeats:
-        _renew_statuses(location, manifest)
+    _renew_statuses(location, manifest)
     location.write(ROOT, files[ROOT])
-    settled = replace(manifest, settled=True, settled_repeats=manifest.repeats)
+    settled = replace(manifest, settled=True, settled_repeats=manifest.repeats, redefined=())
     settled.write(location)
     return settled
 
@@ -52,8 +51,10 @@ def labels_of(manifest: Manifest) -> dict[str, np.ndarray]:
 
 
 def _renew_statuses(location: Location, manifest: Manifest) -> None:
+    has_more_repeats = manifest.settled_repeats < manifest.repeats
     for block in blocks_of(location, manifest):
-        if any(slot.repeated for slot in block.lane.slots):
+        lane = block.lane
+        if lane.redefined or (has_more_repeats and any(slot.repeated for slot in lane.slots)):
             with block.editing():
                 pass  # Leaving writes the statuses that the record now implies.
 

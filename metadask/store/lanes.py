@@ -44,6 +44,7 @@ class Lane:
     status_names: Mapping[str | None, str]
     ragged_dims: frozenset[str]
     repeats: int
+    redefined: Sequence[str]
 
     def variables_of(self, axis: str | None) -> list[Variable]:
         return [variable for variable in self.variables if variable.axis == axis]
@@ -84,11 +85,13 @@ class Block:
 
     def record(self) -> Record:
         """A damaged record vouches for nothing, so its cells are pending."""
-        content = self.lane.location.read(self.record_file)
-        if content is not None:
+        record = Record(self.lane.block_size)
+        if (content := self.lane.location.read(self.record_file)) is not None:
             with suppress(*DAMAGE):
-                return Record.from_bytes(content)
-        return Record(self.lane.block_size)
+                record = Record.from_bytes(content)
+        for key in self.lane.redefined:
+            record.reopen(key, np.arange(record.length))
+        return record
 
     def starts(self, record: Record) -> np.ndarray:
         """The first repeat still needed, or DONE, by slot and offset in the block."""
@@ -100,11 +103,8 @@ class Block:
         """Lock the block, and afterwards publish the statuses and then the record."""
         self.lane.stored_repeats()  # Taking the lock would make folders where there is no store.
         location = self.lane.location
-        with (
-            explaining_faults(location),
-            block_lock(location, self.name),
-            location.replacing(self.record_file) as write_record,
-        ):
+        with explaining_faults(location), block_lock(location, self.name):
+            write_record = location.writer_of(self.record_file)
             repeats, record = self.lane.stored_repeats(), self.record()
             yield record
             self._write_statuses(record, repeats)
@@ -187,6 +187,7 @@ def _lanes(location: Location, manifest: Manifest, asker: Layout | Manifest) -> 
             status_names=manifest.status_names,
             ragged_dims=ragged,
             repeats=asker.repeats,
+            redefined=[slot.unit.key for slot in members if slot.unit.key in manifest.redefined],
         )
         for name, members in slots.items()
     ]

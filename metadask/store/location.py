@@ -12,11 +12,12 @@ from typing import Any, Self
 
 import fsspec
 import zarr
+from zarr.abc.store import Store
 from zarr.storage import FsspecStore, LocalStore
 
 from metadask.common.errors import MetadaskError
 from metadask.common.files import DRAFT, write_whole
-from metadask.store.fencing import FencedStore, explaining_races, if_still
+from metadask.store.fencing import Fence, FencedStore
 
 LEDGER = "_ledger"
 """The subgroup for everything that is not a result: manifest, records, assets and locks."""
@@ -76,19 +77,11 @@ class Location:
         target.parent.mkdir(parents=True, exist_ok=True)
         write_whole(target, content)
 
-    @contextmanager
-    def replacing(self, name: str) -> Iterator[Callable[[bytes], None]]:
+    def writer_of(self, name: str) -> Callable[[bytes], None]:
         """A way to write the file that, on S3, fails if it has been changed since this call."""
         if self.is_local:
-            yield partial(self.write, name)
-            return
-        path = self.path(name)
-        try:
-            version = self.filesystem.info(path)["ETag"]
-        except FileNotFoundError:
-            version = None
-        with explaining_races(path):
-            yield partial(self.filesystem.pipe_file, path, **if_still(version))
+            return partial(self.write, name)
+        return Fence(self.filesystem, self.path(name)).replace
 
     def delete(self, name: str) -> None:
         with suppress(FileNotFoundError):
@@ -106,11 +99,11 @@ class Location:
         paths = self.filesystem.find(self.path(folder))
         return [path.rpartition(f"/{folder}/")[2] for path in paths if not path.endswith(DRAFT)]
 
-    def zarr_store(self, *, read_only: bool = False) -> LocalStore | FsspecStore:
+    def zarr_store(self, *, read_only: bool = False) -> Store:
         if self.is_local:
             return LocalStore(self.url, read_only=read_only)
-        kind = FsspecStore if read_only else FencedStore
-        return kind.from_url(self.url, dict(self.options), read_only=read_only)
+        store = FsspecStore.from_url(self.url, dict(self.options), read_only=read_only)
+        return store if read_only else FencedStore(store, self.filesystem)
 
     def array(self, name: str, *, read_only: bool = False) -> zarr.Array:
         """Opened afresh: a handle that outlives a resize wipes new cells of an edge chunk."""

@@ -50,6 +50,7 @@ class Manifest:
     named : how many positions have their `source` and `family` written
     name_widths : the longest `source` and `family`
     settled_repeats : the repeats that the status variables are known to account for
+    redefined : keys of units with a new identity, whose records still tell of the old one
     settled : whether the arrays have caught up with this manifest
     """
 
@@ -70,6 +71,7 @@ class Manifest:
     named: int = 0
     name_widths: Mapping[str, int] = field(default_factory=dict)
     settled_repeats: int = 1
+    redefined: Sequence[str] = ()
     settled: bool = False
 
     @property

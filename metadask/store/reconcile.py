@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any
 from uuid import uuid4
 
+from metadask.common.credentials import HIDDEN
 from metadask.common.errors import MetadaskError
 from metadask.store.layout import Layout, Variable
 from metadask.store.manifest import LONGEST_NAME, Manifest
@@ -35,13 +36,17 @@ def reconcile(stored: Manifest | None, layout: Layout, block_size: int | None = 
     return old if grown == old else replace(grown, settled=False)
 
 
+def is_changed(stored: Any, identity: Any) -> bool:
+    return any(_differences("", stored, _as_stored(identity)))
+
+
 def changed_units(stored: Manifest, layout: Layout) -> dict[str, Any]:
     """The layout's identities, by unit key, that differ from the stored ones."""
     asked = {unit.key: _as_stored(unit.identity) for unit in layout.units}
     return {
         unit.key: asked[unit.key]
         for unit in stored.units
-        if unit.key in asked and any(_differences("", unit.identity, asked[unit.key]))
+        if unit.key in asked and is_changed(unit.identity, asked[unit.key])
     }
 
 
@@ -141,13 +146,14 @@ def _conflicting_parts(old: Manifest, layout: Layout) -> Iterator[str]:
 
 
 def _differences(where: str, stored: Any, asked: Any) -> Iterator[str]:
-    if stored == asked:
+    if asked in (stored, HIDDEN):
         return
     if isinstance(stored, Mapping) and isinstance(asked, Mapping):
         if stored.get("class") != asked.get("class"):
             yield from _differences(f"{where} class", stored.get("class"), asked.get("class"))
             return
-        for key in (key for key in {**stored, **asked} if key not in _WITHOUT_EFFECT):
+        ignored = _WITHOUT_EFFECT if "class" in stored else ()
+        for key in (key for key in {**stored, **asked} if key not in ignored):
             yield from _differences(f"{where} {key}", stored.get(key), asked.get(key))
     elif _is_step(stored) and _is_step(asked) and stored[0] == asked[0]:
         yield from _differences(f"{where} {stored[0]!r}", stored[1], asked[1])

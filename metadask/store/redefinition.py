@@ -1,6 +1,5 @@
 """A name that has only ever failed, say for a mistyped parameter, may be given a new meaning."""
 
-from collections.abc import Collection
 from dataclasses import replace
 from uuid import uuid4
 
@@ -13,21 +12,22 @@ from metadask.store.manifest import Manifest, find_manifest
 from metadask.store.reconcile import changed_units
 
 
-def manifest_for(location: Location, layout: Layout) -> tuple[Manifest | None, set[str]]:
-    """The store's manifest with such units as the layout has them, and their keys."""
+def manifest_for(location: Location, layout: Layout) -> Manifest | None:
+    """The store's manifest with such units as the layout has them."""
     stored = find_manifest(location)
     if stored is None:
-        return None, set()
+        return None
     changed = {
         key: identity
         for key, identity in changed_units(stored, layout).items()
-        if _has_only_failed(location, stored, key)
+        if key in stored.redefined or _has_only_failed(location, stored, key)
     }
     if not changed:
-        return stored, set()
+        return stored
     units = [replace(unit, identity=changed.get(unit.key, unit.identity)) for unit in stored.units]
+    redefined = sorted({*stored.redefined, *changed})
     # Under a new id, tasks that still carry the old meaning cannot save.
-    return replace(stored, id=uuid4().hex, units=units, settled=False), set(changed)
+    return replace(stored, id=uuid4().hex, units=units, redefined=redefined, settled=False)
 
 
 def _has_only_failed(location: Location, manifest: Manifest, key: str) -> bool:
@@ -39,11 +39,3 @@ def _has_only_failed(location: Location, manifest: Manifest, key: str) -> bool:
                 return False
             has_failed |= bool(np.isin(marks["outcome"], FAULTS).any())
     return has_failed
-
-
-def reopen_units(location: Location, manifest: Manifest, keys: Collection[str]) -> None:
-    for block in blocks_of(location, manifest) if keys else ():
-        if found := [slot.unit.key for slot in block.lane.slots if slot.unit.key in keys]:
-            with block.editing() as record:
-                for key in found:
-                    record.reopen(key, np.arange(record.length))

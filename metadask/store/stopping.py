@@ -8,6 +8,7 @@ from metadask.store.locks import StoreBusyError, writer_lock
 from metadask.store.manifest import read_manifest
 
 _PATIENCE = 60.0
+_GLANCE = 0.05
 
 
 def stop_run(store: StorePath) -> bool:
@@ -20,7 +21,7 @@ def stop_run(store: StorePath) -> bool:
         # Again and again, as a run that is still making the store ready has no token yet.
         revoke_token(location, current_token(location))
         try:
-            with writer_lock(location):
+            with writer_lock(location, _GLANCE):
                 return was_running
         except StoreBusyError:
             was_running = True

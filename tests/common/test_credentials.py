@@ -14,7 +14,11 @@ from metadask.common.identity import identify
         "https://example.org/v1?key={}",
         "Remote(api_key='{}', depth=3)",
         "bad settings: {{'secret': '{}', 'anon': False}}",
-        "{{'Authorization': 'Bearer {}'}}",
+        "sent Bearer {} twice",
+        '{{"accessToken":"{}"}}',
+        "password: {}",
+        "PGPASSWORD={} psql",
+        "token=b'{}'",
         "AWS_SECRET_ACCESS_KEY={} is wrong",
     ],
 )
@@ -30,11 +34,38 @@ def test_other_text_is_unchanged(text):
     assert without_secrets(text) == text
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{'Authorization': 'Bearer abc-dummy'}",
+        "Authorization: Token dummy",
+        "password='ab; dummy'",
+        "ftp://me:p@dummy@example.org",
+    ],
+)
+def test_a_secret_of_several_parts_goes_whole(text):
+    assert "dummy" not in without_secrets(text)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"signature": {"depth": 10}},
+        {"pad_token": "<pad>"},
+        {"per_token": {"weight": 2}},
+        {"model": "abfs://container@account/model"},
+    ],
+)
+def test_what_only_looks_like_a_secret_stays_in_an_identity(parameters):
+    assert identify(parameters) == parameters
+
+
 def test_secrets_are_no_part_of_an_identity():
     assert identify({"hf_token": "a", "headers": {"X-Api-Key": "b"}, "url": "s3://c:d@bucket"}) == {
         "hf_token": "(hidden)",
         "headers": {"X-Api-Key": "(hidden)"},
         "url": "s3://(hidden)@bucket",
     }
+    assert set(identify({"clientSecret": "a", "auth": ("me", "b")}).values()) == {"(hidden)"}
     assert identify({"class_weight": {"secret": 2}}) == {"class_weight": {"secret": 2}}
     assert identify(CountVectorizer(token_pattern="a"))["token_pattern"] == "a"

@@ -156,6 +156,12 @@ def test_a_run_is_cancelled_from_another_process(store, client):
         running.result()
 
 
+def test_a_run_that_is_cancelled_as_it_starts_blames_no_worker(store, client, monkeypatch):
+    monkeypatch.setattr("metadask.engine.study.issue_token", lambda _: "already revoked")
+    with pytest.warns(match="18 cells are still pending"):
+        Toy().run(store, client)
+
+
 def test_a_generator_that_kills_its_worker_costs_only_its_dataset(store):
     class Deadly(Toy):
         def compute(self, address, *arguments):

@@ -12,7 +12,7 @@ from moto.server import ThreadedMotoServer
 
 from metadask import MetadaskError
 from metadask.store import read_status, verify
-from metadask.store.fencing import FencedStore
+from metadask.store.fencing import Fence, FencedStore
 from metadask.store.location import Location
 from metadask.store.locks import StoreBusyError, _Lease, writer_lock
 from metadask.store.manifest import Manifest
@@ -113,6 +113,18 @@ def test_a_late_write_cannot_undo_another_tasks(existing, options, monkeypatch):
         late.compute(scheduler="sync")
     assert len(study.to_delayed(store, storage_options=options)) == 1
     assert_right(fill(study, store, storage_options=options), study)
+
+
+@pytest.mark.parametrize("late", [b"late", None])
+def test_a_fence_stops_a_late_write_or_delete_but_not_a_repeated_one(late, options):
+    files, path = s3fs.S3FileSystem(**options), "bucket/fenced"
+    files.pipe_file(path, b"first")
+    slow, prompt = Fence(files, path), Fence(files, path)
+    prompt.replace(b"second")
+    prompt.replace(b"second")
+    with pytest.raises(MetadaskError, match="Nothing was overwritten"):
+        slow.replace(late)
+    assert files.cat_file(path) == b"second"
 
 
 def test_a_lease_outlasts_an_outage_and_an_impatient_rival(options, monkeypatch):

@@ -5,6 +5,7 @@ import importlib
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import dask
 import numpy as np
@@ -17,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import metadask as md
+from metadask.measures.sample import Undefined
 from metadask.store import Status, verify
 from metadask.tables import Rows
 from metadask.universes import Mixture
@@ -116,6 +118,23 @@ def test_edited_code_is_refused_beside_built_in_classifiers(code, store):
         study(**code(-1), n_datasets=6).to_delayed(store)
 
 
+def test_an_edit_is_found_in_a_measure_that_is_undefined_on_the_first_dataset(store):
+    first = study().dataset(0).X_train
+
+    def measure(scale):
+        def spread(X, y):
+            if np.array_equal(X, first):
+                raise Undefined("not here")
+            return scale * np.std(X)
+
+        return spread
+
+    statuses = run_here(study(measures=[measure(1)]), store).feature_status
+    assert statuses.values.ravel().tolist() == [Status.FALLBACK, Status.OK, Status.OK]
+    with pytest.raises(md.MetadaskError, match=EDITED):
+        study(measures=[measure(2)]).to_delayed(store)
+
+
 def test_a_module_that_is_edited_and_reloaded_is_refused(store, tmp_path, monkeypatch):
     source = """from sklearn.neighbors import KNeighborsClassifier
 class Mine(KNeighborsClassifier):
@@ -133,7 +152,7 @@ class Mine(KNeighborsClassifier):
     del sys.modules["my_estimators"]
 
 
-def test_a_mistyped_parameter_can_be_mended_until_it_has_results(store, tmp_path):
+def test_a_mistyped_parameter_can_be_mended_until_it_has_results(store, tmp_path, monkeypatch):
     def with_svm(**parameters):
         svm = make_pipeline(StandardScaler(), SVC(**parameters))
         return study({"lda": "lda", "svm": svm}, keep_predictions=True)
@@ -142,6 +161,11 @@ def test_a_mistyped_parameter_can_be_mended_until_it_has_results(store, tmp_path
         with_svm(kernel="rfb").dry_run(store)
     stale = with_svm(kernel="rfb").to_delayed(store)
     assert (run_here(with_svm(kernel="rfb"), store).status == Status.FAILED).sum() == 3
+    assert with_svm().dry_run(store).cells == 3
+    with monkeypatch.context() as patch:
+        patch.setattr("metadask.store.growth.write_head", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            with_svm().to_delayed(store)
     xr.testing.assert_identical(run_here(with_svm(), store), run_here(with_svm(), tmp_path / "new"))
     with pytest.raises(md.MetadaskError, match="has been replaced"):
         dask.compute(*stale, scheduler="sync")

@@ -1,6 +1,7 @@
 """Tasks of a killed client go on, and save beside those of later runs and of `verify`."""
 
 import errno
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 import dask
@@ -10,6 +11,7 @@ from metadask import MetadaskError
 from metadask.store import open_results, verify
 from metadask.store.cell_check import CellCheck
 from metadask.store.cells import Batch
+from metadask.store.records import Record
 from tests.engine.toy import Toy, assert_right, fill
 
 ONE = Toy({"": 1}, models=("a",))
@@ -67,6 +69,18 @@ def test_cells_that_are_saved_during_verify_are_not_taken_for_lost(store, monkey
     before_next(monkeypatch, CellCheck, "_check_block", lambda: run(tasks))
     assert not verify(store).damaged
     assert_right(open_results(store), study)
+
+
+def test_verify_waits_for_a_task_between_its_statuses_and_its_record(store, monkeypatch):
+    def start_verify():
+        verdicts.append(pool.submit(verify, store))
+        wait(verdicts, timeout=1)
+
+    tasks, verdicts = ONE.to_delayed(store), []
+    with ThreadPoolExecutor(1) as pool:
+        before_next(monkeypatch, Record, "to_bytes", start_verify)
+        run(tasks)
+    assert not verdicts[0].result().damaged
 
 
 def test_an_interrupted_repair_hides_no_damage(store, monkeypatch):

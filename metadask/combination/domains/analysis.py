@@ -15,6 +15,7 @@ from metadask.combination.domains.relevance import relevance
 from metadask.combination.domains.space import read_space
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
+from metadask.engine.cluster import beside_studies
 from metadask.meta import family_codes, interval, resampled_means, totals_by_family
 
 FEWEST_FAMILIES = 5
@@ -75,6 +76,7 @@ class Competence:
         )
 
 
+@beside_studies()
 def competence(
     results: Any,
     *,
