@@ -16,6 +16,7 @@ from metadask.selection.selectors import Experience, Oracle, Selector, lowest, n
 
 _FOLDS = 10
 _STEPS = 400
+_MARK_EVERY = 50  # In steps: matplotlib cannot space marks by length along an empty curve.
 
 
 def regret_distribution(
@@ -50,9 +51,9 @@ def regret_distribution(
     for position, (name, picked) in enumerate(chances.items()):
         weights = picked / len(picked)
         shares = [weights[regrets > step].sum() or np.nan for step in steps]
-        [line] = ax.plot(steps, shares, markevery=0.15, markersize=5, **style(position))
+        [line] = ax.plot(steps, shares, markevery=_MARK_EVERY, markersize=5, **style(position))
         handles[line] = f"{literal(name)} (mean {(weights * regrets).sum():.4f})"
-    ax.set(xlim=(0, None), ylim=(0.5 / len(regrets), 1), yscale="log")
+    ax.set(xlim=(0, 1.05 * steps[-1]), ylim=(0.5 / len(regrets), 1), yscale="log")
     ax.set(xlabel="Regret", ylabel="Datasets with more regret")
     ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     ax.tick_params(axis="y", which="minor", labelleft=False)

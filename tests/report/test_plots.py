@@ -104,6 +104,12 @@ def test_regret_distribution_agrees_with_evaluate(sweep):
         assert np.trapezoid(y, x) == pytest.approx(float(one.regret), abs=x[1])
 
 
+def test_a_selector_with_no_regret_has_a_label_and_no_curve(sweep):
+    ax = md.plots.regret_distribution(sweep, ["oracle"])
+    ax.figure.canvas.draw()
+    assert np.isnan(by_label(ax)["oracle (mean 0.0000)"].get_ydata()).all()
+
+
 def test_ranks_agree_with_scipy_and_demsar():
     errors = pd.DataFrame(np.random.default_rng(0).integers(5, size=(14, 4)) + np.arange(4))
     ranking = rank(errors)
