@@ -26,9 +26,9 @@ def status(store: str, as_json: bool) -> None:
 def _lines(state: dict[str, Any]) -> Iterator[str]:
     import pandas as pd
 
-    from metadask.store import summarise_failures
+    from metadask.store import size_names, summarise_failures
 
-    sizes = ", ".join(map(str, state["n_train"]))
+    sizes = ", ".join(size_names(state["n_train"], state["definition"]))
     yield (
         f"{state['store']}: a {state['kind']} study of {state['n_datasets']:,} datasets, "
         f"n_train {sizes}, repeats {state['repeats']}"
@@ -41,7 +41,7 @@ def _lines(state: dict[str, Any]) -> Iterator[str]:
     yield pd.DataFrame(state["units"], columns=["axis", "name", *shown]).to_string(index=False)
     if state["failures"]:
         yield ""
-        yield summarise_failures(pd.DataFrame(state["failures"]))
+        yield summarise_failures(pd.DataFrame(state["failures"]), state["definition"])
 
 
 def _activity(state: dict[str, Any]) -> str:

@@ -116,15 +116,13 @@ def _summarise(plan: Plan, *, cancelled: bool) -> None:
     census = take_census(plan.location, plan.manifest, plan.layout)
     failures = census.failures(plan.manifest)
     main, every = census.total(next(iter(plan.layout.status_names))), census.total()
-    advice = ""
+    causes, advice = summarise_failures(failures, plan.manifest.definition), ""
     if every[list(FAULTS)].any():
         advice = "\nraise_errors=True shows the first error in full; retry=True tries them again."
     if main.any() and not main[: Status.FAILED].any():
-        raise MetadaskError(
-            f"Every cell failed or was left out:\n{summarise_failures(failures)}{advice}"
-        )
+        raise MetadaskError(f"Every cell failed or was left out:\n{causes}{advice}")
     if len(failures):
-        warn(f"Not every cell went as planned:\n{summarise_failures(failures)}{advice}")
+        warn(f"Not every cell went as planned:\n{causes}{advice}")
     if every[Status.PENDING] and not cancelled:
         warn(
             f"{every[Status.PENDING]:,} cells are still pending, because the run was stopped or "

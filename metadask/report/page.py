@@ -61,7 +61,8 @@ def write_report(
     else:
         results, name = open_results(store, storage_options=storage_options), PurePath(store).stem
         failures = read_failures(store, storage_options=storage_options)
-        causes = [line.strip() for line in summarise_failures(failures).splitlines()]
+        lines = summarise_failures(failures, results.attrs["definition"]).splitlines()
+        causes = [line.strip() for line in lines]
     summary = summarise(results, selectors=selectors)
     page = render(
         "page.html",

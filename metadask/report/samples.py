@@ -20,7 +20,7 @@ from metadask.selection.reading import (
     selection_results,
 )
 from metadask.selection.selectors import Experience
-from metadask.store import Status
+from metadask.store import Status, size_names
 
 
 def at_every_size(results: xr.Dataset) -> xr.Dataset:
@@ -61,3 +61,7 @@ def _means(sample: Experience) -> pd.DataFrame:
 
 def error_name(results: xr.Dataset) -> str:
     return str(results.attrs.get("definition", {}).get("metric", "error")).replace("_", " ")
+
+
+def size_name(results: xr.Dataset, size: int) -> str:
+    return size_names([size], results.attrs["definition"])[0]

@@ -1,6 +1,6 @@
 """The zarr store: its layout, growth, locks, completion records and repair."""
 
-from metadask.store.census import read_failures, read_status, summarise_failures
+from metadask.store.census import read_failures, read_status, size_names, summarise_failures
 from metadask.store.layout import Cell, Layout, Status, Unit, Variable
 from metadask.store.results import open_results
 from metadask.store.verification import verify
@@ -14,6 +14,7 @@ __all__ = [
     "open_results",
     "read_failures",
     "read_status",
+    "size_names",
     "summarise_failures",
     "verify",
 ]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -114,12 +114,18 @@ def read_status(
     }
 
 
-def summarise_failures(failures: pd.DataFrame) -> str:
+def size_names(sizes: Iterable[int], definition: Mapping[str, Any] | None) -> list[str]:
+    """The `n_train` coordinate in words, since a range stands there as its high end alone."""
+    size_range = (definition or {}).get("size_range")
+    return [f"{size_range[0]} to {size}" if size_range else str(size) for size in sizes]
+
+
+def summarise_failures(failures: pd.DataFrame, definition: Mapping[str, Any] | None = None) -> str:
     """A line for each cause, faults first and the commonest of them on top."""
     groups = [rows for _, rows in failures.groupby(["status", failures["cause"].map(_gist)])]
     harmless = {"fallback", "left_out"}
     groups.sort(key=lambda rows: (rows["status"].iloc[0] in harmless, -rows["cells"].sum()))
-    lines = [_describe(rows) for rows in groups[:_MOST_CAUSES]]
+    lines = [_describe(rows, definition) for rows in groups[:_MOST_CAUSES]]
     if len(groups) > _MOST_CAUSES:
         lines.append(
             f"... and {len(groups) - _MOST_CAUSES} more causes: see metadask.read_failures."
@@ -127,10 +133,10 @@ def summarise_failures(failures: pd.DataFrame) -> str:
     return "\n".join(f"  {line}" for line in lines)
 
 
-def _describe(rows: pd.DataFrame) -> str:
+def _describe(rows: pd.DataFrame, definition: Mapping[str, Any] | None) -> str:
     first = rows.iloc[0]
     tables = f" of {_some(rows['series'])}" if first["series"] else ""
-    where = f"at n_train {_some(rows['n_train'].sort_values())}"
+    where = f"at n_train {_some(size_names(np.unique(rows['n_train']), definition))}"
     if first["status"] == "left_out":
         datasets = rows.groupby(["axis", "name"])["cells"].sum().max()
         return f"{_count(datasets, 'dataset')}{tables} left out {where}: {first['cause']}"
@@ -144,8 +150,8 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _some(values: pd.Series) -> str:
-    names = [str(name) for name in values.unique()]
+def _some(values: Iterable[str]) -> str:
+    names = list(dict.fromkeys(values))
     more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
     return ", ".join(names[:_MOST_NAMES]) + more
 

@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 import xarray as xr
+from sklearn.linear_model import LogisticRegression
 
 import metadask as md
 from tests.cli.commands import as_json, command, printed, refusal
@@ -109,3 +110,14 @@ def test_reproduce_saves_its_store_and_figures(tmp_path, on_cluster):
     (store,) = tmp_path.glob("*.zarr")
     state = as_json("status", store)
     assert (state["n_datasets"], state["complete"]) == (40, True)
+
+
+def test_a_range_of_sizes_is_named_by_both_its_ends(client, tmp_path):
+    store, page = tmp_path / "range.zarr", tmp_path / "range.html"
+    classifiers = {"1nn": "1nn", "lda": "lda", "broken": LogisticRegression(C=-1)}
+    study = md.Study("banana", classifiers, n_datasets=3, n_train=md.Between(20, 30), repeats=1)
+    with pytest.warns(md.MetadaskWarning, match="broken at n_train 20 to 30,"):
+        study.run(store, client)
+    assert printed("status", store).count("n_train 20 to 30,") == 2
+    printed("report", store, "--out", page)
+    assert "broken at n_train 20 to 30," in page.read_text(encoding="utf-8")

@@ -1,4 +1,5 @@
 import base64
+import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -96,6 +97,20 @@ def test_a_store_with_nothing_done_still_has_a_page(study, stored, tmp_path):
     text = page_of(stored(study(), compute=False), tmp_path).text
     assert "There is no finding yet" in text
     assert "The study is unfinished" in text
+
+
+@pytest.mark.parametrize(
+    ("kind", "what"),
+    [
+        (md.BaggingStudy, {"classifiers": ["stump"], "n_bootstraps": 3}),
+        (md.TransformStudy, {"folds": 2, "measures": ["F1", "N1"]}),
+    ],
+)
+def test_a_range_of_sizes_is_never_given_as_its_high_end(kind, what, stored):
+    store = stored(kind("banana", **what, n_datasets=3, n_train=md.Between(20, 30)))
+    summary = md.summarise(store)
+    words = " ".join([*summary.findings, *summary.tables, *summary.pictures])
+    assert set(re.findall(r"n_train = (\d+(?: to \d+)?)", words)) == {"20 to 30"}
 
 
 def test_a_half_done_store_is_judged_on_what_it_has(stored):

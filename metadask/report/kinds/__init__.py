@@ -14,7 +14,7 @@ from metadask.report.kinds.selection import add_scores, add_selection
 from metadask.report.progress import caveats, cell_counts, started
 from metadask.report.summary import Summary, listed, optional
 from metadask.selection.selectors import named_selectors
-from metadask.store import open_results
+from metadask.store import open_results, size_names
 
 _KINDS: dict[str, Callable[..., None]] = {
     "selection": add_selection,
@@ -87,8 +87,7 @@ def _kind_of(results: xr.Dataset) -> str:
 def _title(kind: str, results: xr.Dataset) -> str:
     tables = [name for name in results.attrs["series"] if name]
     origin = f" from {len(tables):,} table{'s' * (len(tables) > 1)}" if tables else ""
-    size_range = results.attrs["definition"].get("size_range")
-    sizes = " to ".join(map(str, size_range)) if size_range else listed(results["n_train"].values)
+    sizes = listed(size_names(results["n_train"].values, results.attrs["definition"]))
     datasets = f"{results.sizes['dataset']:,} datasets{origin}"
     if kind == "points":
         return f"A point study of {datasets}"

@@ -10,6 +10,7 @@ from metadask import combination
 from metadask.common.errors import MetadaskError
 from metadask.report import domains
 from metadask.report.changes import combiner_change, complexity_change
+from metadask.report.samples import size_name
 from metadask.report.summary import Summary, listed, optional
 from metadask.report.text import INTERVALS, folded_intervals, p_clause, p_value, spaced
 
@@ -27,16 +28,16 @@ def add_bagging(summary: Summary, results: xr.Dataset) -> None:
     size, base, combiner = best = table["change"].idxmin()
     if table.loc[best, "change"] < 0:
         summary.findings.append(
-            f"The largest gain is for “{base}” under “{combiner}” at n_train = {size}: the error "
+            f"The largest gain is for “{base}” under “{combiner}” {_at(results, size)}: the error "
             f"falls from {table.loc[best, 'base_error']:.3f} to {table.loc[best, 'error']:.3f}."
         )
     shown = table[["base_error", "error", "change", "change_low", "change_high"]]
-    shown = folded_intervals(spaced(shown))
-    summary.add_table("Ensembles against their base classifier", shown.join(_tests(table)))
+    shown = folded_intervals(spaced(shown)).join(_tests(table))
+    summary.add_table("Ensembles against their base classifier", _sizes_named(shown, results))
     summary.notes += [INTERVALS, _SIGN_TESTS]
     sizes = table.index.unique("n_train")
     for each in sizes[:_MOST_SHOWN]:
-        caption = f"The effect of bagging at n_train = {each}, with 95% intervals."
+        caption = f"The effect of bagging {_at(results, each)}, with 95% intervals."
         summary.pictures[caption] = partial(combiner_change, table, n_train=each)
     add_competence(summary, results, int(sizes[0]))
 
@@ -46,13 +47,13 @@ def add_transforms(summary: Summary, results: xr.Dataset) -> None:
     levels = ["n_train", "transform", "layers"]
     verdicts = pd.DataFrame({word: table["verdict"] == word for word in _MOVES})
     counts = verdicts.groupby([*levels, "rows"], sort=False).sum()
-    summary.add_table("Measures by verdict", counts)
+    summary.add_table("Measures by verdict", _sizes_named(counts, results))
     shown = table[["median_before", "median_after", "if_simpler"]]
     shown = shown.set_axis(["before", "after", "if simpler"], axis=1)
-    summary.add_table("Medians of the measures", shown.join(_tests(table)))
+    summary.add_table("Medians of the measures", _sizes_named(shown.join(_tests(table)), results))
     summary.notes.append(_SIGN_TESTS)
     for (size, name, layers), rows in islice(counts.groupby(levels, sort=False), _MOST_SHOWN):
-        about = f"{f'{layers} layers of ' if layers > 1 else ''}“{name}” at n_train = {size}"
+        about = f"{f'{layers} layers of ' if layers > 1 else ''}“{name}” {_at(results, size)}"
         summary.findings.append(f"After {about}, {_simpler(rows.droplevel(levels))}.")
         draw = partial(complexity_change, table, name, layers=layers, n_train=size)
         summary.pictures[f"Complexity before and after {about}."] = draw
@@ -66,10 +67,21 @@ def add_competence(summary: Summary, results: xr.Dataset, size: int) -> None:
         clearly = "do" if found.p < 0.05 else "do not clearly"
         summary.findings.append(
             f"Datasets with like measures {clearly} share their best classifier (Moran's I = "
-            f"{found.morans_i:.2f}, {p_clause(found.p)}, at n_train = {size})."
+            f"{found.morans_i:.2f}, {p_clause(found.p)}, {_at(results, size)})."
         )
-        caption = f"Domains of competence at n_train = {size}. Each mark is a dataset."
+        caption = f"Domains of competence {_at(results, size)}. Each mark is a dataset."
         summary.pictures[caption] = partial(domains.competence, found)
+
+
+def _at(results: xr.Dataset, size: int) -> str:
+    return f"at n_train = {size_name(results, size)}"
+
+
+def _sizes_named(table: pd.DataFrame, results: xr.Dataset) -> pd.DataFrame:
+    """Fixed sizes stay numbers, so that a table's rows can be looked up by them."""
+    if not results.attrs["definition"].get("size_range"):
+        return table
+    return table.rename(partial(size_name, results), level="n_train")
 
 
 def _with_data(table: pd.DataFrame) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from metadask.report.kinds.combination import add_competence
 from metadask.report.meta_space import meta_space
 from metadask.report.ranks import critical_difference
 from metadask.report.regrets import regret_distribution
-from metadask.report.samples import at_every_size, error_name, mean_errors
+from metadask.report.samples import at_every_size, error_name, mean_errors, size_name
 from metadask.report.summary import Summary, listed, optional
 from metadask.report.text import INTERVALS, folded_intervals, selector_table, size_label
 from metadask.selection import evaluate
@@ -37,7 +37,7 @@ def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) 
     if len(best_first) > 1:
         _add_selectors(summary, results, selectors or named_selectors(DEFAULT_SELECTORS), size)
     summary.findings.append(_best_classifiers(errors, error_name(results)))
-    sizes = {n: _size_name(results, n) for n in errors.index.unique("n_train")}
+    sizes = {n: size_name(results, n) for n in errors.index.unique("n_train")}
     table = folded_intervals(errors).rename(sizes, level="n_train")
     summary.add_table(f"Classifiers' mean {error_name(results)}", table)
     if len(sizes) > 1:
@@ -89,7 +89,7 @@ def _add_selectors(summary: Summary, results: xr.Dataset, selectors: Any, size: 
     add_scores(summary, scores)
     rival = _best_rival(scores.sel(n_train=size))
     shown = {"cv": "cv"} | ({rival: selectors[rival]} if rival else {})
-    caption = f"The spread of regret at n_train = {_size_name(results, size)}."
+    caption = f"The spread of regret at n_train = {size_name(results, size)}."
     summary.pictures[caption] = partial(
         regret_distribution, at_every_size(results), shown, n_train=size
     )
@@ -149,8 +149,3 @@ def _counts(scores: xr.Dataset) -> dict[str, str]:
     shares = scores["best_share"].to_series().dropna()
     most_often = "-" if shares.empty else f"{shares.idxmax()} ({shares.max():.0%})"
     return {**counts, "most often best": most_often}
-
-
-def _size_name(results: xr.Dataset, size: int) -> str:
-    size_range = results.attrs["definition"].get("size_range")
-    return f"{size_range[0]} to {size_range[1]}" if size_range else str(size)
