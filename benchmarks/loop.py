@@ -27,8 +27,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import metadask as md
+from metadask.common.threads import one_thread
 from metadask.engine import Address, connect
-from metadask.engine.computing import one_thread
 from metadask.selection.cells import Workbench
 
 WORKERS = 2

@@ -1,14 +1,10 @@
 """Calling a job in this process."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Protocol
 
 import cloudpickle
-from threadpoolctl import ThreadpoolController
 
 from metadask.common.credentials import without_secrets
 from metadask.common.errors import MetadaskError
@@ -68,43 +64,3 @@ def _with_text(cell: Cell, raise_errors: bool, unit: Unit, address: Address) -> 
 def describe(unit: Unit, address: Address) -> str:
     table = f" of {address.series!r}" if address.series else ""
     return f"{unit.name!r} on draw {address.draw}{table} at n_train={address.n_train}"
-
-
-class _BlasLimit:
-    """OpenBLAS has one setting for the process, so only the last task to leave may restore it.
-
-    threadpoolctl lets only the thread that set a limit lift it, so a thread is kept for both.
-    """
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._tasks = 0
-        self._restore = ExitStack()
-
-    @contextmanager
-    def held(self, blas: Any) -> Iterator[None]:
-        with self._lock:
-            if not self._tasks and any(pool["num_threads"] != 1 for pool in blas.info()):
-                keeper = self._restore.enter_context(ThreadPoolExecutor(1))
-                limit = keeper.submit(blas.limit, limits=1).result()
-                self._restore.callback(keeper.submit, limit.__exit__, None, None, None)
-            self._tasks += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._tasks -= 1
-                if not self._tasks:
-                    self._restore.close()
-
-
-_BLAS_LIMIT = _BlasLimit()
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Tasks are the parallelism. Threads inside them only compete, and can change the last bits."""
-    pools = ThreadpoolController()
-    # OpenMP and MKL have a setting for each thread.
-    with _BLAS_LIMIT.held(pools.select(user_api="blas")), pools.limit(limits=1):
-        yield

@@ -11,7 +11,8 @@ import numpy as np
 
 from metadask import __version__
 from metadask.common.errors import MetadaskError
-from metadask.engine.computing import Compute, compute_here, one_thread, unpack
+from metadask.common.threads import one_thread
+from metadask.engine.computing import Compute, compute_here, unpack
 from metadask.engine.job import Address
 from metadask.engine.sandbox import CAN_ISOLATE, Rules, Stopped, sandboxed
 from metadask.store.activity import is_current

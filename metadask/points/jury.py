@@ -9,6 +9,7 @@ import numpy as np
 from metadask.classifiers.kernel_ridge.shapes import euclidean
 from metadask.common.folds import assign_folds
 from metadask.common.seeds import rng_for
+from metadask.common.threads import one_thread
 from metadask.points.panel import Effort, Panel
 from metadask.points.pooling import Calibration, of_class, stacked
 from metadask.tables import Coded
@@ -60,6 +61,7 @@ def nearest(distances: np.ndarray, k: int) -> np.ndarray:
 class Examination:
     """The panel's answers, out of fold, for the `checked` rows: all, or `most` of a long table."""
 
+    @one_thread()
     def __init__(
         self,
         train: Coded,
@@ -101,6 +103,7 @@ class Examination:
 class Jury:
     """`y` holds class codes from 0, each of which occurs."""
 
+    @one_thread()
     def __init__(
         self,
         train: Coded,

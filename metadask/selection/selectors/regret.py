@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from metadask.common.seeds import rng_for
+from metadask.common.threads import one_thread
 from metadask.meta import family_folds
 from metadask.meta.layers import Adam, activations, gradients, new_layers
 from metadask.selection.evidence import Evidence
@@ -37,6 +38,7 @@ class Regret(TrainedSelector):
 
     arrays_: dict[str, np.ndarray]
 
+    @one_thread()
     def fit(self, experience: Experience) -> Self:
         evidence = self._seen(experience.evidence)
         own, context = _parts(evidence)

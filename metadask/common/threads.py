@@ -1,0 +1,49 @@
+"""Holding BLAS and OpenMP to one thread."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+
+class _BlasLimit:
+    """OpenBLAS has one setting for the process, so only the last task to leave may restore it.
+
+    threadpoolctl lets only the thread that set a limit lift it, so a thread is kept for both.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._tasks = 0
+        self._restore = ExitStack()
+
+    @contextmanager
+    def held(self, blas: Any) -> Iterator[None]:
+        with self._lock:
+            if not self._tasks and any(pool["num_threads"] != 1 for pool in blas.info()):
+                keeper = self._restore.enter_context(ThreadPoolExecutor(1))
+                limit = keeper.submit(blas.limit, limits=1).result()
+                self._restore.callback(keeper.submit, limit.__exit__, None, None, None)
+            self._tasks += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._tasks -= 1
+                if not self._tasks:
+                    self._restore.close()
+
+
+_BLAS_LIMIT = _BlasLimit()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """On small arrays threads gain nothing, stall on busy cores and can change the last bits."""
+    pools = ThreadpoolController()
+    # OpenMP and MKL have a setting for each thread.
+    with _BLAS_LIMIT.held(pools.select(user_api="blas")), pools.limit(limits=1):
+        yield

@@ -1,0 +1,39 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_moons
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import metadask as md
+from metadask.meta.layers import Adam
+from metadask.points.panel import Panel
+from tests.selection.made_up import results_of
+
+
+def evaluate_regret():
+    cv, truth = np.random.default_rng(0).random((2, 40, 2))
+    md.evaluate(results_of(cv, truth, feature=cv[:, 0]), "regret", folds=2)
+
+
+def fit_assessor():
+    md.PointAssessor("lda").fit(*make_moons(40, random_state=0))
+
+
+@pytest.mark.parametrize(("part", "train"), [(Adam, evaluate_regret), (Panel, fit_assessor)])
+def test_small_models_train_on_one_thread_and_give_the_others_back(part, train, monkeypatch):
+    seen, build = set(), part.__init__
+
+    def counting(*arguments, **options):
+        seen.update(pool["num_threads"] for pool in threadpool_info())
+        build(*arguments, **options)
+
+    monkeypatch.setattr(part, "__init__", counting)
+    # Set from a thread that ends, as threadpoolctl lets no other overrule a living one.
+    with ThreadPoolExecutor(1) as pool:
+        two = pool.submit(threadpool_limits, 2, "blas").result()
+    with two:
+        before = threadpool_info()
+        train()
+        assert seen == {1}
+        assert threadpool_info() == before
