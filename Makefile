@@ -9,7 +9,9 @@ demo: .venv/has-package
 	$(BIN)/metadask evaluate demo-output/real-tables.zarr --selectors cv,single_best,lda,oracle
 	$(BIN)/metadask report demo-output/real-tables.zarr --out demo-output/real-tables.html
 
+# Tests start many processes, and each would compile the package where Python saves no bytecode.
 test: .venv/has-test
+	$(BIN)/python -m compileall -q metadask
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/has-lint .venv/has-test

@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    # Otherwise every full collection walks all the imported libraries again.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
