@@ -1,9 +1,11 @@
 import gc
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from distributed import Client, LocalCluster
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 settings.register_profile(
     "quick",
@@ -41,3 +43,12 @@ def client():
         Client(cluster, set_as_default=False) as connected,
     ):
         yield connected
+
+
+@pytest.fixture
+def two_blas_threads():
+    # Set from a thread that ends, as threadpoolctl lets no other overrule a living one.
+    with ThreadPoolExecutor(1) as pool:
+        two = pool.submit(threadpool_limits, 2, "blas").result()
+    with two:
+        yield

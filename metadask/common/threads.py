@@ -10,30 +10,30 @@ from threadpoolctl import ThreadpoolController
 
 
 class _BlasLimit:
-    """OpenBLAS has one setting for the process, so only the last task to leave may restore it.
+    """OpenBLAS has one setting for the process, so only the last holder to leave may restore it.
 
     threadpoolctl lets only the thread that set a limit lift it, so a thread is kept for both.
     """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._tasks = 0
+        self._holders = 0
         self._restore = ExitStack()
 
     @contextmanager
     def held(self, blas: Any) -> Iterator[None]:
         with self._lock:
-            if not self._tasks and any(pool["num_threads"] != 1 for pool in blas.info()):
+            if not self._holders and any(pool["num_threads"] != 1 for pool in blas.info()):
                 keeper = self._restore.enter_context(ThreadPoolExecutor(1))
                 limit = keeper.submit(blas.limit, limits=1).result()
                 self._restore.callback(keeper.submit, limit.__exit__, None, None, None)
-            self._tasks += 1
+            self._holders += 1
         try:
             yield
         finally:
             with self._lock:
-                self._tasks -= 1
-                if not self._tasks:
+                self._holders -= 1
+                if not self._holders:
                     self._restore.close()
 
 

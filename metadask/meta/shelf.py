@@ -7,9 +7,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
+from metadask.common.threads import one_thread
 from metadask.meta.blocks import TaskBlock
 from metadask.meta.saved import Contents, load_arrays, save_arrays
 
@@ -47,5 +47,5 @@ def _computed(blocks: Sequence[TaskBlock], client: Any) -> Iterator[tuple[TaskBl
 
 
 def _compute(block: TaskBlock) -> Contents:
-    with threadpool_limits(1):
+    with one_thread():
         return block.contents()

@@ -1,9 +1,7 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 from sklearn.datasets import make_moons
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 import metadask as md
 from metadask.meta.layers import Adam
@@ -21,6 +19,7 @@ def fit_assessor():
 
 
 @pytest.mark.parametrize(("part", "train"), [(Adam, evaluate_regret), (Panel, fit_assessor)])
+@pytest.mark.usefixtures("two_blas_threads")
 def test_small_models_train_on_one_thread_and_give_the_others_back(part, train, monkeypatch):
     seen, build = set(), part.__init__
 
@@ -29,11 +28,7 @@ def test_small_models_train_on_one_thread_and_give_the_others_back(part, train, 
         build(*arguments, **options)
 
     monkeypatch.setattr(part, "__init__", counting)
-    # Set from a thread that ends, as threadpoolctl lets no other overrule a living one.
-    with ThreadPoolExecutor(1) as pool:
-        two = pool.submit(threadpool_limits, 2, "blas").result()
-    with two:
-        before = threadpool_info()
-        train()
-        assert seen == {1}
-        assert threadpool_info() == before
+    before = threadpool_info()
+    train()
+    assert seen == {1}
+    assert threadpool_info() == before

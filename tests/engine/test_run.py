@@ -1,7 +1,6 @@
 import errno
 import os
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import dask
@@ -9,7 +8,7 @@ import psutil
 import pytest
 from dask.utils import key_split
 from distributed import Client, LocalCluster, get_worker
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 import metadask
 from metadask import MetadaskError, MetadaskWarning
@@ -129,19 +128,16 @@ def test_workers_that_see_another_folder_are_refused(client, tmp_path, monkeypat
         Toy().run("/proc/self/cwd/unshared.zarr", client)
 
 
+@pytest.mark.usefixtures("two_blas_threads")
 def test_blas_has_one_thread_inside_a_task_and_its_own_after(store):
     class Counting(Toy):
         def compute(self, *arguments):
             assert {pool["num_threads"] for pool in threadpool_info()} == {1}
             return super().compute(*arguments)
 
-    # Set from a thread that ends, as threadpoolctl lets no other overrule a living one.
-    with ThreadPoolExecutor(1) as pool:
-        two = pool.submit(threadpool_limits, 2, "blas").result()
-    with two:
-        before = threadpool_info()
-        dask.compute(*Counting(pause=0.02).to_delayed(store), scheduler="threads", num_workers=3)
-        assert threadpool_info() == before
+    before = threadpool_info()
+    dask.compute(*Counting(pause=0.02).to_delayed(store), scheduler="threads", num_workers=3)
+    assert threadpool_info() == before
 
 
 def test_a_full_disk_is_explained_and_the_study_resumes(store, monkeypatch):
