@@ -29,7 +29,7 @@ from sklearn.tree import DecisionTreeClassifier
 import metadask as md
 from metadask.common.threads import one_thread
 from metadask.engine import Address, connect
-from metadask.selection.cells import Workbench
+from metadask.studies.selection.cells import DatasetCells
 
 WORKERS = 2
 
@@ -134,7 +134,7 @@ def stage_seconds(case: Case, n_datasets: int) -> dict[str, float]:
         if draw == 0:
             spent.clear()
         address = Address(series[draw % len(series)], abs(draw), job.sizes[0])
-        bench = timed("rows and folds", Workbench, job.design, address, range(job.repeats), 0)
+        bench = timed("rows and folds", DatasetCells, job.design, address, range(job.repeats), 0)
         timed("rows and folds", getattr, bench.trial, "X")
         timed("cross-validation", bench.trial.out_of_fold, estimators, bench.folds)
         fitted = [timed("full fits", bench.trial.fit, estimator) for estimator in estimators]

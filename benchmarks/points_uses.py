@@ -18,11 +18,11 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.semi_supervised import SelfTrainingClassifier
 
 import metadask as md
-from metadask.points import audit_labels
-from metadask.points.dynamic import DEFAULT_POOL
-from metadask.points.scores import mean_and_interval
-from metadask.points.training.run import folds_by_family, model_without
+from metadask.pretrained.assessor.audit import audit_labels
+from metadask.pretrained.assessor.dynamic_selector import DEFAULT_POOL
+from metadask.pretrained.training.assessor.run import folds_by_family, model_without
 from metadask.report.text import folded_intervals, table_text
+from metadask.stats.confidence_scores import mean_and_interval
 from metadask.tables import Preprocessor, load_tables
 
 TRAINING_ROWS, LABELLED_ROWS, UNLABELLED_ROWS = 150, 40, 300

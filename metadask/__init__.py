@@ -7,46 +7,22 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
+from metadask import _names
+
 __version__ = version("metadask")
 
 _SUBPACKAGES = ("classifiers", "measures", "plots", "selectors", "universes")
-_HOMES = {
-    "BaggingStudy": "combination",
-    "Between": "selection",
-    "DynamicSelector": "points",
-    "EnsembleOutputs": "combination",
-    "MetaSelector": "selection",
-    "MetadaskError": "common.errors",
-    "MetadaskWarning": "common.errors",
-    "PointAssessor": "points",
-    "PointStudy": "points",
-    "SelfTrainer": "points",
-    "Study": "selection",
-    "StudySelector": "selection",
-    "TransformStudy": "combination",
-    "compare_combiners": "combination",
-    "compare_complexity": "combination",
-    "competence": "combination",
-    "complexity": "measures",
-    "connect": "engine",
-    "evaluate": "selection",
-    "evaluate_points": "points",
-    "load_model": "selection",
-    "open_results": "store",
-    "read_failures": "store",
-    "read_table": "tables",
-    "summarise": "report",
-    "write_report": "report",
-}
 
-__all__ = sorted([*_SUBPACKAGES, *_HOMES])
+__all__ = sorted([*_SUBPACKAGES, *_names.TOP_LEVEL])
+
+globals().update(_names.forward_former_packages())
 
 
 def __getattr__(name: str) -> Any:
     if name in _SUBPACKAGES:
         return import_module(f"metadask.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"metadask.{_HOMES[name]}"), name)
+    if name in _names.TOP_LEVEL:
+        return _names.load(name)
     raise AttributeError(f"module 'metadask' has no attribute {name!r}")
 
 

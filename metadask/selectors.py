@@ -1,5 +1,5 @@
 """Selectors to configure or to subclass, for `evaluate`."""
 
-from metadask.selection.selectors import Hybrid, Pairwise, Regret, Selector, Winner
+from metadask.analysis.selectors import Hybrid, Pairwise, Regret, Selector, Winner
 
 __all__ = ["Hybrid", "Pairwise", "Regret", "Selector", "Winner"]

@@ -2,10 +2,13 @@ import gc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
+
+import metadask as md
 
 settings.register_profile(
     "quick",
@@ -52,3 +55,15 @@ def two_blas_threads():
         two = pool.submit(threadpool_limits, 2, "blas").result()
     with two:
         yield
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory):
+    """Run a study in this process, in a new store unless one is given."""
+
+    def run(study, store=None, **options):
+        store = store or tmp_path_factory.mktemp("study") / "study.zarr"
+        dask.compute(study.to_delayed(store, **options), scheduler="synchronous")
+        return md.open_results(store).compute()
+
+    return run

@@ -2,22 +2,22 @@
 
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions, held_out_rows
-from metadask.classifiers.density_width import likelihood_width
-from metadask.classifiers.fisher import Fisher
+from metadask.classifiers.gaussian.lda import LinearDiscriminant
+from metadask.classifiers.gaussian.naive_bayes import NaiveBayes
+from metadask.classifiers.gaussian.qda import QuadraticDiscriminant
 from metadask.classifiers.kernel_ridge import RidgeCommittee
-from metadask.classifiers.lda import LinearDiscriminant
-from metadask.classifiers.logistic import Logistic
-from metadask.classifiers.naive_bayes import NaiveBayes
-from metadask.classifiers.nearest_mean import NearestMean
-from metadask.classifiers.neighbours import NearestNeighbours
-from metadask.classifiers.parzen import Parzen
-from metadask.classifiers.qda import QuadraticDiscriminant
+from metadask.classifiers.linear.fisher import Fisher
+from metadask.classifiers.linear.logistic import Logistic
+from metadask.classifiers.linear.nearest_mean import NearestMean
+from metadask.classifiers.neighbours.density_width import likelihood_width
+from metadask.classifiers.neighbours.knn import NearestNeighbours
+from metadask.classifiers.neighbours.parzen import Parzen
+from metadask.classifiers.numerics.slope import sigmoid_slope
 from metadask.classifiers.registry import CLASSIFIERS, get, names, thesis
 from metadask.classifiers.ripper import Ripper
-from metadask.classifiers.slope import sigmoid_slope
-from metadask.classifiers.stump import Stump
-from metadask.classifiers.svm import LinearSVM, RadialSVM
+from metadask.classifiers.svm.estimators import LinearSVM, RadialSVM
 from metadask.classifiers.trees import ExtraTrees, PrunedTree, RandomForest, Tree, TreeModel
+from metadask.classifiers.trees.stump import Stump
 
 __all__ = [
     "CLASSIFIERS",

@@ -5,19 +5,19 @@ from functools import partial
 from typing import Any
 
 from metadask.classifiers.base import CompiledClassifier
-from metadask.classifiers.fisher import Fisher
+from metadask.classifiers.gaussian.lda import LinearDiscriminant
+from metadask.classifiers.gaussian.naive_bayes import NaiveBayes
+from metadask.classifiers.gaussian.qda import QuadraticDiscriminant
 from metadask.classifiers.kernel_ridge import RidgeCommittee
-from metadask.classifiers.lda import LinearDiscriminant
-from metadask.classifiers.logistic import Logistic
-from metadask.classifiers.naive_bayes import NaiveBayes
-from metadask.classifiers.nearest_mean import NearestMean
-from metadask.classifiers.neighbours import NearestNeighbours
-from metadask.classifiers.parzen import Parzen
-from metadask.classifiers.qda import QuadraticDiscriminant
+from metadask.classifiers.linear.fisher import Fisher
+from metadask.classifiers.linear.logistic import Logistic
+from metadask.classifiers.linear.nearest_mean import NearestMean
+from metadask.classifiers.neighbours.knn import NearestNeighbours
+from metadask.classifiers.neighbours.parzen import Parzen
 from metadask.classifiers.ripper import Ripper
-from metadask.classifiers.stump import Stump
-from metadask.classifiers.svm import LinearSVM, RadialSVM
+from metadask.classifiers.svm.estimators import LinearSVM, RadialSVM
 from metadask.classifiers.trees import ExtraTrees, PrunedTree, RandomForest, Tree
+from metadask.classifiers.trees.stump import Stump
 from metadask.common.names import look_up, unknown_name
 
 CLASSIFIERS: dict[str, Callable[[], CompiledClassifier]] = {

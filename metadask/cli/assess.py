@@ -66,7 +66,7 @@ def assess(
 
 
 def _predictions(train: Path, new: Path, run: Callable[..., Any], options: dict[str, Any]) -> Any:
-    from metadask.points import PointAssessor
+    from metadask.pretrained.assessor.point_assessor import PointAssessor
     from metadask.tables import Preprocessor, read_rows
 
     X, y, groups = read_grouped(train, options)
@@ -79,7 +79,7 @@ def _predictions(train: Path, new: Path, run: Callable[..., Any], options: dict[
 
 
 def _audit(path: Path, run: Callable[..., Any], options: dict[str, Any]) -> Any:
-    from metadask.points import audit_labels
+    from metadask.pretrained.assessor.audit import audit_labels
 
     X, y, groups = read_grouped(path, options)
     numbered = X.set_axis(_labelled_rows(path, y, options["reading"]))

@@ -26,7 +26,7 @@ def predict(
     """
     import pandas as pd
 
-    from metadask.selection import load_model
+    from metadask.pretrained.selector.saved_pipeline import load_model
     from metadask.tables import read_rows
 
     check_out("--out", out, [model, file])

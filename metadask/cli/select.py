@@ -39,9 +39,9 @@ def select(
     **options: Any,
 ) -> None:
     """Rank classifiers for the table in FILE, and estimate the error of the best."""
-    from metadask.report.advice import advice_record, advice_text
-    from metadask.selection import MetaSelector
-    from metadask.selection.advisor.saved_pick import save_model
+    from metadask.pretrained.selector.meta_selector import MetaSelector
+    from metadask.pretrained.selector.saved_pipeline import save_model
+    from metadask.report.selection_advice import advice_record, advice_text
     from metadask.tables import Table
 
     check_out("--save", save, [file])

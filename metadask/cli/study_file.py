@@ -12,7 +12,8 @@ from sklearn.base import BaseEstimator
 from metadask import classifiers, universes
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
-from metadask.selection import Between, Study
+from metadask.studies.selection.study import Study
+from metadask.universes.sizes import Between
 
 _STUDY_KEYS = inspect.signature(Study).parameters.keys()
 

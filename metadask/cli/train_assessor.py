@@ -47,8 +47,8 @@ def assessor(
 ) -> None:
     """Train PointAssessor's meta-model, and judge it on families that it has not seen."""
     from metadask.engine import connect
-    from metadask.points.training.judging import summary
-    from metadask.points.training.run import train_assessor
+    from metadask.pretrained.training.assessor.evaluation import summary
+    from metadask.pretrained.training.assessor.run import train_assessor
     from metadask.report.text import folded_intervals, table_text
 
     check_out("--out", out, [Path(tables)])

@@ -38,13 +38,13 @@ def selector(
 ) -> None:
     """Train the model behind MetaSelector and `metadask select`."""
     from metadask.engine import connect
-    from metadask.selection.training.fitting import fit_network
-    from metadask.selection.training.syllabus import N_ROUNDS, gather_syllabus
+    from metadask.pretrained.training.selector.fitting import fit_network
+    from metadask.pretrained.training.selector.meta_dataset import N_ROUNDS, gather_training_data
     from metadask.tables import load_tables
 
     check_out("--out", out, [Path(tables)])
     found = load_tables(tables)
     with connect(scheduler, workers) as client:
-        syllabus = gather_syllabus(found, rounds or N_ROUNDS, work, client)
+        syllabus = gather_training_data(found, rounds or N_ROUNDS, work, client)
     fit_network(syllabus, n_members=_MEMBERS).save(out)
     click.echo(f"Trained on {len(syllabus.tasks):,} tasks. Saved {out}")

@@ -13,7 +13,7 @@ from distributed import Client
 from metadask.common.errors import MetadaskError
 from metadask.engine.computing import describe
 from metadask.engine.job import Address
-from metadask.engine.plan import Plan
+from metadask.engine.plan import RunPlan
 from metadask.engine.sandbox import Rules
 from metadask.engine.task import computer
 from metadask.store.cells import read_cell
@@ -33,7 +33,7 @@ class _Sample:
     repeats: range
 
 
-def refuse_edited_code(plan: Plan, client: Client | None) -> None:
+def refuse_edited_code(plan: RunPlan, client: Client | None) -> None:
     """`plan` holds the store as it is, before any growth."""
     samples = list(_samples(plan))
     rules = replace(plan.rules, raise_errors=False)
@@ -54,7 +54,7 @@ def refuse_edited_code(plan: Plan, client: Client | None) -> None:
         )
 
 
-def _samples(plan: Plan) -> Iterator[_Sample]:
+def _samples(plan: RunPlan) -> Iterator[_Sample]:
     """The first successful cell of each unit that the user's code has a hand in."""
     layout, manifest = plan.layout, plan.manifest
     unchecked = {unit.key for unit in layout.units if unit.lane or layout.shares_user_code}

@@ -11,7 +11,7 @@ from distributed import Client, Future, KilledWorker, Reschedule, fire_and_forge
 
 from metadask.common.errors import MetadaskError
 from metadask.engine.driver import ClusterLostError, Driver
-from metadask.engine.plan import Plan
+from metadask.engine.plan import RunPlan
 from metadask.store.activity import (
     Progress,
     handed_over,
@@ -27,7 +27,7 @@ _LOCK_PATIENCE = 60.0
 _WATCH_SECONDS = 0.5
 
 
-def hand_over(plan: Plan, client: Client, token: str) -> Future:
+def hand_over(plan: RunPlan, client: Client, token: str) -> Future:
     """The driver waits for the caller to release the writer's lock."""
     note_hand_over(plan.location, token)
     future = client.submit(partial(_drive, plan, token), key=_key(token), priority=1)
@@ -60,7 +60,7 @@ def _is_kept(client: Client, token: str) -> bool:
 
 
 def watch(
-    plan: Plan, future: Future, token: str, total: int, report: Callable[[Progress], None]
+    plan: RunPlan, future: Future, token: str, total: int, report: Callable[[Progress], None]
 ) -> Progress:
     progress = Progress(0, total)
     try:
@@ -81,7 +81,7 @@ def watch(
         ) from error
 
 
-def _drive(plan: Plan, token: str) -> Progress:
+def _drive(plan: RunPlan, token: str) -> Progress:
     """If its worker is lost, Dask starts this again elsewhere, and it resumes from the store."""
     with worker_client() as client:
         if not is_current(plan.location, token):

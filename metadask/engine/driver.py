@@ -12,7 +12,7 @@ from distributed import Client, Future, KilledWorker
 from distributed.comm import CommClosedError
 
 from metadask.common.errors import MetadaskError
-from metadask.engine.plan import Piece, Plan
+from metadask.engine.plan import Piece, RunPlan
 from metadask.engine.task import Receipt
 from metadask.engine.work_queue import WorkQueue
 from metadask.store.activity import Progress, is_current, publish_progress, revoke_token
@@ -37,7 +37,7 @@ class ClusterLostError(MetadaskError):
 class Driver:
     """Call `run` while holding the writer's lock. Revoking `token` stops it from any process."""
 
-    def __init__(self, plan: Plan, pieces: Sequence[Piece], client: Client, token: str) -> None:
+    def __init__(self, plan: RunPlan, pieces: Sequence[Piece], client: Client, token: str) -> None:
         self._plan, self._client, self._token = plan, client, token
         self._queue = WorkQueue(pieces, plan.most_per_task)
         self._flying: dict[Future, Piece] = {}

@@ -15,7 +15,7 @@ from metadask.common.errors import warn
 from metadask.engine.computing import Compute
 from metadask.engine.driver import count_cells
 from metadask.engine.job import Address
-from metadask.engine.plan import Piece, Plan
+from metadask.engine.plan import Piece, RunPlan
 from metadask.engine.task import computer
 from metadask.store.layout import FAULTS, Cell, Unit
 from metadask.store.records import DONE
@@ -60,7 +60,7 @@ class Estimate:
         )
 
 
-def estimate(plan: Plan, workers: int) -> Estimate:
+def estimate(plan: RunPlan, workers: int) -> Estimate:
     pieces = plan.missing()
     kinds = defaultdict(list)
     for piece in pieces:
@@ -88,7 +88,7 @@ def _noting_faults(
     return cells
 
 
-def _cost_of_one(plan: Plan, pieces: Sequence[Piece], compute: Compute) -> np.ndarray:
+def _cost_of_one(plan: RunPlan, pieces: Sequence[Piece], compute: Compute) -> np.ndarray:
     """Mean seconds and bytes for a dataset, after one that pays for imports and compiling."""
     rng = np.random.default_rng(0)
     lengths = np.array([len(piece) for piece in pieces])
@@ -101,7 +101,7 @@ def _cost_of_one(plan: Plan, pieces: Sequence[Piece], compute: Compute) -> np.nd
     return np.mean(costs[1:], axis=0)
 
 
-def _cost(plan: Plan, piece: Piece, offset: int, compute: Compute) -> tuple[float, int]:
+def _cost(plan: RunPlan, piece: Piece, offset: int, compute: Compute) -> tuple[float, int]:
     block = piece.block
     address = plan.address(block, offset)
     starts = block.starts(block.record())[:, offset]

@@ -12,12 +12,12 @@ import xarray as xr
 from tqdm import TqdmWarning
 
 from metadask.common.errors import MetadaskError, warn
-from metadask.engine.plan import Plan
+from metadask.engine.plan import RunPlan
 from metadask.store.activity import Progress, revoke_token
-from metadask.store.census import summarise_failures, take_census
 from metadask.store.layout import FAULTS, Status
 from metadask.store.location import explaining_faults
 from metadask.store.results import open_location
+from metadask.store.status_counts import count_statuses, summarise_failures
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", TqdmWarning)  # A notebook without widgets gets a text bar.
@@ -37,7 +37,7 @@ class Run:
     """
 
     def __init__(
-        self, plan: Plan, token: str, total: int, work: Work, held: ExitStack, show: bool | None
+        self, plan: RunPlan, token: str, total: int, work: Work, held: ExitStack, show: bool | None
     ) -> None:
         self.progress = Progress(0, total)
         self._plan, self._token = plan, token
@@ -112,8 +112,8 @@ def _progress_bar(total: int, show: bool | None) -> Any:
     )
 
 
-def _summarise(plan: Plan, *, cancelled: bool) -> None:
-    census = take_census(plan.location, plan.manifest, plan.layout)
+def _summarise(plan: RunPlan, *, cancelled: bool) -> None:
+    census = count_statuses(plan.location, plan.manifest, plan.layout)
     failures = census.failures(plan.manifest)
     main, every = census.total(next(iter(plan.layout.status_names))), census.total()
     causes, advice = summarise_failures(failures, plan.manifest.definition), ""
@@ -133,13 +133,13 @@ def _summarise(plan: Plan, *, cancelled: bool) -> None:
     _warn_of_unasked_draws(plan, every[Status.PENDING])
 
 
-def _warn_of_unasked_draws(plan: Plan, n_asked: int) -> None:
+def _warn_of_unasked_draws(plan: RunPlan, n_asked: int) -> None:
     """With a fixed `n_datasets`, a new table takes draws from the others, which stay stored."""
     stored = plan.manifest.draws
     draws = {series: stored[series] for series in plan.layout.draws}
     if draws == dict(plan.layout.draws):
         return
-    census = take_census(plan.location, plan.manifest, replace(plan.layout, draws=draws))
+    census = count_statuses(plan.location, plan.manifest, replace(plan.layout, draws=draws))
     if pending := census.total()[Status.PENDING] - n_asked:
         option = "n_datasets" if list(draws) == [""] else "draws_per_table"
         warn(
@@ -148,9 +148,9 @@ def _warn_of_unasked_draws(plan: Plan, n_asked: int) -> None:
         )
 
 
-def _warn_of_missing_repeats(plan: Plan) -> None:
+def _warn_of_missing_repeats(plan: RunPlan) -> None:
     with_all = replace(plan.layout, repeats=plan.manifest.repeats)
-    if pending := take_census(plan.location, plan.manifest, with_all).total()[Status.PENDING]:
+    if pending := count_statuses(plan.location, plan.manifest, with_all).total()[Status.PENDING]:
         warn(
             f"The store has {with_all.repeats} repeats and this study {plan.layout.repeats}, so "
             f"{pending:,} of its cells count as pending. Run it with repeats={with_all.repeats}."

@@ -46,7 +46,7 @@ class Piece:
 
 
 @dataclass(frozen=True, repr=False)
-class Plan:
+class RunPlan:
     """A study and the store that has been made ready for it.
 
     `most_per_task` bounds the datasets in a task.

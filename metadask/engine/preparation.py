@@ -17,7 +17,7 @@ from metadask.common.names import unknown_name
 from metadask.engine.code_check import refuse_edited_code
 from metadask.engine.computing import pack
 from metadask.engine.job import Job
-from metadask.engine.plan import Plan
+from metadask.engine.plan import RunPlan
 from metadask.engine.sandbox import CAN_ISOLATE, Rules
 from metadask.store.assets import read_asset, write_assets
 from metadask.store.growth import grow
@@ -45,7 +45,7 @@ class Options(TypedDict, total=False):
 
 def prepare(
     job: Job, location: Location, options: Options, client: Client | None, held: ExitStack
-) -> Plan:
+) -> RunPlan:
     """Grow the store for a job, leaving its writer's lock in `held`. A refusal changes nothing."""
     rules, retried, block_size = _read_options(options)
     layout = job.layout()
@@ -54,7 +54,7 @@ def prepare(
     held.enter_context(writer_lock(location))
     stored = manifest_for(location, layout)
     target = reconcile(stored, layout, block_size)
-    plan = Plan(location, target, layout, packed, rules, block_size or target.block_size)
+    plan = RunPlan(location, target, layout, packed, rules, block_size or target.block_size)
     write_assets(location, job.assets())
     if stored is not None and options.get("check_code", True):
         refuse_edited_code(replace(plan, manifest=stored), client)
@@ -96,7 +96,7 @@ def _retried(retry: Any) -> set[Status]:
     return {faults[one_of("status to retry", name, faults)] for name in names}
 
 
-def _reopen(plan: Plan, outcomes: Collection[Status]) -> None:
+def _reopen(plan: RunPlan, outcomes: Collection[Status]) -> None:
     """Make the study's cells with these outcomes pending again."""
     asked = plan.manifest.datasets.among(plan.layout.draws)
     for block in blocks_of(plan.location, plan.manifest, plan.layout):

@@ -22,7 +22,7 @@ from metadask.engine.driver import Driver, count_cells
 from metadask.engine.estimate import Estimate, estimate
 from metadask.engine.handle import Run, Work
 from metadask.engine.job import Job
-from metadask.engine.plan import Plan
+from metadask.engine.plan import RunPlan
 from metadask.engine.preparation import Options, checked_time_limit, prepare
 from metadask.engine.sandbox import Rules
 from metadask.store.activity import Progress, handed_over, issue_token
@@ -187,7 +187,7 @@ class BaseStudy(ABC):
         with TemporaryDirectory() as nowhere:
             location = Location.of(nowhere if store is None else store, storage_options)
             manifest = reconcile(manifest_for(location, layout), layout)
-            plan = Plan(location, manifest, layout, pack(job), rules, manifest.block_size)
+            plan = RunPlan(location, manifest, layout, pack(job), rules, manifest.block_size)
             return estimate(plan, workers)
 
 

@@ -8,19 +8,15 @@ import pandas as pd
 import xarray as xr
 
 from metadask import classifiers
-from metadask.combination import (
-    BaggingStudy,
-    EnsembleOutputs,
-    TransformStudy,
-    compare_combiners,
-    compare_complexity,
-)
-from metadask.combination.bagging import DEFAULT_COMBINERS
-from metadask.combination.combiners import FIXED
+from metadask.analysis.comparisons import compare_combiners, compare_complexity
+from metadask.ensemble.bagging.combiners import FIXED
+from metadask.ensemble.bagging.outputs import EnsembleOutputs
 from metadask.experiments.default_tables import NOT_THE_SAME_TABLES
 from metadask.experiments.setting import Reproduction, Setting
-from metadask.meta import family_codes, interval, resampled_means, totals_by_family
-from metadask.report.changes import combiner_change, complexity_change
+from metadask.report.plots.changes import combiner_change, complexity_change
+from metadask.stats import family_codes, interval, resampled_means, totals_by_family
+from metadask.studies.bagging import DEFAULT_COMBINERS, BaggingStudy
+from metadask.studies.transform.study import TransformStudy
 from metadask.tables import Table, load_tables
 
 _MOST_FEATURES = 64

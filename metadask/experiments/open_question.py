@@ -13,15 +13,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from metadask.combination import Competence, competence
-from metadask.combination.domains.analysis import FEWEST_FAMILIES
+from metadask.analysis.competence.domains import FEWEST_FAMILIES, Competence, competence
+from metadask.analysis.selection.evaluation import evaluate
+from metadask.analysis.selection.evidence import CV_ERROR, CV_SPREAD, Evidence
+from metadask.analysis.selectors import META_LDA, MetaDataset, Regret, Selector, Winner
 from metadask.experiments.comparison import counted
 from metadask.experiments.setting import Reproduction, Setting
-from metadask.report.domains import competence as plot_competence
-from metadask.selection import Between, Study, evaluate
-from metadask.selection.evidence import CV_ERROR, CV_SPREAD, Evidence
-from metadask.selection.selectors import META_LDA, Experience, Regret, Selector, Winner
+from metadask.report.plots.domains import competence as plot_competence
+from metadask.studies.selection.study import Study
 from metadask.universes import Subsample
+from metadask.universes.sizes import Between
 
 _CLASSIFIERS = (
     *("nearest_mean", "knn", "fisher", "qda"),
@@ -63,7 +64,7 @@ class _ByClassifier(Selector):
     def __init__(self, learner: Selector) -> None:
         self.learner = learner
 
-    def fit(self, experience: Experience) -> Self:
+    def fit(self, experience: MetaDataset) -> Self:
         self.learner.fit(replace(experience, evidence=self._told(experience.evidence)))
         return self
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from metadask.analysis.points.evaluation import evaluate_points
 from metadask.experiments.default_tables import NOT_THE_SAME_TABLES
 from metadask.experiments.setting import Reproduction, Setting
-from metadask.points import PointStudy, evaluate_points
-from metadask.points.scores import mean_and_interval
-from metadask.points.study import PAPER_CLASSIFIERS
-from metadask.report.trust import calibration, risk_coverage
+from metadask.report.plots.confidence import calibration, risk_coverage
+from metadask.stats.confidence_scores import mean_and_interval
+from metadask.studies.points.study import PAPER_CLASSIFIERS, PointStudy
 from metadask.tables import Table, load_tables
 
 _TABLE_1 = {

@@ -7,13 +7,14 @@ first, because one spherical kernel cannot serve columns in different units.
 import pandas as pd
 import xarray as xr
 
+from metadask.analysis.selection.evaluation import evaluate
+from metadask.analysis.selectors import META_LDA, Winner
 from metadask.classifiers import thesis
 from metadask.experiments.comparison import beside, counted
 from metadask.experiments.default_tables import NOT_THE_SAME_TABLES
 from metadask.experiments.setting import Reproduction, Setting
-from metadask.report.meta_space import meta_space
-from metadask.selection import Study, evaluate
-from metadask.selection.selectors import META_LDA, Winner
+from metadask.report.plots.meta_space import meta_space
+from metadask.studies.selection.study import Study
 from metadask.universes import Parzen
 
 _MOST_FEATURES = 64

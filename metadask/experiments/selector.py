@@ -10,12 +10,8 @@ from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.pipeline import Pipeline
 
 from metadask.experiments.setting import Reproduction, Setting
-from metadask.meta.blocks import DERIVED, REAL, VARIED
-from metadask.selection.advisor.portfolio import PANEL, default_candidates
-from metadask.selection.training.fitting import fit_network
-from metadask.selection.training.lessons import Block
-from metadask.selection.training.syllabus import N_ROUNDS, Syllabus, gather_syllabus
-from metadask.selection.training.trial_by_family import (
+from metadask.pretrained.selector.candidates import PANEL, default_candidates
+from metadask.pretrained.training.selector.evaluation import (
     gain_over,
     is_set_aside,
     outcomes,
@@ -23,6 +19,14 @@ from metadask.selection.training.trial_by_family import (
     unseen_outputs,
     without,
 )
+from metadask.pretrained.training.selector.fitting import fit_network
+from metadask.pretrained.training.selector.meta_dataset import (
+    N_ROUNDS,
+    SelectorTrainingData,
+    gather_training_data,
+)
+from metadask.pretrained.training.selector.tasks import SelectorBlock
+from metadask.pretrained.training.tasks import DERIVED, REAL, VARIED
 from metadask.tables import Preprocessor, Table, load_tables
 
 _FOLDS = 4
@@ -35,7 +39,9 @@ def selector(setting: Setting) -> Reproduction:
     """MetaSelector against CV on unseen families. --n-datasets counts rounds of tasks."""
     tables = load_tables(setting.source())
     rounds = setting.n_datasets or (N_ROUNDS if setting.tables else 1)
-    syllabus = gather_syllabus(tables, rounds, setting.out / "selector-lessons", setting.client)
+    syllabus = gather_training_data(
+        tables, rounds, setting.out / "selector-lessons", setting.client
+    )
     real = syllabus.take(syllabus.tasks["kind"] == REAL)
     outputs = unseen_outputs(
         syllabus, partial(fit_network, n_members=_MEMBERS, seed=setting.seed), _FOLDS
@@ -86,14 +92,14 @@ def _errors(found: pd.DataFrame, tables: Sequence[Table]) -> pd.DataFrame:
     firsts = firsts[firsts["n_train"] == _GRID_ROWS]
     by_name = {table.name: table for table in tables}
     searched = [
-        task[_grid_pick(Block(REAL, by_name[task["source"]], task["round"]))]
+        task[_grid_pick(SelectorBlock(REAL, by_name[task["source"]], task["round"]))]
         for _, task in firsts.iterrows()
     ]
     paired = firsts[columns].assign(GridSearchCV=searched)
     return _rows(rows | {f"{len(firsts)} draws of {_GRID_ROWS} rows": paired.mean()})
 
 
-def _grid_pick(block: Block) -> str:
+def _grid_pick(block: SelectorBlock) -> str:
     """What a search with scikit-learn's default of five folds picks on the block's first task."""
     train = next(block.draws())[0].train
     candidates = list(default_candidates("error").values())
@@ -118,7 +124,9 @@ def _estimates(found: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns).groupby(found["n_train"]).mean()
 
 
-def _ablation(syllabus: Syllabus, real: Syllabus, seed: int) -> pd.DataFrame:
+def _ablation(
+    syllabus: SelectorTrainingData, real: SelectorTrainingData, seed: int
+) -> pd.DataFrame:
     variants = {
         "everything": lambda: syllabus,
         "no derived tasks": lambda: syllabus.take(syllabus.tasks["kind"] != DERIVED),

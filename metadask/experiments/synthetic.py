@@ -10,12 +10,14 @@ import pandas as pd
 import xarray as xr
 
 from metadask import classifiers
+from metadask.analysis.selection.evaluation import evaluate
+from metadask.analysis.selectors import META_LDA, Regret, Winner
 from metadask.classifiers import thesis
 from metadask.experiments.comparison import beside, counted
 from metadask.experiments.setting import Reproduction, Setting
-from metadask.report.meta_space import meta_space
-from metadask.selection import Between, Study, evaluate
-from metadask.selection.selectors import META_LDA, Regret, Winner
+from metadask.report.plots.meta_space import meta_space
+from metadask.studies.selection.study import Study
+from metadask.universes.sizes import Between
 
 _N_DATASETS, _MANY_DATASETS = 4_000, 8_000
 

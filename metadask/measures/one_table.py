@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from metadask.common.checks import whole_number
+from metadask.measures.checked_table import CheckedTable, warn_of_undefined
 from metadask.measures.registry import resolve_with_own
-from metadask.measures.subject import Subject, warn_of_undefined
 
 
 def measure(X: Any, y: Any, measures: Any = "simple", *, seed: int = 0) -> pd.Series:
@@ -33,7 +33,7 @@ def measure(X: Any, y: Any, measures: Any = "simple", *, seed: int = 0) -> pd.Se
         gives the reasons, and so does the dict ``attrs["undefined"]``.
     """
     wanted, seed = resolve_with_own(measures), whole_number("seed", seed, least=0)
-    outcome = Subject.checked(X, y).measure(wanted, seed, None)
+    outcome = CheckedTable.checked(X, y).measure(wanted, seed, None)
     warn_of_undefined(outcome.reasons, "Undefined, and so NaN")
     numbers = np.array(list(outcome.values.values()))
     values = pd.Series(numbers, _index(tuple(outcome.values)).copy(), copy=False)

@@ -10,8 +10,8 @@ from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.seeds import rng_for, seed_for
 from metadask.measures.base import Measure
+from metadask.measures.checked_table import CheckedTable, warn_of_undefined
 from metadask.measures.registry import names, resolve_with_own
-from metadask.measures.subject import Subject, warn_of_undefined
 
 _MOST_RESAMPLES = 100_000
 _FEWEST_ROWS = 4
@@ -62,7 +62,7 @@ def intervals(
     n_resamples = whole_number("n_resamples", n_resamples, least=2, most=_MOST_RESAMPLES)
     if not isinstance(level, Real) or not 0 < float(level) < 1:
         raise MetadaskError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
-    subject = Subject.checked(X, y)
+    subject = CheckedTable.checked(X, y)
     n = len(subject.y)
     if n < _FEWEST_ROWS:
         raise MetadaskError(f"Intervals need at least {_FEWEST_ROWS} rows, and X has {n}.")

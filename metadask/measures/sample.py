@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from metadask.tables import Coded, code_columns, fit_plan
-from metadask.tables.plan import CENTRE, SOURCE, SPREAD
+from metadask.tables.preprocessing.plan import CENTRE, SOURCE, SPREAD
 
 T = TypeVar("T")
 

@@ -14,11 +14,11 @@ from matplotlib.axes import Axes
 
 from metadask.common.errors import MetadaskError
 from metadask.engine.cluster import beside_studies
-from metadask.report.canvas import offscreen
 from metadask.report.kinds import summarise, whole_results
 from metadask.report.markup import render
+from metadask.report.plots.canvas import offscreen
 from metadask.report.progress import cell_counts, setbacks
-from metadask.report.recipe import recipe
+from metadask.report.settings import recipe
 from metadask.report.summary import Summary, optional
 from metadask.store import open_results, read_failures, summarise_failures
 

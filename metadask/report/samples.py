@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from metadask.common.errors import MetadaskError
-from metadask.meta import interval, resampled_means, totals_by_family
-from metadask.selection.evidence import CV_ERROR
-from metadask.selection.experience import MAX_TRAIN, read_sample
-from metadask.selection.reading import (
+from metadask.analysis.selection.evidence import CV_ERROR
+from metadask.analysis.selection.meta_dataset import MAX_TRAIN, read_sample
+from metadask.analysis.selection.reading import (
     Reader,
     chosen_classifiers,
     dataset_families,
@@ -19,7 +17,9 @@ from metadask.selection.reading import (
     missing_a_size,
     selection_results,
 )
-from metadask.selection.selectors import Experience
+from metadask.analysis.selectors import MetaDataset
+from metadask.common.errors import MetadaskError
+from metadask.stats import interval, resampled_means, totals_by_family
 from metadask.store import Status, size_names
 
 
@@ -48,7 +48,7 @@ def _readers(results: xr.Dataset) -> list[Reader]:
     return [Reader(results, size, size, None, [CV_ERROR]) for size in labels_of(results, "n_train")]
 
 
-def _means(sample: Experience) -> pd.DataFrame:
+def _means(sample: MetaDataset) -> pd.DataFrame:
     low, high = interval(resampled_means(*totals_by_family(sample.truth, sample.families), 0))
     columns = {
         "true error": sample.truth.mean(axis=0),

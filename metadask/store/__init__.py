@@ -1,8 +1,8 @@
 """The zarr store: its layout, growth, locks, completion records and repair."""
 
-from metadask.store.census import read_failures, read_status, size_names, summarise_failures
 from metadask.store.layout import Cell, Layout, Status, Unit, Variable
 from metadask.store.results import open_results
+from metadask.store.status_counts import read_failures, read_status, size_names, summarise_failures
 from metadask.store.verification import verify
 
 __all__ = [

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from metadask.store.cells import count_filled
-from metadask.store.inspection import UNREADABLE, Inspection, Verdict
+from metadask.store.inspection import UNREADABLE, Findings, Inspection
 from metadask.store.lanes import Block, Slot, blocks_of
 from metadask.store.layout import Status, Variable
 from metadask.store.location import Location
@@ -21,7 +21,7 @@ _Index = tuple[int, ...]
 
 class CellCheck(Inspection):
     def __init__(
-        self, location: Location, manifest: Manifest, verdict: Verdict, repair: bool
+        self, location: Location, manifest: Manifest, verdict: Findings, repair: bool
     ) -> None:
         super().__init__(location, verdict, repair)
         self._manifest = manifest

@@ -11,7 +11,7 @@ UNREADABLE = "fails its checksum"
 
 
 @dataclass
-class Verdict:
+class Findings:
     """The chunks of results that were read, what is wrong with which file, and the cells hit."""
 
     chunks: int = 0
@@ -20,7 +20,7 @@ class Verdict:
 
 
 class Inspection:
-    def __init__(self, location: Location, verdict: Verdict, repair: bool) -> None:
+    def __init__(self, location: Location, verdict: Findings, repair: bool) -> None:
         self._location, self._verdict, self._repair = location, verdict, repair
         self._arrays: dict[str, zarr.Array] = {}
 

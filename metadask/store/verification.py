@@ -12,7 +12,7 @@ from metadask.common.errors import MetadaskError
 from metadask.store.assets import ASSETS, read_asset
 from metadask.store.cell_check import CellCheck
 from metadask.store.growth import labels_of, settle
-from metadask.store.inspection import UNREADABLE, Inspection, Verdict
+from metadask.store.inspection import UNREADABLE, Findings, Inspection
 from metadask.store.lanes import has_head
 from metadask.store.location import Location, StorePath
 from metadask.store.locks import StoreReadOnlyError, writer_lock
@@ -24,7 +24,7 @@ _DEFINING_METADATA = ("node_type", "shape", "chunk_grid", "fill_value", "dimensi
 
 def verify(
     store: StorePath, *, repair: bool = True, storage_options: Mapping[str, Any] | None = None
-) -> Verdict:
+) -> Findings:
     """Read every file of a store. After a repair, running its study recomputes what was lost."""
     location = Location.of(store, storage_options)
     read_manifest(location)  # Taking the lock would leave files in a foreign folder.
@@ -39,10 +39,10 @@ def verify(
 
 class _StoreCheck(Inspection):
     def __init__(self, location: Location, manifest: Manifest, repair: bool) -> None:
-        super().__init__(location, Verdict(), repair)
+        super().__init__(location, Findings(), repair)
         self._manifest = manifest
 
-    def run(self) -> Verdict:
+    def run(self) -> Findings:
         files = metadata_files(self._manifest)
         self._check_metadata(files)
         if self._verdict.damaged and not self._repair:

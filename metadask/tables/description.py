@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metadask.tables.coding import code_columns
 from metadask.tables.columns import CATEGORY, DATE, column_kinds
 from metadask.tables.labelled import Labelled
-from metadask.tables.plan import fit_plan
+from metadask.tables.preprocessing.coding import code_columns
+from metadask.tables.preprocessing.plan import fit_plan
 
 _COMMONEST = 5
 

@@ -11,12 +11,12 @@ import pandas as pd
 
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
-from metadask.tables.advice import advice
-from metadask.tables.cells import folded
+from metadask.common.wording import counted, listed, option, quoted
+from metadask.tables.cells.inference import folded
+from metadask.tables.column_warnings import advice
 from metadask.tables.columns import CATEGORY, assembled
-from metadask.tables.contents import LABELS, Contents, Options, Values, as_list
+from metadask.tables.formats.contents import LABELS, Contents, ReadOptions, Values, as_list
 from metadask.tables.target import check_target
-from metadask.tables.wording import counted, listed, option, quoted
 
 GIVEN, DECLARED, LAST = "as asked", "declared by the file", "the last column"
 
@@ -40,7 +40,7 @@ def labelled(
     contents: Contents,
     target: Any,
     drop: Any,
-    options: Options,
+    options: ReadOptions,
     notes: list[str],
     group: Any = None,
 ) -> Labelled:

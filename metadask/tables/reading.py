@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from metadask.common.errors import MetadaskError, warn
-from metadask.tables.cells import folded
+from metadask.common.wording import counted, listed, option, quoted
+from metadask.tables.cells.inference import folded
 from metadask.tables.columns import CATEGORY, label
-from metadask.tables.contents import Contents, Options
-from metadask.tables.files import read_contents
+from metadask.tables.formats.contents import Contents, ReadOptions
+from metadask.tables.formats.registry import read_contents
 from metadask.tables.labelled import LAST, Finder, Labelled, frame_of, labelled
-from metadask.tables.preprocessor import Preprocessor
-from metadask.tables.wording import counted, listed, option, quoted
+from metadask.tables.preprocessing.preprocessor import Preprocessor
 
 _MOST_WARNINGS = 10
 
@@ -66,7 +66,7 @@ def read_table(
 def read_labelled(
     path: str | os.PathLike[str], target: Any, drop: Any, given: dict[str, Any], notes: list[str]
 ) -> Labelled:
-    options = Options.named(given)
+    options = ReadOptions.named(given)
     with naming(path) as file:
         return labelled(read_contents(file, options, notes), target, drop, options, notes)
 
@@ -85,7 +85,7 @@ def read_rows(path: str | os.PathLike[str], fitted: Preprocessor, **options: Any
     """
     notes: list[str] = []
     with naming(path) as file:
-        contents = read_contents(file, Options.named(options), notes)
+        contents = read_contents(file, ReadOptions.named(options), notes)
         places = _fitted_places(contents, fitted)
         X = frame_of(contents, dict(zip(places, fitted.kinds_, strict=True)))
     X.columns = getattr(fitted, "feature_names_in_", X.columns)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metadask.tables.coding import Coded, code_columns
+from metadask.tables.preprocessing.coding import Coded, code_columns
 
 
 class Rows:

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from metadask.common.errors import MetadaskError
 from metadask.tables import columns
-from metadask.tables.coding import code_frame
+from metadask.tables.preprocessing.coding import code_frame
 from metadask.tables.target import as_labels
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from metadask.common.errors import MetadaskError
+from metadask.common.wording import counted, quoted
 from metadask.tables.columns import DATE, NUMBER, column_kinds
-from metadask.tables.wording import counted, quoted
 
 # Up to here, any labels can be classes. Beyond, each class needs this many rows on average.
 _FEW_CLASSES = 20

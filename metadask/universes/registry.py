@@ -7,7 +7,7 @@ from typing import Any
 from metadask.common.errors import MetadaskError
 from metadask.common.names import look_up, unknown_name
 from metadask.tables import load_tables
-from metadask.tables.contents import Options
+from metadask.tables.formats.contents import ReadOptions
 from metadask.universes.base import Universe
 from metadask.universes.derived import Derived
 from metadask.universes.function import Function
@@ -27,7 +27,7 @@ from metadask.universes.varied import Varied
 _LOADING_OPTIONS = [
     *inspect.getfullargspec(load_tables).kwonlyargs,
     *("target", "drop"),
-    *inspect.signature(Options).parameters,
+    *inspect.signature(ReadOptions).parameters,
 ]
 
 

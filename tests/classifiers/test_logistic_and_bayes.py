@@ -7,8 +7,8 @@ from sklearn.naive_bayes import GaussianNB
 
 from metadask.classifiers.base import CompiledClassifier
 from metadask.classifiers.batch import FoldBatch
-from metadask.classifiers.logistic import Logistic
-from metadask.classifiers.naive_bayes import NaiveBayes
+from metadask.classifiers.gaussian.naive_bayes import NaiveBayes
+from metadask.classifiers.linear.logistic import Logistic
 from metadask.common.errors import MetadaskError
 
 

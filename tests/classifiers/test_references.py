@@ -11,16 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.svm import SVC
 
-from metadask.classifiers import (
-    FoldBatch,
-    density_width,
-    get,
-    likelihood_width,
-    sigmoid_slope,
-    svm,
-    svm_large,
-    thesis,
-)
+from metadask.classifiers import FoldBatch, get, likelihood_width, sigmoid_slope, thesis
+from metadask.classifiers.neighbours import density_width
+from metadask.classifiers.svm import estimators as svm
+from metadask.classifiers.svm import large as svm_large
 from metadask.common.errors import MetadaskError
 
 

@@ -11,10 +11,10 @@ from sklearn.datasets import load_iris
 
 import metadask as md
 from metadask.cli.group import main
-from metadask.selection.advisor.portfolio import default_candidates
-from metadask.selection.advisor.saved_pick import save_model
+from metadask.crossval import full_pipeline
+from metadask.pretrained.selector.candidates import default_candidates
+from metadask.pretrained.selector.saved_pipeline import save_model
 from metadask.tables import Table
-from metadask.validation import full_pipeline
 
 FORMAT_1 = Path(__file__).with_name("pipeline-format-1.npz")
 

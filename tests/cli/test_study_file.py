@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 import metadask as md
 from metadask.cli.study_file import read_study
-from metadask.tables.contents import Options
+from metadask.tables.formats.contents import ReadOptions
 from tests.cli.commands import refusal
 from tests.tables.people import csv
 
@@ -89,7 +89,7 @@ def test_no_value_of_the_wrong_type_gives_a_traceback(key, saved):
 @pytest.mark.filterwarnings("ignore::metadask.MetadaskWarning")
 @pytest.mark.parametrize(
     "key",
-    ["source", "target", "drop", "kind", "two_classes", "min_rows", *Options.__annotations__],
+    ["source", "target", "drop", "kind", "two_classes", "min_rows", *ReadOptions.__annotations__],
 )
 def test_nor_does_one_among_the_options_of_reading(key, saved):
     for value in ODD_VALUES:

@@ -4,9 +4,9 @@ from sklearn.datasets import make_moons
 from threadpoolctl import threadpool_info
 
 import metadask as md
-from metadask.meta.layers import Adam
-from metadask.points.panel import Panel
-from tests.selection.made_up import results_of
+from metadask.common.mlp import Adam
+from metadask.ensemble.panel import Panel
+from tests.analysis.made_up import results_of
 
 
 def evaluate_regret():

@@ -11,8 +11,8 @@ from sklearn.datasets import make_classification
 
 import metadask as md
 from metadask.cli import main
+from tests.analysis.made_up import results_of
 from tests.report.names import FORMULA, MARKUP, MATHS, TABLES
-from tests.selection.made_up import results_of
 
 QUICK = ["cv", "lda"]
 

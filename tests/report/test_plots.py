@@ -10,9 +10,9 @@ from scipy import stats
 from sklearn.calibration import calibration_curve
 
 import metadask as md
-from metadask.report.ranks import Ranking, rank
+from metadask.report.plots.ranks import MeanRanks, rank
+from tests.analysis.made_up import results_of
 from tests.report.names import FORMULA, MARKUP, MATHS
-from tests.selection.made_up import results_of
 
 SELECTION_PLOTS = {
     "meta_space": lambda store, **ax: md.plots.meta_space(store, **ax),
@@ -120,8 +120,8 @@ def test_ranks_agree_with_scipy_and_demsar():
 
 def test_bars_join_the_longest_runs_and_all_if_friedman_finds_nothing():
     ranks = pd.Series([1.0, 2.6, 3.0, 3.5, 4.2])
-    assert Ranking(ranks, 9, 0.01, 1.0).cliques() == [(2.6, 3.5), (3.5, 4.2)]
-    assert Ranking(ranks, 9, 0.2, 1.0).cliques() == [(1.0, 4.2)]
+    assert MeanRanks(ranks, 9, 0.01, 1.0).cliques() == [(2.6, 3.5), (3.5, 4.2)]
+    assert MeanRanks(ranks, 9, 0.2, 1.0).cliques() == [(1.0, 4.2)]
 
 
 def test_a_family_counts_once_in_the_ranks():

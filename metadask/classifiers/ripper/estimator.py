@@ -9,7 +9,7 @@ import numpy as np
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import Predictions
 from metadask.classifiers.parameters import stream_seed
-from metadask.classifiers.ripper.rule import MOST_BINS, MOST_CONDITIONS, Task, unpack
+from metadask.classifiers.ripper.rule import MOST_BINS, MOST_CONDITIONS, OneAgainstRest, unpack
 from metadask.classifiers.ripper.rule_set import RuleSet, learn_rules
 from metadask.classifiers.trees.splits import midpoint
 from metadask.common.checks import whole_number
@@ -68,7 +68,7 @@ class Ripper(CompiledClassifier):
         bins, n_bins, used, edges, n_values = _bin(columns, np.argsort(columns))
         counts = np.bincount(y, minlength=n_classes)
         classes = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
-        task = Task(
+        task = OneAgainstRest(
             bins=bins,
             n_bins=n_bins,
             positive=np.empty(len(y), np.uint8),
@@ -87,7 +87,7 @@ class Ripper(CompiledClassifier):
         return RuleList(offsets, *tests, shares / shares.sum(axis=1, keepdims=True))
 
     def _rules(
-        self, task: Task, y: np.ndarray, classes: np.ndarray, n_conditions: int
+        self, task: OneAgainstRest, y: np.ndarray, classes: np.ndarray, n_conditions: int
     ) -> np.ndarray:
         rows, seed = np.arange(len(y), dtype=np.uint32), stream_seed(self.random_state)
         # Each rule covers a row of its class that no other rule does.

@@ -1,7 +1,7 @@
 """One rule: growing it, pruning it, and finding the rows that it covers.
 
 A rule is a row of integers: its length, then its conditions. A condition packs a column of
-`Task.bins`, a bin, and whether it asks for rows above that bin or for the others.
+`OneAgainstRest.bins`, a bin, and whether it asks for rows above that bin or for the others.
 """
 
 from typing import NamedTuple
@@ -14,7 +14,7 @@ MOST_BINS = 256
 MOST_CONDITIONS = 63
 
 
-class Task(NamedTuple):
+class OneAgainstRest(NamedTuple):
     """Telling one class from the rest."""
 
     bins: np.ndarray  # uint8 [row, column]
@@ -31,7 +31,7 @@ def unpack(conditions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @kernel
-def keep_meeting(task: Task, condition: int, rows: np.ndarray) -> int:
+def keep_meeting(task: OneAgainstRest, condition: int, rows: np.ndarray) -> int:
     """Move the rows that meet the condition to the front, in order, and count them."""
     column, limit, above = condition >> 9, (condition >> 1) & 255, condition & 1
     n_kept = 0
@@ -43,7 +43,7 @@ def keep_meeting(task: Task, condition: int, rows: np.ndarray) -> int:
 
 
 @kernel
-def covered(task: Task, rule: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def covered(task: OneAgainstRest, rule: np.ndarray, rows: np.ndarray) -> np.ndarray:
     rows = rows.copy()
     for i in range(rule[0]):
         rows = rows[: keep_meeting(task, rule[i + 1], rows)]
@@ -51,7 +51,7 @@ def covered(task: Task, rule: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def count_positive(task: Task, rows: np.ndarray) -> int:
+def count_positive(task: OneAgainstRest, rows: np.ndarray) -> int:
     count = 0
     for row in rows:
         count += task.positive[row]
@@ -59,7 +59,7 @@ def count_positive(task: Task, rows: np.ndarray) -> int:
 
 
 @kernel
-def grow(task: Task, rule: np.ndarray, rows: np.ndarray) -> None:
+def grow(task: OneAgainstRest, rule: np.ndarray, rows: np.ndarray) -> None:
     """Add the condition of most FOIL gain until no negative row is covered, or none gains."""
     rows = covered(task, rule, rows)
     while rule[0] < MOST_CONDITIONS:
@@ -72,7 +72,7 @@ def grow(task: Task, rule: np.ndarray, rows: np.ndarray) -> None:
 
 
 @kernel
-def _best_condition(task: Task, rows: np.ndarray) -> int:
+def _best_condition(task: OneAgainstRest, rows: np.ndarray) -> int:
     bins, histogram, log2 = task.bins, task.histogram, task.log2
     n, p = len(rows), count_positive(task, rows)
     if p == n or p < task.least:
@@ -99,7 +99,7 @@ def _best_condition(task: Task, rows: np.ndarray) -> int:
 
 
 @kernel
-def prune(task: Task, rule: np.ndarray, rows: np.ndarray, by_errors: bool) -> None:
+def prune(task: OneAgainstRest, rule: np.ndarray, rows: np.ndarray, by_errors: bool) -> None:
     """Cut the rule to its best beginning: by precision, or by the errors of the whole rule set."""
     rows, best, length = rows.copy(), -np.inf, rule[0]
     for i in range(length if len(rows) else 0):

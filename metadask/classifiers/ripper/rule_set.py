@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metadask.classifiers.ripper.rule import Task, covered, grow, prune
+from metadask.classifiers.ripper.rule import OneAgainstRest, covered, grow, prune
 from metadask.common.jit import kernel
 from metadask.common.splitmix import random_below
 
@@ -19,7 +19,7 @@ _BY_ERRORS: Any = np.True_
 
 
 class RuleSet(NamedTuple):
-    task: Task
+    task: OneAgainstRest
     rows: np.ndarray  # those that earlier classes left uncovered
     n_positive: int
     n_conditions: int  # how many there are to choose from

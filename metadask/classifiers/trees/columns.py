@@ -11,14 +11,14 @@ from metadask.common.jit import node_kernel
 _ONE, _SIX, _LOW = np.uint64(1), np.uint64(6), np.uint64(63)
 
 
-class Columns(NamedTuple):
+class SortedColumns(NamedTuple):
     order: np.ndarray  # [feature, rank] -> row
     rank: np.ndarray  # [feature, row] -> rank
     values: np.ndarray  # [feature, rank], filled by `load_view`
     varying: np.ndarray  # the features that vary in the training rows, filled by `load_view`
 
     @classmethod
-    def sorted_like(cls, X: np.ndarray) -> "Columns":
+    def sorted_like(cls, X: np.ndarray) -> "SortedColumns":
         order = np.ascontiguousarray(np.argsort(X.T), np.uint32)
         rank = np.empty_like(order)
         rank[np.arange(len(order))[:, None], order] = np.arange(len(X))
@@ -26,7 +26,7 @@ class Columns(NamedTuple):
 
 
 @node_kernel
-def load_view(columns: Columns, X: np.ndarray, is_held: np.ndarray) -> int:
+def load_view(columns: SortedColumns, X: np.ndarray, is_held: np.ndarray) -> int:
     """Take the values of `X`, and count the columns that vary in the rows not held out.
 
     Standardising keeps a column's order, so the order of one fold usually serves the next.

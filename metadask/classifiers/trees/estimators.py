@@ -12,7 +12,7 @@ from metadask.classifiers.batch import FoldBatch, Predictions
 from metadask.classifiers.parameters import flag, positive, stream_seed
 from metadask.classifiers.trees.forest import predict_held_out, train_trees
 from metadask.classifiers.trees.model import TreeModel
-from metadask.classifiers.trees.state import BEST_GINI, GAIN_RATIO, RANDOM_GINI, Recipe
+from metadask.classifiers.trees.state import BEST_GINI, GAIN_RATIO, RANDOM_GINI, TreeSettings
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 
@@ -25,7 +25,7 @@ class _Trees(CompiledClassifier):
     min_samples_leaf: int
 
     @abstractmethod
-    def _recipe(self, n_features: int) -> Recipe:
+    def _recipe(self, n_features: int) -> TreeSettings:
         """The kernel's settings; raises for a bad parameter."""
 
     def check_parameters(self) -> None:
@@ -66,9 +66,9 @@ class Tree(_Trees):
         self.min_samples_leaf = min_samples_leaf
         self.random_state = random_state
 
-    def _recipe(self, n_features: int) -> Recipe:
+    def _recipe(self, n_features: int) -> TreeSettings:
         seed = stream_seed(self.random_state)
-        return Recipe(BEST_GINI, 1, False, *self._limits(), seed, _n_tried(None, n_features))
+        return TreeSettings(BEST_GINI, 1, False, *self._limits(), seed, _n_tried(None, n_features))
 
 
 class PrunedTree(_Trees):
@@ -91,13 +91,13 @@ class PrunedTree(_Trees):
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
 
-    def _recipe(self, n_features: int) -> Recipe:
+    def _recipe(self, n_features: int) -> TreeSettings:
         positive("confidence", self.confidence)
         if self.confidence > 0.5:
             raise MetadaskError(f"confidence must be at most 0.5, not {self.confidence!r}.")
         pruning = float(self.confidence), -NormalDist().inv_cdf(self.confidence)
         tried = _n_tried(None, n_features)
-        return Recipe(GAIN_RATIO, 1, False, *self._limits(), 0, tried, *pruning)
+        return TreeSettings(GAIN_RATIO, 1, False, *self._limits(), 0, tried, *pruning)
 
 
 class RandomForest(_Trees):
@@ -138,11 +138,11 @@ class RandomForest(_Trees):
         self.bootstrap = bootstrap
         self.random_state = random_state
 
-    def _recipe(self, n_features: int) -> Recipe:
+    def _recipe(self, n_features: int) -> TreeSettings:
         n_trees = whole_number("n_estimators", self.n_estimators, least=1, most=1_000_000)
         bootstrap = flag("bootstrap", self.bootstrap)
         seed, tried = stream_seed(self.random_state), _n_tried(self.max_features, n_features)
-        return Recipe(self._splitter, n_trees, bootstrap, *self._limits(), seed, tried)
+        return TreeSettings(self._splitter, n_trees, bootstrap, *self._limits(), seed, tried)
 
 
 class ExtraTrees(RandomForest):

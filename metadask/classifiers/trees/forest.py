@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from metadask.classifiers.batch import FoldBatch, Predictions
-from metadask.classifiers.trees.columns import Columns, load_view
+from metadask.classifiers.trees.columns import SortedColumns, load_view
 from metadask.classifiers.trees.growth import UNUSED, grow, tally
 from metadask.classifiers.trees.model import TreeModel
-from metadask.classifiers.trees.state import Recipe, Work
+from metadask.classifiers.trees.state import TreeSettings, Work
 from metadask.common.jit import kernel, node_kernel
 
 _NODES_AT_ONCE = 1 << 19
@@ -45,8 +45,8 @@ class _Kept(NamedTuple):
         return [self.n_nodes, *nodes, *(array[: self.used[1]].copy() for array in self[7:9])]
 
 
-def train_trees(X: np.ndarray, y: np.ndarray, n_classes: int, recipe: Recipe) -> TreeModel:
-    columns, work = Columns.sorted_like(X), Work.allocate(y, n_classes, X.shape[1])
+def train_trees(X: np.ndarray, y: np.ndarray, n_classes: int, recipe: TreeSettings) -> TreeModel:
+    columns, work = SortedColumns.sorted_like(X), Work.allocate(y, n_classes, X.shape[1])
     nothing_held = np.empty(0, np.int64), np.zeros(2, np.int64), np.empty((0, n_classes))
     views, step, parts = (
         np.require(X[None], requirements=["C", "W"]),
@@ -63,11 +63,11 @@ def train_trees(X: np.ndarray, y: np.ndarray, n_classes: int, recipe: Recipe) ->
     return TreeModel(n_classes, *arrays)
 
 
-def predict_held_out(batch: FoldBatch, recipe: Recipe, *, with_scores: bool) -> Predictions:
+def predict_held_out(batch: FoldBatch, recipe: TreeSettings, *, with_scores: bool) -> Predictions:
     views = np.require(batch.views, requirements=["C", "W"])
     work = Work.allocate(batch.y, batch.n_classes, views.shape[2])
     votes = np.zeros((len(batch.held_out), batch.n_classes))
-    columns, kept = Columns.sorted_like(views[0]), _Kept.allocate(0, 0)
+    columns, kept = SortedColumns.sorted_like(views[0]), _Kept.allocate(0, 0)
     _grow_folds(views, columns, work, recipe, 0, kept, batch.held_out, batch.offsets, votes)
     votes /= recipe.n_trees
     return Predictions(votes.argmax(axis=1), votes if with_scores else None)
@@ -82,9 +82,9 @@ def _offsets(counts: np.ndarray) -> np.ndarray:
 @kernel
 def _grow_folds(
     views: np.ndarray,
-    columns: Columns,
+    columns: SortedColumns,
     work: Work,
-    recipe: Recipe,
+    recipe: TreeSettings,
     first_tree: int,
     kept: _Kept,
     held_out: np.ndarray,

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from metadask.classifiers.trees.columns import Columns
+from metadask.classifiers.trees.columns import SortedColumns
 from metadask.classifiers.trees.splits import gain_ratio_split, gini_split
-from metadask.classifiers.trees.state import GAIN_RATIO, Recipe, Work
+from metadask.classifiers.trees.state import GAIN_RATIO, TreeSettings, Work
 from metadask.common.jit import node_kernel
 from metadask.common.splitmix import random_below, random_bits
 
@@ -20,7 +20,7 @@ UNUSED = -2
 
 @node_kernel
 def grow(
-    columns: Columns, work: Work, recipe: Recipe, tree: int, n_varying: int, n_held: int
+    columns: SortedColumns, work: Work, recipe: TreeSettings, tree: int, n_varying: int, n_held: int
 ) -> int:
     """Fill `work.nodes`, parents before children, and count them."""
     nodes, root = work.nodes, work.nodes[0]
@@ -77,7 +77,7 @@ def tally(work: Work, rows: np.ndarray) -> tuple[int, int]:
 
 
 @node_kernel
-def _draw_rows(work: Work, recipe: Recipe, tree: int, n_training: int) -> Any:
+def _draw_rows(work: Work, recipe: TreeSettings, tree: int, n_training: int) -> Any:
     for row in range(len(work.weights)):
         work.weights[row] = not recipe.bootstrap
     if recipe.bootstrap:
@@ -92,7 +92,7 @@ def _draw_rows(work: Work, recipe: Recipe, tree: int, n_training: int) -> Any:
 
 
 @node_kernel
-def _branch(columns: Columns, work: Work, node: Any) -> None:
+def _branch(columns: SortedColumns, work: Work, node: Any) -> None:
     left, right = work.nodes[node.left], work.nodes[node.left + 1]
     left.seed, right.seed = random_bits(node.seed, 0), random_bits(node.seed, 1)
     left.depth = right.depth = node.depth + 1
@@ -104,7 +104,7 @@ def _branch(columns: Columns, work: Work, node: Any) -> None:
 
 
 @node_kernel
-def _partition(columns: Columns, node: Any, rows: np.ndarray) -> Any:
+def _partition(columns: SortedColumns, node: Any, rows: np.ndarray) -> Any:
     """Move the rows that go left to the front, without a branch, and count them."""
     rank, values = columns.rank[node.feature], columns.values[node.feature]
     n_left, threshold = np.uint64(0), node.threshold
@@ -117,7 +117,7 @@ def _partition(columns: Columns, node: Any, rows: np.ndarray) -> Any:
 
 
 @node_kernel
-def _prune(nodes: np.ndarray, recipe: Recipe) -> None:
+def _prune(nodes: np.ndarray, recipe: TreeSettings) -> None:
     """From the bottom up, make a leaf of each subtree that is not expected to beat one."""
     for at in range(len(nodes) - 1, -1, -1):
         node = nodes[at]
@@ -136,7 +136,7 @@ def _prune(nodes: np.ndarray, recipe: Recipe) -> None:
 
 
 @node_kernel
-def _pessimistic_errors(errors: int, size: int, recipe: Recipe) -> float:
+def _pessimistic_errors(errors: int, size: int, recipe: TreeSettings) -> float:
     """The upper confidence limit: exact for no errors, else Wilson's, corrected for continuity."""
     if errors == 0:
         return size * (1 - recipe.confidence ** (1 / size))

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from metadask.classifiers.primitives import INDEX_BITS
-from metadask.classifiers.trees.columns import Columns, sort_ranks
-from metadask.classifiers.trees.state import RANDOM_GINI, Recipe, Work
+from metadask.classifiers.numerics.primitives import INDEX_BITS
+from metadask.classifiers.trees.columns import SortedColumns, sort_ranks
+from metadask.classifiers.trees.state import RANDOM_GINI, TreeSettings, Work
 from metadask.common.jit import node_kernel
 from metadask.common.splitmix import random_below, random_bits
 
@@ -20,7 +20,13 @@ _ROUNDING = 1e-9
 
 @node_kernel
 def gini_split(
-    columns: Columns, work: Work, recipe: Recipe, rows: np.ndarray, size: int, seed: int, n: int
+    columns: SortedColumns,
+    work: Work,
+    recipe: TreeSettings,
+    rows: np.ndarray,
+    size: int,
+    seed: int,
+    n: int,
 ) -> tuple[int, float]:
     """Try features drawn from the `n` that vary, and go on while all were constant in the node."""
     varying, best, best_feature, best_threshold = columns.varying, _CONSTANT, -1, 0.0
@@ -47,7 +53,12 @@ def gini_split(
 
 @node_kernel
 def _best_cut(
-    columns: Columns, work: Work, feature: int, rows: np.ndarray, size: int, recipe: Recipe
+    columns: SortedColumns,
+    work: Work,
+    feature: int,
+    rows: np.ndarray,
+    size: int,
+    recipe: TreeSettings,
 ) -> tuple[float, float]:
     order, values, ranks = columns.order[feature], columns.values[feature], work.ranks
     sort_ranks(columns.rank[feature], rows, work)
@@ -95,12 +106,12 @@ def _key(score: float, place: int, allowed: bool) -> Any:
 
 @node_kernel
 def _random_cut(
-    columns: Columns,
+    columns: SortedColumns,
     work: Work,
     feature: int,
     rows: np.ndarray,
     size: int,
-    recipe: Recipe,
+    recipe: TreeSettings,
     share: float,
 ) -> tuple[float, float]:
     rank, values = columns.rank[feature], columns.values[feature]
@@ -146,7 +157,7 @@ def _all_ones_if_at_most(value: float, limit: float) -> Any:
 
 @node_kernel
 def gain_ratio_split(
-    columns: Columns, work: Work, recipe: Recipe, rows: np.ndarray, n: int
+    columns: SortedColumns, work: Work, recipe: TreeSettings, rows: np.ndarray, n: int
 ) -> tuple[int, float]:
     """C4.5's choice: the best gain ratio among the features of at least average gain."""
     least = max(recipe.min_leaf, min(25, len(rows) // (10 * len(work.total))))
@@ -167,7 +178,7 @@ def gain_ratio_split(
 
 @node_kernel
 def _entropy_cut(
-    columns: Columns, work: Work, feature: int, rows: np.ndarray, least: int
+    columns: SortedColumns, work: Work, feature: int, rows: np.ndarray, least: int
 ) -> tuple[float, float, float]:
     """Gain in bits, less the bits that name the threshold; its ratio; and the threshold."""
     order, values, ranks = columns.order[feature], columns.values[feature], work.ranks

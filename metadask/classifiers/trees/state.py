@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metadask.classifiers.primitives import INDEX_BITS
+from metadask.classifiers.numerics.primitives import INDEX_BITS
 from metadask.common.errors import MetadaskError
 
 BEST_GINI, RANDOM_GINI, GAIN_RATIO = range(3)
@@ -27,7 +27,7 @@ NODE = np.dtype(
 )
 
 
-class Recipe(NamedTuple):
+class TreeSettings(NamedTuple):
     splitter: int
     n_trees: int
     bootstrap: bool

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from metadask.classifiers import LinearSVM
-from metadask.classifiers.linear_model import LinearModel
+from metadask.classifiers.linear.model import LinearModel
 from metadask.common.seeds import seed_for
 from metadask.measures.geometry.points import Points, class_pairs
 from metadask.measures.limits import require_few_rows

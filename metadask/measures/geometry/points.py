@@ -15,7 +15,7 @@ from metadask.measures.sample import Sample
 _MOST_KEPT_CELLS = 1_000_000
 
 
-class Summary(NamedTuple):
+class ClassStatistics(NamedTuple):
     """By class and feature."""
 
     means: np.ndarray
@@ -38,10 +38,10 @@ class Points:
         return np.ascontiguousarray(self.rows.T)
 
     @cached_property
-    def summary(self) -> Summary:
+    def summary(self) -> ClassStatistics:
         out = np.zeros((4, len(self.sizes), self.rows.shape[1]))
         _summarise(self.rows, self.y, self.sizes, out)
-        return Summary(out[0], out[1], out[2], out[3])
+        return ClassStatistics(out[0], out[1], out[2], out[3])
 
     @cached_property
     def order(self) -> np.ndarray:

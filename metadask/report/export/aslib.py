@@ -11,10 +11,15 @@ import pandas as pd
 import xarray as xr
 import yaml
 
+from metadask.analysis.selection.evidence import CV_ERROR
+from metadask.analysis.selection.reading import (
+    Reader,
+    dataset_families,
+    labels_of,
+    selection_results,
+)
 from metadask.common.errors import MetadaskError, warn
-from metadask.meta import family_folds
-from metadask.selection.evidence import CV_ERROR
-from metadask.selection.reading import Reader, dataset_families, labels_of, selection_results
+from metadask.stats import family_folds
 from metadask.store import Status
 
 _FOLDS = 10

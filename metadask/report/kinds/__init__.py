@@ -6,6 +6,7 @@ from typing import Any
 
 import xarray as xr
 
+from metadask.analysis.selectors import named_selectors
 from metadask.common.errors import MetadaskError
 from metadask.engine.cluster import beside_studies
 from metadask.report.kinds.combination import add_bagging, add_transforms
@@ -13,7 +14,6 @@ from metadask.report.kinds.points import add_point_scores, add_points
 from metadask.report.kinds.selection import add_scores, add_selection
 from metadask.report.progress import caveats, cell_counts, started
 from metadask.report.summary import Summary, listed, optional
-from metadask.selection.selectors import named_selectors
 from metadask.store import open_results, size_names
 
 _KINDS: dict[str, Callable[..., None]] = {

@@ -8,8 +8,8 @@ import xarray as xr
 
 from metadask import combination
 from metadask.common.errors import MetadaskError
-from metadask.report import domains
-from metadask.report.changes import combiner_change, complexity_change
+from metadask.report.plots import domains
+from metadask.report.plots.changes import combiner_change, complexity_change
 from metadask.report.samples import size_name
 from metadask.report.summary import Summary, listed, optional
 from metadask.report.text import INTERVALS, folded_intervals, p_clause, p_value, spaced

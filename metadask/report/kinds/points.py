@@ -5,10 +5,10 @@ from functools import partial
 import pandas as pd
 import xarray as xr
 
-from metadask.points import evaluate_points
+from metadask.analysis.points.evaluation import evaluate_points
+from metadask.report.plots.confidence import calibration, risk_coverage
 from metadask.report.summary import Summary
 from metadask.report.text import INTERVALS, folded_intervals, spaced
-from metadask.report.trust import calibration, risk_coverage
 
 _CELL = ["mode", "meta_classifier", "classifier"]
 _SCORES = ["error", "auroc", "calibration_error", "accuracy_error"]

@@ -7,17 +7,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from metadask.report import curves
+from metadask.analysis.selection.evaluation import DEFAULT_SELECTORS, evaluate
+from metadask.analysis.selectors import named_selectors
 from metadask.report.kinds.combination import add_competence
-from metadask.report.meta_space import meta_space
-from metadask.report.ranks import critical_difference
-from metadask.report.regrets import regret_distribution
+from metadask.report.plots import curves
+from metadask.report.plots.meta_space import meta_space
+from metadask.report.plots.ranks import critical_difference
+from metadask.report.plots.regrets import regret_distribution
 from metadask.report.samples import at_every_size, error_name, mean_errors, size_name
 from metadask.report.summary import Summary, listed, optional
 from metadask.report.text import INTERVALS, folded_intervals, selector_table, size_label
-from metadask.selection import evaluate
-from metadask.selection.evaluation import DEFAULT_SELECTORS
-from metadask.selection.selectors import named_selectors
 
 _UNTRAINED = ("cv", "random", "oracle")
 _MOST_CURVES = 8

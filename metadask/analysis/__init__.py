@@ -1,0 +1,1 @@
+"""From stored results to findings: selectors, comparisons and domains of competence."""

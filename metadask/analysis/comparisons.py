@@ -1,0 +1,152 @@
+"""What the combination studies found, as tables."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from metadask.analysis.results import opened
+from metadask.common.checks import one_of, whole_number
+from metadask.common.errors import MetadaskError, warn
+from metadask.engine.cluster import beside_studies
+from metadask.stats import family_codes, interval, resampled_means, totals_by_family
+from metadask.stats.sign_tests import movement, sign_tests
+from metadask.store import Status
+from metadask.studies.transform.study import layer_name
+
+_BAGGING_VERDICTS = {-1: "helps", 0: "unclear", 1: "hurts"}
+_COMPLEXITY_VERDICTS = {-1: "harder", 0: "unclear", 1: "simpler"}
+_DIRECTIONS = {-1: "falls", 0: "neither", 1: "rises"}
+
+
+@beside_studies()
+def compare_combiners(results: Any, *, seed: int = 0) -> pd.DataFrame:
+    """Each ensemble against its base classifier alone, on the datasets where both have an error.
+
+    Parameters
+    ----------
+    results : the results of a `BaggingStudy`, or the path of its store
+    seed : int
+        For the intervals.
+
+    Returns
+    -------
+    pandas.DataFrame
+        By `n_train`, `classifier` and `combiner`: whether the combiner is `trained`; the mean
+        `base_error`, `error` and `change`, with a 95% interval over families from `change_low` to
+        `change_high`; sign tests over datasets (`n_datasets`, `n_up`, `n_down`, `p`) and over
+        families (`n_families`, `families_up`, `families_down`, `family_p`); and a `verdict` from
+        the latter: "helps", "hurts" or "unclear".
+    """
+    seed = whole_number("seed", seed, least=0)
+    results = _opened(results, "bagging", "classifier")
+    names, known = results["classifier"].values.tolist(), results.attrs["identities"]["classifier"]
+    ensembles = [name for name in names if known[name]["combiner"] and known[name]["base"] in names]
+    if not ensembles:
+        raise MetadaskError("These results hold no ensemble together with its base classifier.")
+    families, rows = family_codes(results["family"].values), {}
+    for size in results["n_train"].values.tolist():
+        errors = results["true_error"].sel(n_train=size).compute()
+        for name in ensembles:
+            about = known[name]
+            pair = (errors.sel(classifier=each).values for each in (about["base"], name))
+            found = _error_change(*_complete(*pair, families=families), seed)
+            rows[size, about["base"], about["combiner"]] = {"trained": about["trained"], **found}
+    return _table(rows, ["n_train", "classifier", "combiner"])
+
+
+def _error_change(
+    base: np.ndarray, bagged: np.ndarray, families: np.ndarray, seed: int
+) -> dict[str, Any]:
+    totals = totals_by_family((bagged - base)[:, None], families)
+    low, high = interval(resampled_means(*totals, seed))[:, 0]
+    tests = sign_tests(base, bagged, families)
+    means = pd.DataFrame({"base_error": base, "error": bagged, "change": bagged - base}).mean()
+    verdict = _BAGGING_VERDICTS[movement(tests)]
+    return {**means, "change_low": low, "change_high": high, **tests, "verdict": verdict}
+
+
+@beside_studies()
+def compare_complexity(results: Any, *, against: str = "original") -> pd.DataFrame:
+    """Each measure before and after each transform, on the datasets where it has both values.
+
+    Parameters
+    ----------
+    results : the results of a `TransformStudy`, or the path of its store
+    against : "original" or "previous_layer"
+        What "before" is for a second or later layer.
+
+    Returns
+    -------
+    pandas.DataFrame
+        By `n_train`, `transform`, `layers`, `rows` and `measure`: `n_members`, the trees or
+        classifiers of an ensemble; the means `before` and `after`, and their `change`; the medians
+        `median_before` and `median_after`; sign tests as in `compare_combiners`; `if_simpler`, the
+        measure's expected move ("rises", "falls" or "neither"); and a `verdict` from the test
+        over families: "simpler", "harder", "unclear", or "" for a measure with no direction.
+    """
+    stepwise = one_of("against", against, ("original", "previous_layer")) == "previous_layer"
+    results = _opened(results, "transform", "transform", "rows", "feature")
+    known, measures = results.attrs["identities"]["transform"], results.attrs["definition"]
+    families, table = family_codes(results["family"].values), {}
+    labels = [list(enumerate(results[dim].values.tolist())) for dim in ("rows", "feature")]
+    for size, name in product(*(results[dim].values.tolist() for dim in ("n_train", "transform"))):
+        part, about = results.sel(n_train=size), known[name]
+        earlier = _layer_below(part, about) if stepwise else part["before"]
+        before, after = (
+            each.transpose("rows", "feature", "dataset").values
+            for each in (earlier, part["after"].sel(transform=name))
+        )
+        for (i, rows), (j, measure) in product(*labels):
+            paired = _complete(before[i, j], after[i, j], families=families)
+            table[size, about["base"], about["layers"], rows, measure] = {
+                "n_members": about["n_members"] or np.nan,
+                **_measure_change(*paired, measures["measures"][measure]["direction"]),
+            }
+    return _table(table, ["n_train", "transform", "layers", "rows", "measure"])
+
+
+def _layer_below(results: xr.Dataset, about: dict[str, Any]) -> xr.DataArray:
+    if about["layers"] == 1:
+        return results["before"]
+    name = layer_name(about["base"], about["layers"] - 1)
+    if name not in results["transform"]:
+        raise MetadaskError(f"These results lack the previous layer, {name!r}.")
+    return results["after"].sel(transform=name)
+
+
+def _measure_change(
+    before: np.ndarray, after: np.ndarray, families: np.ndarray, direction: int
+) -> dict[str, Any]:
+    values = pd.DataFrame({"before": before, "after": after})
+    means, tests = values.mean(), sign_tests(before, after, families)
+    return {
+        **means,
+        "change": means["after"] - means["before"],
+        **values.median().add_prefix("median_"),
+        **tests,
+        "if_simpler": _DIRECTIONS[direction],
+        "verdict": _COMPLEXITY_VERDICTS[movement(tests) * direction] if direction else "",
+    }
+
+
+def _opened(results: Any, study: str, *dims: str) -> xr.Dataset:
+    results = opened(results, "n_train", *dims)
+    if results.attrs.get("definition", {}).get("study") != study:
+        raise MetadaskError(f"These are not the results of a {study.title()}Study.")
+    if pending := int((results["status"] == Status.PENDING).sum()):
+        warn(f"{pending:,} cells are still pending, and are left out of the comparison.")
+    return results
+
+
+def _complete(
+    before: np.ndarray, after: np.ndarray, *, families: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    both = ~np.isnan(before) & ~np.isnan(after)
+    return before[both], after[both], families[both]
+
+
+def _table(rows: dict[Any, dict[str, Any]], names: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(list(rows), names=names))

@@ -1,0 +1,185 @@
+"""`competence`, and what it returns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.decomposition import PCA
+
+from metadask.analysis.competence.neighbours import clustering, family_means, nearest_families
+from metadask.analysis.competence.ranges import winning_ranges
+from metadask.analysis.competence.ranks import ranked
+from metadask.analysis.competence.regression import Fit, HeldOut, explained
+from metadask.analysis.competence.relevance import relevance
+from metadask.analysis.competence.space import read_space
+from metadask.common.checks import whole_number
+from metadask.common.errors import MetadaskError
+from metadask.engine.cluster import beside_studies
+from metadask.stats import family_codes, interval, resampled_means, totals_by_family
+
+FEWEST_FAMILIES = 5
+
+_MOST_DATASETS = 50_000
+_MOST_PERMUTATIONS = 1_000_000
+_TIED = 1e-12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Competence:
+    """Domains of competence at one size. Classifiers that tie on a dataset share the win.
+
+    Attributes
+    ----------
+    n_train : int
+    morans_i, p : float
+        How far families that are near in measure space have the same winners, and the chance of
+        as much if the winners are dealt to the families at random.
+    classifiers : DataFrame by classifier
+        `win_share`; `region_share`, the datasets in its region, and `wins_in_region`, the share of
+        those that it wins; its own `morans_i` and `p`; and on unseen families `r2` of its error and
+        `gap_r2` of its error less the classifiers' mean, each with `_low` and `_high`.
+    ranges : DataFrame by classifier and measure
+        The measure's best range from `low` to `high`, its `coverage` of the datasets,
+        `wins_inside`, `wins_outside`, and `excess`, by which the measures are sorted.
+    measures : DataFrame by measure
+        On unseen families, `r2_alone` and `r2_lost` without it, and the same for the gaps; the
+        `closest` measure and their `correlation`; the share that is `explained` by the measures
+        kept above it, and whether that makes it `redundant`; its weights `pc1` and `pc2`.
+    coefficients : DataFrame of measures by classifiers
+        The change in error for one standard deviation of the measure's rank.
+    datasets : DataFrame by dataset
+        `source`, `family`, the `winner` (of several, the first), the `region` that it lies in, and
+        its place `pc1`, `pc2` on the principal components of the ranks.
+    values, errors : DataFrames of datasets by measures, and by classifiers
+    """
+
+    n_train: int
+    morans_i: float
+    p: float
+    classifiers: pd.DataFrame
+    ranges: pd.DataFrame
+    measures: pd.DataFrame
+    coefficients: pd.DataFrame
+    datasets: pd.DataFrame
+    values: pd.DataFrame
+    errors: pd.DataFrame
+
+    def __repr__(self) -> str:
+        shown = self.classifiers.filter(regex="(?<!_low)(?<!_high)$").round(3)
+        redundant = self.measures.index[self.measures["redundant"]]
+        return (
+            f"Domains of competence at n_train = {self.n_train}: {len(self.datasets):,} datasets "
+            f"in {self.datasets['family'].nunique():,} families, {len(self.measures)} measures\n"
+            f"Neighbours share winners: Moran's I = {self.morans_i:.3f}, p = {self.p:.3g}\n"
+            f"{shown.to_string()}\nRedundant measures: {', '.join(redundant) or 'none'}"
+        )
+
+
+@beside_studies()
+def competence(
+    results: Any,
+    *,
+    measures: Any = None,
+    classifiers: Any = None,
+    n_train: int | None = None,
+    permutations: int = 999,
+    folds: int = 10,
+    max_datasets: int = 5_000,
+    seed: int = 0,
+) -> Competence:
+    """Where in measure space each classifier wins, and what the measures say about its error.
+
+    Parameters
+    ----------
+    results : the results of a `Study` or a `BaggingStudy` with measures, or the path of its store
+    measures : names of stored measures and of their groups, optional
+        By default all. Those that do not vary are left out.
+    classifiers : names, optional
+        The rivals. By default all.
+    n_train : int, optional
+        By default the smallest stored size.
+    permutations : int
+        Of the test. No p-value is below 1 / (permutations + 1).
+    folds : int
+        Of the regression's cross-validation, which keeps families together.
+    max_datasets : int
+        Of more datasets than this, a random sample is used.
+    seed : int
+
+    Returns
+    -------
+    Competence
+    """
+    permutations = whole_number("permutations", permutations, least=1, most=_MOST_PERMUTATIONS)
+    folds, seed = whole_number("folds", folds, least=2), whole_number("seed", seed, least=0)
+    most = whole_number("max_datasets", max_datasets, least=FEWEST_FAMILIES, most=_MOST_DATASETS)
+    size, origins, values, errors = read_space(results, measures, classifiers, n_train, most, seed)
+    families, numbers, truth = _families(origins), values.to_numpy(), errors.to_numpy()
+    points, wins = ranked(numbers, numbers), _wins(errors)
+    near, averaged = nearest_families(points, families), family_means(families)
+    family_wins = averaged @ wins.to_numpy()
+    morans_i, p = clustering(averaged @ near, family_wins, permutations, seed)
+    regions = errors.columns[(near @ family_wins).argmax(axis=1)]
+    held_out = HeldOut(numbers, truth, families, folds, seed)
+    ranks = pd.DataFrame(points, values.index, values.columns)
+    places, weights = _principal_components(ranks)
+    by_classifier = _shares(wins, regions).assign(
+        morans_i=morans_i[:-1], p=p[:-1], **_fit_scores(held_out, ranks.shape[1], families, seed)
+    )
+    coefficients = Fit.of(points, truth, families).coefficients(range(ranks.shape[1]))
+    return Competence(
+        n_train=size,
+        morans_i=float(morans_i[-1]),
+        p=float(p[-1]),
+        classifiers=by_classifier,
+        ranges=winning_ranges(values, wins),
+        measures=relevance(held_out, ranks).join(weights),
+        coefficients=pd.DataFrame(coefficients, values.columns, errors.columns),
+        datasets=origins.assign(winner=wins.idxmax(axis=1), region=regions).join(places),
+        values=values,
+        errors=errors,
+    )
+
+
+def _families(origins: pd.DataFrame) -> np.ndarray:
+    families = family_codes(origins["family"].to_numpy())
+    if (count := families.max() + 1) < FEWEST_FAMILIES:
+        raise MetadaskError(
+            f"Domains of competence compare unrelated datasets, and need at least "
+            f"{FEWEST_FAMILIES} families. These results have {count}."
+        )
+    return families
+
+
+def _wins(errors: pd.DataFrame) -> pd.DataFrame:
+    best = errors.le(errors.min(axis=1) + _TIED, axis=0)
+    return best.div(best.sum(axis=1), axis=0)
+
+
+def _shares(wins: pd.DataFrame, regions: pd.Index) -> pd.DataFrame:
+    inside = pd.DataFrame({name: regions == name for name in wins}, wins.index, wins.columns)
+    shares = {"win_share": wins, "region_share": inside, "wins_in_region": wins.where(inside)}
+    return pd.DataFrame({name: table.mean() for name, table in shares.items()})
+
+
+def _fit_scores(
+    held_out: HeldOut, n_measures: int, families: np.ndarray, seed: int
+) -> dict[str, np.ndarray]:
+    scores: dict[str, np.ndarray] = {}
+    for name, of_gaps in (("r2", False), ("gap_r2", True)):
+        left, total = held_out.squares(range(n_measures), of_gaps=of_gaps)
+        resampled = resampled_means(*totals_by_family(np.hstack([left, total]), families), seed)
+        low, high = interval(explained(*np.hsplit(resampled, 2)))
+        value = explained(left.mean(axis=0), total.mean(axis=0))
+        scores |= {name: value, f"{name}_low": low, f"{name}_high": high}
+    return scores
+
+
+def _principal_components(ranks: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The datasets' places and the measures' weights. With one measure, the second is zero."""
+    names = ["pc1", "pc2"]
+    axes = PCA(min(2, ranks.shape[1]), svd_solver="full").fit(ranks.to_numpy()).components_
+    weights = pd.DataFrame(axes.T, ranks.columns, names[: len(axes)])
+    weights = weights.reindex(columns=names, fill_value=0.0)
+    return ranks @ weights, weights

@@ -1,0 +1,113 @@
+"""Meta-classifiers trained on some families and asked about the others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from metadask import classifiers
+from metadask.analysis.points.reading import PointSample
+from metadask.crossval import TrainingSet
+from metadask.crossval.adaptor import gives_probabilities
+from metadask.stats import family_folds
+from metadask.studies.points.study import PAPER_CLASSIFIERS
+from metadask.tables import Coded, Rows
+
+_VALIDATION_EVERY = 4
+_VALIDATION_POINTS = 150
+# Their time grows with the square of the rows.
+_PAIRWISE = (classifiers.NearestNeighbours, classifiers.RadialSVM, classifiers.Parzen)
+_MOST_PAIRWISE_ROWS = 2_500
+
+
+def default_meta_classifiers() -> dict[str, Any]:
+    """The paper's five, and two more."""
+    forest = classifiers.ExtraTrees(n_estimators=50, min_samples_leaf=5)
+    logistic = classifiers.Logistic(tol=1e-3)
+    return {
+        **{name: name for name in PAPER_CLASSIFIERS},
+        "logistic": logistic,
+        "extra_trees": forest,
+    }
+
+
+class MetaPredictions(NamedTuple):
+    """For each point, whether the base classifier is said to be right, and the chance of that."""
+
+    says_right: np.ndarray
+    chances: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class MetaLevel:
+    """`families` and `folds` have one entry for each dataset."""
+
+    estimators: Mapping[str, Any]
+    families: np.ndarray
+    folds: np.ndarray
+    max_train: int
+    seed: int
+
+    def verdicts(self, points: PointSample) -> tuple[dict[str, MetaPredictions], list[str]]:
+        """Each meta-classifier's verdicts, with those of "best", and which that is in each fold."""
+        size = len(points.right)
+        found = {
+            name: MetaPredictions(np.ones(size, bool), np.ones(size)) for name in self.estimators
+        }
+        best, chosen = MetaPredictions(np.ones(size, bool), np.ones(size)), []
+        for fold in range(self.folds.max() + 1):
+            held = self.folds[points.dataset] == fold
+            trials = {
+                name: self._trial(estimator, points, ~held, held)
+                for name, estimator in self.estimators.items()
+            }
+            chosen.append(min(trials, key=lambda name: trials[name][0]))
+            for name, (_, verdicts) in trials.items():
+                found[name].says_right[held], found[name].chances[held] = verdicts
+            best.says_right[held], best.chances[held] = trials[chosen[-1]][1]
+        return {**found, "best": best}, chosen
+
+    def _trial(
+        self, estimator: Any, points: PointSample, known: np.ndarray, held: np.ndarray
+    ) -> tuple[float, MetaPredictions]:
+        """The error on a quarter of the `known` families, and the verdicts after learning all."""
+        aside = np.zeros(len(known), bool)
+        families = self.families[points.dataset[known]]
+        aside[known] = family_folds(families, _VALIDATION_EVERY, self.seed) == 0
+        checked = aside & (points.rank < _VALIDATION_POINTS)
+        labels, scores = self._ask(estimator, points, known & ~aside, checked)
+        tables = points.dataset[checked]
+        error = np.average(labels != points.right[checked], weights=1 / np.bincount(tables)[tables])
+        says_right, chances = self._ask(estimator, points, known, held)
+        if not gives_probabilities(estimator):
+            chances = _platt(scores, points.right[checked], chances)
+        return error, MetaPredictions(says_right, chances)
+
+    def _ask(
+        self, estimator: Any, points: PointSample, known: np.ndarray, asked: np.ndarray
+    ) -> MetaPredictions:
+        most = _MOST_PAIRWISE_ROWS if isinstance(estimator, _PAIRWISE) else self.max_train
+        # Tables take turns, so that long ones do not drown the others.
+        rows = np.flatnonzero(known)[np.argsort(points.rank[known], kind="stable")]
+        train = _rows(points, rows[: min(most, self.max_train)])
+        if train.codes.min() == train.codes.max():
+            always = np.full(asked.sum(), train.codes[0])
+            return MetaPredictions(always == 1, 1.0 * always)
+        fitted = TrainingSet(train, preprocess=True).fit(estimator)
+        found = fitted.predict(_rows(points, np.flatnonzero(asked)), with_scores=True)
+        return MetaPredictions(found.labels == 1, np.asarray(found.scores)[:, 1])
+
+
+def _rows(points: PointSample, rows: np.ndarray) -> Rows:
+    X = np.ascontiguousarray(points.X[rows], float)
+    coded = Coded(X, np.zeros(X.shape[1], np.int64))
+    return Rows(lambda: X, points.right[rows].astype(np.int64), np.arange(2), lambda: coded)
+
+
+def _platt(scores: np.ndarray, right: np.ndarray, new_scores: np.ndarray) -> np.ndarray:
+    """Chances from decision values. Two made-up points keep the fit finite."""
+    X, y = np.r_[scores, -1.0, 1.0][:, None], np.r_[right, 0, 1].astype(np.int64)
+    rule: Any = classifiers.Logistic().train(X, y, 2).linear_rule()
+    return expit(rule[0][0] * new_scores + rule[1]) if rule else np.full(len(new_scores), y.mean())

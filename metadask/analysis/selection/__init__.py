@@ -1,0 +1,1 @@
+"""Training and judging selectors on the results of a selection study."""

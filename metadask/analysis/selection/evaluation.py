@@ -1,0 +1,184 @@
+"""Judging selectors on the stored results of a study."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from metadask.analysis.selection.held_out import Protocol, judge
+from metadask.analysis.selection.meta_dataset import MAX_TRAIN
+from metadask.analysis.selection.reading import (
+    Reader,
+    chosen_classifiers,
+    dataset_families,
+    labels_of,
+    missing_a_size,
+    resolve_features,
+    selection_results,
+)
+from metadask.analysis.selectors import named_selectors
+from metadask.common.checks import one_of, whole_number
+from metadask.common.errors import MetadaskError, warn
+from metadask.common.names import look_up
+from metadask.engine.cluster import beside_studies
+from metadask.store.layout import Status
+
+DEFAULT_SELECTORS = ("cv", "single_best", "random", "lda", "regret", "oracle")
+
+
+@beside_studies()
+def evaluate(
+    results: Any,
+    selectors: Any = DEFAULT_SELECTORS,
+    *,
+    features: Sequence[str] | None = None,
+    classifiers: Sequence[str] | None = None,
+    score: str | None = None,
+    split: str = "grouped",
+    folds: int = 10,
+    ties: str = "expected",
+    true_size: int | None = None,
+    common_datasets: bool = True,
+    baseline: str | None = None,
+    max_train: int = MAX_TRAIN,
+    seed: int = 0,
+) -> xr.Dataset:
+    """How well selectors pick classifiers, on datasets that they were not trained on.
+
+    Parameters
+    ----------
+    results : the results of a `Study`, or the path of its store
+    selectors : names, selectors and scikit-learn classifiers, or a dict of them by name
+    features : names, optional
+        What trained selectors see: "cv_error", "cv_spread", "n_train", stored measures, their
+        groups, stored scorers, and "predictions", the evidence from kept out-of-fold scores. By
+        default the first two, every stored measure, and "predictions" if they were kept.
+    classifiers : names, optional
+        The candidates. By default all.
+    score : a stored scorer, optional
+        Select and judge by this instead of the error.
+    split : "grouped", "plain" or "half"
+        Meta-level cross-validation that keeps families together, or one that ignores them, or one
+        split of the families into a training and a test half.
+    folds : int
+        Of the meta-level cross-validation.
+    ties : "expected" or "first"
+        A tied pick counts as its expectation, or as the first classifier listed.
+    true_size : int, optional
+        Judge the picks made at each size up to this one by the true errors at this one.
+    common_datasets : bool
+        Leave out of a sweep every dataset that is left out at any of its sizes.
+    baseline : the name of one of the selectors, optional
+        Also pair every selector with this one, as `regret_vs_baseline`.
+    max_train : int
+        Selectors are trained on a random sample of at most this many datasets.
+    seed : int
+
+    Returns
+    -------
+    xarray.Dataset
+        Over (selector, n_train): `selection_error` and `regret`; `selection_error_vs_cv`,
+        `regret_vs_cv` and `regret_cut`, paired with plain cross-validation; each with the ends of
+        a 95% interval over families as ``*_low`` and ``*_high``; `regret_variance` and
+        `regret_max`. Also `best_share`, `pick_share`, and counts of the datasets.
+    """
+    results = selection_results(results)
+    chosen = named_selectors(selectors)
+    places = {name: place for place, name in enumerate(chosen)}
+    protocol = Protocol(
+        split=one_of("split", split, ("grouped", "plain", "half")),
+        n_folds=whole_number("folds", folds, least=2),
+        max_train=whole_number("max_train", max_train, least=10),
+        first_on_ties=one_of("ties", ties, ("expected", "first")) == "first",
+        seed=whole_number("seed", seed, least=0),
+        baseline=None if baseline is None else look_up("baseline", baseline, places),
+    )
+    listed = chosen_classifiers(results, classifiers)
+    # In the order of their names, so that the order of listing cannot reach a trained selector.
+    ordered = listed if protocol.first_on_ties else sorted(listed)
+    results = results.sel(classifier=ordered)
+    names = resolve_features(results, features)
+    if not any(selector.reads_features for selector in chosen.values()):
+        names = []
+    readers = _readers(results, true_size, _checked_score(results, score), names)
+    statuses = _statuses(readers, common_datasets)
+    families = dataset_families(results)
+    by_size = [
+        judge(
+            reader, list(chosen.values()), np.flatnonzero(status == Status.OK), families, protocol
+        ).assign(
+            n_pending=np.count_nonzero(status == Status.PENDING),
+            n_left_out=np.count_nonzero(status == Status.LEFT_OUT),
+        )
+        for reader, status in zip(readers, statuses, strict=True)
+    ]
+    scores = xr.concat(by_size, "n_train", data_vars="all").assign_coords(
+        n_train=[reader.n_train for reader in readers], selector=list(chosen), classifier=ordered
+    )
+    scores.attrs = {"score": score or "error", "split": split, "ties": ties, "features": names}
+    if size_range := results.attrs.get("definition", {}).get("size_range"):
+        scores.attrs["size_range"] = size_range
+    _check_coverage(scores, results)
+    return scores.sel(classifier=listed).transpose("selector", "n_train", "classifier")
+
+
+def _checked_score(results: xr.Dataset, score: str | None) -> str | None:
+    if score in (None, "error"):
+        return None
+    return one_of("score", score, ["error", *labels_of(results, "scorer")])
+
+
+def _readers(
+    results: xr.Dataset, true_size: int | None, score: str | None, features: list[str]
+) -> list[Reader]:
+    sizes = labels_of(results, "n_train")
+    if true_size is not None and true_size not in sizes:
+        raise MetadaskError(f"true_size must be one of the stored sizes {sizes}, not {true_size}.")
+    kept = [size for size in sizes if true_size is None or size <= true_size]
+    return [Reader(results, size, true_size or size, score, features) for size in kept]
+
+
+def _statuses(readers: list[Reader], common_datasets: bool) -> np.ndarray:
+    statuses = np.array([reader.status() for reader in readers])
+    if common_datasets:
+        statuses[:, missing_a_size(statuses)] = Status.LEFT_OUT
+    return statuses
+
+
+def _check_coverage(scores: xr.Dataset, results: xr.Dataset) -> None:
+    pending, left_out, undefined = (
+        int(scores[name].sum()) for name in ("n_pending", "n_left_out", "n_undefined")
+    )
+    # Every finished cell has an error, whereas a scorer may not apply.
+    lost = undefined and scores.attrs["score"] == "error"
+    advice = " `metadask verify` finds values that a store has lost." if lost else ""
+    if not scores["n_datasets"].any():
+        raise MetadaskError(
+            f"There is nothing to evaluate: {pending:,} datasets are pending, {left_out:,} are "
+            f"left out, and {undefined:,} have an undefined score.{advice}"
+            + (_way_around_pending(results) if pending else "")
+        )
+    if pending:
+        warn(f"{pending:,} datasets are still pending, and are left out of the evaluation.")
+    if undefined:
+        warn(
+            f"{undefined:,} datasets have an undefined score, and are left out of the "
+            f"evaluation.{advice}"
+        )
+
+
+def _way_around_pending(results: xr.Dataset) -> str:
+    for dim, variable in (("classifier", "status"), ("feature", "feature_status")):
+        if variable not in results:
+            continue
+        waiting = (results[variable] == Status.PENDING).any(["n_train", "dataset"]).values
+        if dim == "classifier" and waiting.all():
+            return (
+                " If repeats were added, choose the finished ones with --repeats or "
+                "`open_results(store, repeats=...)`."
+            )
+        if waiting.any():
+            names = ", ".join(results[dim].values[waiting])
+            return f" Unfinished: {names}. Choose among the others with --{dim}s or `{dim}s=`."
+    return ""

@@ -1,0 +1,86 @@
+"""What a selector may know about datasets. Ground truth is never part of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from metadask import measures
+from metadask.analysis.selection import out_of_fold
+from metadask.common.errors import MetadaskError
+from metadask.common.names import unknown_name
+
+CV_ERROR, CV_SPREAD = "cv_error", "cv_spread"
+
+
+def expanded(features: Sequence[str], available: Sequence[str]) -> list[str]:
+    """Sorted names of meta-features, with each group replaced by its available members."""
+    groups = {**measures.groups(), out_of_fold.GROUP: out_of_fold.NAMES}
+    members = {name: [m for m in group if m in available] for name, group in groups.items()}
+    known = {name: found for name, found in members.items() if found} | {n: [n] for n in available}
+    names = [features] if isinstance(features, str) else list(features)
+    for name in set(names) - set(known):
+        raise unknown_name("meta-feature", name, known)
+    return sorted({member for name in names for member in known[name]})
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """
+    Attributes
+    ----------
+    classifiers : their names
+    cv : ``cv[dataset, classifier]``, the mean cross-validated loss; lower is better
+    by_classifier : meta-features over (dataset, classifier), by name
+    by_dataset : meta-features over (dataset,), by name
+    """
+
+    classifiers: Sequence[str]
+    cv: np.ndarray
+    by_classifier: Mapping[str, np.ndarray] = field(default_factory=dict)
+    by_dataset: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.cv)
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Evidence]") -> "Evidence":
+        first = parts[0]
+        return cls(
+            first.classifiers,
+            np.concatenate([part.cv for part in parts]),
+            {n: np.concatenate([p.by_classifier[n] for p in parts]) for n in first.by_classifier},
+            {n: np.concatenate([p.by_dataset[n] for p in parts]) for n in first.by_dataset},
+        )
+
+    def take(self, datasets: np.ndarray) -> "Evidence":
+        return Evidence(
+            self.classifiers,
+            self.cv[datasets],
+            {name: values[datasets] for name, values in self.by_classifier.items()},
+            {name: values[datasets] for name, values in self.by_dataset.items()},
+        )
+
+    def narrowed(self, features: Sequence[str]) -> "Evidence":
+        """Only some meta-features, given by name or by group."""
+        features = expanded(features, [*self.by_classifier, *self.by_dataset])
+        return replace(
+            self,
+            by_classifier={n: v for n, v in self.by_classifier.items() if n in features},
+            by_dataset={n: v for n, v in self.by_dataset.items() if n in features},
+        )
+
+    def classifier_features(self) -> np.ndarray:
+        """``values[dataset, classifier, feature]``"""
+        return np.dstack([np.empty((*self.cv.shape, 0)), *self.by_classifier.values()])
+
+    def dataset_features(self) -> np.ndarray:
+        """``values[dataset, feature]``"""
+        return np.column_stack([np.empty((len(self), 0)), *self.by_dataset.values()])
+
+    def matrix(self) -> np.ndarray:
+        """All meta-features side by side, a row a dataset. NaN is a value that is undefined."""
+        columns = [*self.by_classifier.values(), *self.by_dataset.values()]
+        if not columns:
+            raise MetadaskError("A trained selector needs at least one meta-feature.")
+        return np.column_stack(columns)

@@ -1,0 +1,133 @@
+"""Repeating a study on one new table, so that its evidence is made by the very same code."""
+
+from collections.abc import Mapping, Sequence
+from tempfile import TemporaryDirectory
+from typing import Any, TypedDict
+
+import dask
+import numpy as np
+import xarray as xr
+
+from metadask import classifiers as built_in
+from metadask.analysis.selection.reading import labels_of
+from metadask.common.errors import MetadaskError
+from metadask.common.identity import identify
+from metadask.crossval import named_estimators
+from metadask.measures import MEASURES
+from metadask.store import open_results
+from metadask.store.reconcile import is_changed
+from metadask.studies.selection.study import Study
+from metadask.tables import Rows, Table
+from metadask.universes.base import Draw, GeneratedUniverse, Identity
+
+_SETTINGS = ("folds", "metric", "preprocess", "keep_predictions", "seed")
+
+
+class StudySettings(TypedDict):
+    """How a study made its evidence, as JSON. Classifiers and measures map to their identities."""
+
+    settings: dict[str, Any]
+    classifiers: dict[str, Any]
+    measures: dict[str, Any]
+    scorers: list[str]
+    real_rows: bool
+
+
+def settings_of(results: xr.Dataset, measures: Sequence[str]) -> StudySettings:
+    if "definition" not in results.attrs:
+        raise MetadaskError("These results have lost their attributes. Use `open_results`.")
+    definition, known = results.attrs["definition"], results.attrs["identities"]
+    return StudySettings(
+        settings={name: definition[name] for name in _SETTINGS}
+        | {"repeats": results.sizes.get("repeat", 1)},
+        classifiers={name: known["classifier"][name] for name in labels_of(results, "classifier")},
+        measures={name: known["feature"][name] for name in measures},
+        scorers=labels_of(results, "scorer"),
+        real_rows=definition["n_test"] is None,
+    )
+
+
+def results_for(
+    recipe: StudySettings,
+    X: Any,
+    y: Any,
+    groups: Any,
+    *,
+    classifiers: Any,
+    measures: Any,
+    scoring: Any,
+) -> xr.Dataset:
+    """Results with one dataset. Its true errors mean nothing, as no rows are set aside."""
+    table = Table("table", X, y, groups=groups)
+    if table.y.nunique() < 2:
+        raise MetadaskError("The table needs two or more classes.")
+    kind = _GeneratedRows if not recipe["real_rows"] and _is_plain(table) else _RealRows
+    remembered = [name for name in recipe["measures"] if name in MEASURES]
+    study = Study(
+        kind(table),
+        _estimators(recipe, classifiers),
+        n_datasets=1,
+        n_train=len(table.y),
+        measures=[*remembered, *(measures if isinstance(measures, list | tuple) else [measures])],
+        scoring=scoring or recipe["scorers"],
+        **recipe["settings"],
+    )
+    with TemporaryDirectory() as store, dask.config.set(scheduler="sync"):
+        dask.compute(*study.to_delayed(store))
+        results = open_results(store).load()
+    for name in sorted(set(recipe["measures"]) - set(labels_of(results, "feature")) - {*MEASURES}):
+        raise MetadaskError(f"The measure {name!r} is your own code. Pass it in measures=.")
+    return results
+
+
+def _estimators(recipe: StudySettings, given: Any) -> dict[str, Any]:
+    seed = recipe["settings"]["seed"]
+    own = named_estimators(given, seed) if given else {}
+    found = {}
+    for name, identity in recipe["classifiers"].items():
+        found[name] = own[name] if name in own else _rebuilt(name, identity)
+        if is_changed(identity, identify(found[name])):
+            raise MetadaskError(
+                f"The classifier {name!r} is not the study's, which was {identity}."
+            )
+    return found
+
+
+def _rebuilt(name: str, identity: Mapping[str, Any]) -> Any:
+    parameters = {key: value for key, value in identity.items() if key != "class"}
+    for make in built_in.CLASSIFIERS.values():
+        if type(make()).__name__ == identity["class"] and set(make().get_params()) == {*parameters}:
+            return make().set_params(**parameters)
+    raise MetadaskError(
+        f"The classifier {name!r} is not built in. Pass it as classifiers={{{name!r}: estimator}}."
+    )
+
+
+def _is_plain(table: Table) -> bool:
+    return Rows.of(table.X, table.y).matrix is not None
+
+
+class _RealRows(GeneratedUniverse):
+    holds_real_rows = True
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def draw(self, identity: Identity, n_train: int, n_test: int) -> Draw:
+        rows = Rows.of(self._features(), self._table.y)
+        return Draw(rows, rows.take(np.arange(2)), self._table.groups)
+
+    def most_classes(self) -> int:
+        return int(self._table.y.nunique())
+
+    def _features(self) -> Any:
+        return self._table.X
+
+
+class _GeneratedRows(_RealRows):
+    """A study on generated data used its features as they were, so a table of numbers is too."""
+
+    holds_real_rows = False
+
+    def _features(self) -> Any:
+        return self._table.X.to_numpy(np.float64, copy=True)

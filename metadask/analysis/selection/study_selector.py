@@ -1,0 +1,124 @@
+"""A selector trained on a user's own store, to be saved and applied to new tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from metadask.analysis.selection.meta_dataset import MAX_TRAIN, pooled_meta_dataset
+from metadask.analysis.selection.new_table import StudySettings, results_for, settings_of
+from metadask.analysis.selection.reading import (
+    Reader,
+    chosen_classifiers,
+    labels_of,
+    resolve_features,
+    selection_results,
+)
+from metadask.analysis.selectors import Regret
+from metadask.common.checks import whole_number
+from metadask.common.errors import MetadaskError, warn
+from metadask.common.model_files import load_arrays, save_arrays
+
+_KIND = "study selector"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StudySelector:
+    """The `regret` selector, trained on a study's results. Get one from `train` or `load`."""
+
+    _regret: Regret
+    _recipe: StudySettings
+    _features: Sequence[str]
+    _sizes: Sequence[int]
+
+    @classmethod
+    def train(
+        cls,
+        results: Any,
+        *,
+        features: Sequence[str] | None = None,
+        classifiers: Sequence[str] | None = None,
+        max_train: int = MAX_TRAIN,
+        seed: int = 0,
+    ) -> Self:
+        """Learn from the finished datasets of all sizes. The arguments are those of `evaluate`."""
+        results = selection_results(results)
+        results = results.sel(classifier=sorted(chosen_classifiers(results, classifiers)))
+        names = sorted({*resolve_features(results, features), "n_train"})
+        experience = pooled_meta_dataset(
+            results,
+            names,
+            whole_number("max_train", max_train, least=10),
+            whole_number("seed", seed, least=0),
+        )
+        sizes = experience.evidence.by_dataset["n_train"]
+        recipe = settings_of(results, [n for n in labels_of(results, "feature") if n in names])
+        return cls(Regret().fit(experience), recipe, names, [int(sizes.min()), int(sizes.max())])
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write numbers and names to one file. It holds no code."""
+        about = {"recipe": self._recipe, "features": self._features, "sizes": self._sizes}
+        save_arrays(path, _KIND, about, self._regret.arrays_)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        regret = Regret()
+        about, regret.arrays_ = load_arrays(path, _KIND)
+        return cls(regret, about["recipe"], about["features"], about["sizes"])
+
+    def rank(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        groups: Any = None,
+        classifiers: Mapping[str, Any] | None = None,
+        measures: Any = (),
+        scoring: Any = (),
+    ) -> pd.DataFrame:
+        """Cross-validate the study's classifiers on a table, as the study did, and rank them.
+
+        Parameters
+        ----------
+        X, y, groups : the table's features, its labels, and which rows belong together
+        classifiers, measures, scoring : as for `Study`
+            Those of the study that were your own code. Built-in ones are remembered.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `cv_error` and `expected_regret` by classifier, the best first.
+        """
+        own = {"classifiers": classifiers or {}, "measures": measures, "scoring": scoring}
+        results = results_for(self._recipe, X, y, groups, **own)
+        n_rows = int(results["n_train"].item())
+        if not self._sizes[0] / 2 <= n_rows <= 2 * self._sizes[1]:
+            warn(f"The table has {n_rows:,} rows, but the selector learned from {self._range}.")
+        return self._ranking(results, n_rows)
+
+    def _ranking(self, results: xr.Dataset, n_rows: int) -> pd.DataFrame:
+        reader = Reader(results, n_rows, n_rows, None, self._features)
+        evidence, _, failed = reader.read(np.array([0]))
+        if failed.all():
+            raise MetadaskError("Every classifier failed on this table.")
+        columns = {
+            "cv_error": evidence.cv[0],
+            "expected_regret": self._regret.expected_regrets(evidence)[0],
+        }
+        ranking = pd.DataFrame(columns, index=pd.Index(evidence.classifiers, name="classifier"))
+        if failed.any():
+            warn(f"These failed on the table: {', '.join(ranking.index[failed[0]])}.")
+        ranking.loc[failed[0]] = np.nan
+        return ranking.sort_values("expected_regret", kind="stable")
+
+    @property
+    def _range(self) -> str:
+        low, high = self._sizes
+        return f"{low:,} rows" if low == high else f"{low:,} to {high:,} rows"
+
+    def __repr__(self) -> str:
+        return f"StudySelector({list(self._recipe['classifiers'])}, trained at {self._range})"

@@ -1,0 +1,73 @@
+"""What a selector is, and what it learns from."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from metadask.analysis.selection.evidence import Evidence
+from metadask.common.seeds import rng_for
+
+# Means of the same mistakes, added in another order, differ by this much at most.
+_TIED = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class MetaDataset:
+    """Datasets to learn from, with ``truth[dataset, classifier]`` and each one's family code."""
+
+    evidence: Evidence
+    truth: np.ndarray
+    families: np.ndarray
+    first_on_ties: bool = False
+    seed: int = 0
+
+    def take(self, datasets: np.ndarray) -> "MetaDataset":
+        parts = self.evidence.take(datasets), self.truth[datasets], self.families[datasets]
+        return MetaDataset(*parts, self.first_on_ties, self.seed)
+
+    def winners(self) -> np.ndarray:
+        """The truly best classifier of each dataset; of several, a random one."""
+        best = lowest(self.truth, first_on_ties=self.first_on_ties)
+        return np.argmax(best * (1 + rng_for(self.seed, "ties").random(best.shape)), axis=1)
+
+
+def lowest(losses: np.ndarray, *, first_on_ties: bool = False) -> np.ndarray:
+    """Which classifiers share each dataset's lowest loss."""
+    tied = losses <= losses.min(axis=1, keepdims=True) + _TIED
+    return tied & (tied.cumsum(axis=1) == 1) if first_on_ties else tied
+
+
+class Selector(ABC):
+    """A rule for `evaluate`. It is copied before each `fit`."""
+
+    learns: ClassVar[bool] = True
+    reads_features: ClassVar[bool] = True
+
+    def fit(self, experience: MetaDataset) -> Self:
+        return self
+
+    @abstractmethod
+    def losses(self, evidence: Evidence) -> np.ndarray:
+        """A number for each dataset and classifier. The lowest is picked, and equals share."""
+
+    def fitted_copy(self, experience: MetaDataset) -> Self:
+        return copy.deepcopy(self).fit(experience)
+
+
+class TrainedSelector(Selector):
+    """
+    Parameters
+    ----------
+    features : names of meta-features, optional
+        Fewer than `evaluate` reads, so that one call can compare sets of them.
+    """
+
+    def __init__(self, *, features: Sequence[str] | None = None) -> None:
+        self.features = features
+
+    def _seen(self, evidence: Evidence) -> Evidence:
+        return evidence if self.features is None else evidence.narrowed(self.features)

@@ -1,0 +1,179 @@
+"""Quadratic discriminant analysis. Every fold is refitted inside one compiled call."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from metadask.classifiers.base import CompiledClassifier, Model
+from metadask.classifiers.batch import FoldBatch, Predictions
+from metadask.classifiers.decisions import decided
+from metadask.classifiers.gaussian.scatter import (
+    AUTO,
+    chosen_shrinkage,
+    deviations,
+    inverse_covariance,
+    inverse_units,
+    scale_columns,
+)
+from metadask.classifiers.numerics.primitives import (
+    Index,
+    class_counts,
+    column_squares,
+    other_rows,
+    product,
+)
+from metadask.classifiers.numerics.whitening import check_side
+from metadask.classifiers.parameters import check_priors, check_shrinkage
+from metadask.common.jit import kernel, vector_kernel
+
+_SHRINKAGE_IF_SINGULAR = 0.1
+_TILE_POINTS = 128
+
+
+class QuadraticDiscriminant(CompiledClassifier):
+    """Gaussian classes, each with its own covariance matrix.
+
+    Parameters
+    ----------
+    shrinkage : "auto" or float from 0 to 1
+        How far to shrink each covariance towards the diagonal of the pooled one. "auto" takes
+        ``1 - (class rows - 1) / (2 * features)``; where that is negative it takes none, or 0.1
+        if the covariance is singular. With 0, a singular one is pseudo-inverted.
+    priors : {"frequencies", "equal"}
+    """
+
+    gives_probabilities = True
+
+    def __init__(self, *, shrinkage: float | str = "auto", priors: str = "frequencies") -> None:
+        self.shrinkage = shrinkage
+        self.priors = priors
+
+    def check_parameters(self) -> None:
+        check_shrinkage(self.shrinkage)
+        check_priors(self.priors)
+
+    def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> Model:
+        check_side("qda", int(np.bincount(y).max()), X.shape[1])
+        parts = _gaussians(X, y, np.arange(len(X)), n_classes, self._settings())
+        return QuadraticModel(X[0].copy(), *parts)
+
+    def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
+        check_side("qda", int(np.bincount(batch.y).max()), batch.views.shape[2])
+        return decided(_fold_scores(batch.arrays, self._settings()), with_scores, "softmax")
+
+    def _settings(self) -> tuple[float, bool]:
+        return AUTO if self.shrinkage == "auto" else float(self.shrinkage), self.priors == "equal"
+
+
+@dataclass(eq=False)
+class QuadraticModel(Model):
+    """With ``z = (x - origin) * scales - means[c]`` and ``(constant, a, b) = terms[c]``, class
+    ``c`` scores ``constant + a * |z|^2 + b * |factors[starts[c]:starts[c + 1]] @ z|^2``.
+    """
+
+    origin: np.ndarray
+    scales: np.ndarray
+    means: np.ndarray
+    factors: np.ndarray
+    starts: np.ndarray
+    terms: np.ndarray
+
+    def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
+        raw = np.empty((len(self.means), len(points)))
+        parts = self.scales, self.means, self.factors, self.starts, self.terms
+        _log_densities(np.ascontiguousarray(points.T), self.origin, parts, raw, np.int64(0))
+        return decided(raw, with_scores, "softmax")
+
+
+@kernel
+def _class_factor(Z: np.ndarray, shrinkage: float, n_varying: int, terms: np.ndarray) -> np.ndarray:
+    """One class's factor and `terms`, from its deviations, which are overwritten."""
+    degrees, ones = len(Z) - 1.0, np.ones(Z.shape[1])
+    ridge = chosen_shrinkage(shrinkage, degrees, n_varying) if column_squares(Z)[1] else 1.0
+    scale_columns(Z, ones, np.sqrt((1 - ridge) / max(degrees, 1.0)))
+    F, dual, log_det, rank = inverse_covariance(Z, ridge, n_varying)
+    if shrinkage == AUTO and rank < n_varying:
+        ridge = _SHRINKAGE_IF_SINGULAR
+        scale_columns(Z, ones, np.sqrt(1 - ridge))
+        F, dual, log_det, rank = inverse_covariance(Z, ridge, n_varying)
+    terms[0], terms[1], terms[2] = -(log_det + rank * np.log(2 * np.pi)) / 2, 0.0, -0.5
+    if dual and ridge > 0:
+        terms[1], terms[2] = -0.5 / ridge, 0.5 / ridge
+    return product(F, Z) if dual else F
+
+
+@kernel
+def _gaussians(
+    X: np.ndarray, y: np.ndarray, rows: np.ndarray, n_classes: int, settings: tuple
+) -> tuple:
+    shrinkage, equal = settings
+    counts = class_counts(y, rows, n_classes)
+    Z, means, starts = deviations(X, y, rows, counts)
+    degrees, variances = len(rows), column_squares(Z)[0]
+    for count in counts:
+        degrees -= count > 0
+    for j in range(len(variances)):
+        variances[j] /= max(degrees, 1)
+    scales, n_varying = inverse_units(variances, means, counts)
+    scale_columns(Z, scales, 1.0)
+    scale_columns(means, scales, 1.0)
+    terms, ends = np.zeros((n_classes, 3)), np.zeros(n_classes + 1, np.int64)
+    for c in range(n_classes):
+        ends[c + 1] = ends[c]
+        if counts[c]:
+            factor = _class_factor(Z[starts[c] : starts[c + 1]], shrinkage, n_varying, terms[c])
+            # A factor has no more rows than its class, so it fits where deviations have been used.
+            for i in range(len(factor)):
+                out = Z[ends[c] + i]
+                for j in range(len(out)):
+                    out[j] = factor[i, j]
+            ends[c + 1] += len(factor)
+        terms[c, 0] += np.log(min(counts[c], 1.0) if equal else counts[c])
+    return scales, means, Z[: ends[n_classes]], ends, terms
+
+
+@vector_kernel
+def _add_squares(Z: np.ndarray, weight: float, out: np.ndarray) -> None:
+    for i in range(len(Z)):
+        for p in range(len(out)):
+            out[p] += weight * Z[i, p] * Z[i, p]
+
+
+@vector_kernel
+def _log_densities(
+    columns: np.ndarray, origin: np.ndarray, parts: tuple, raw: np.ndarray, first: Index
+) -> None:
+    """Put the scores of the points ``columns[feature, point]`` into ``raw[:, first:]``."""
+    scales, means, factors, starts, terms = parts
+    d, n_points = columns.shape
+    for start in range(0, n_points, _TILE_POINTS):
+        width = min(_TILE_POINTS, n_points - start)
+        Z = np.empty((d, width))
+        for c in range(len(means)):
+            for j in range(d):
+                column = columns[j, start : start + width]
+                centre, scale, mean = origin[j], scales[j], means[c, j]
+                for p in range(width):
+                    Z[j, p] = (column[p] - centre) * scale - mean
+            out = raw[c, first + start : first + start + width]
+            for p in range(width):
+                out[p] = terms[c, 0]
+            if terms[c, 1]:
+                _add_squares(Z, terms[c, 1], out)
+            _add_squares(product(factors[starts[c] : starts[c + 1]], Z), terms[c, 2], out)
+
+
+@kernel
+def _fold_scores(arrays: tuple, settings: tuple) -> np.ndarray:
+    views, y, n_classes, held_out, offsets = arrays
+    raw = np.empty((n_classes, len(held_out)))
+    for fold in range(len(offsets) - 1):
+        X, held = views[fold % len(views)], held_out[offsets[fold] : offsets[fold + 1]]
+        rows = other_rows(len(y), held)
+        columns = np.empty((X.shape[1], len(held)))
+        for i in range(len(held)):
+            for j in range(len(columns)):
+                columns[j, i] = X[held[i], j]
+        parts = _gaussians(X, y, rows, n_classes, settings)
+        _log_densities(columns, X[rows[0]], parts, raw, offsets[fold])
+    return raw

@@ -1,0 +1,1 @@
+"""Classifiers whose class scores are linear in the features."""

@@ -1,0 +1,196 @@
+"""Logistic regression with a ridge penalty."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from metadask.classifiers.base import CompiledClassifier, Model
+from metadask.classifiers.batch import FoldBatch, Predictions
+from metadask.classifiers.decisions import decided
+from metadask.classifiers.linear.newton import minimise
+from metadask.classifiers.numerics.log_scores import (
+    TILE,
+    Centred,
+    centred_without,
+    columns_of,
+    no_scores,
+)
+from metadask.classifiers.parameters import positive
+from metadask.common.checks import whole_number
+from metadask.common.jit import kernel, vector_kernel
+
+_CAPPED = "logistic regression reached max_iter before it converged"
+
+
+@dataclass(eq=False)
+class LogisticModel(Model):
+    """Class ``classes[c]`` scores ``weights[c, :-1] @ (x[used] - mean) + weights[c, -1]``."""
+
+    n_features: int
+    n_classes: int
+    classes: np.ndarray
+    used: np.ndarray
+    mean: np.ndarray
+    weights: np.ndarray
+    n_iter: int
+    caveat: str | None = None
+
+    def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
+        scores, columns = (
+            no_scores(self.n_classes, len(points)),
+            np.require(points.T, None, ["C", "W"]),
+        )
+        _score(columns, self.classes, self.used, self.mean, self.weights, scores, 0)
+        return decided(scores, with_scores, "softmax")._replace(caveat=self.caveat)
+
+    def linear_rule(self) -> tuple[np.ndarray, float] | None:
+        if self.n_classes != 2 or not self.weights[:, :-1].any():
+            return None
+        w = np.zeros(self.n_features)
+        w[self.used] = self.weights[1, :-1]
+        return w, float(self.weights[1, -1] - self.weights[1, :-1] @ self.mean)
+
+
+class Logistic(CompiledClassifier):
+    """Multinomial logistic regression: scikit-learn's ``LogisticRegression``, fully converged.
+
+    Parameters
+    ----------
+    C : float
+        The inverse strength of the ridge penalty. The intercept has no penalty.
+    tol : float
+        Stop after a Newton step that promises the summed loss less than half of this.
+    max_iter : int
+        The most Newton steps. If they are not enough, `fit` warns.
+
+    Attributes
+    ----------
+    n_iter_ : int
+        The Newton steps taken.
+    """
+
+    gives_probabilities = True
+
+    def __init__(self, *, C: float = 1.0, tol: float = 1e-8, max_iter: int = 100) -> None:
+        self.C = C
+        self.tol = tol
+        self.max_iter = max_iter
+
+    @property
+    def n_iter_(self) -> int:
+        assert isinstance(self.model_, LogisticModel)
+        return self.model_.n_iter
+
+    def check_parameters(self) -> None:
+        positive("C", self.C)
+        positive("tol", self.tol)
+        whole_number("max_iter", self.max_iter, least=1, most=1_000_000)
+
+    def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> LogisticModel:
+        data = centred_without(X, y, n_classes, np.empty(0, np.int64))
+        weights, steps = _fit(data, *self._settings())
+        n_iter, caveat = (steps, None) if steps >= 0 else (self.max_iter, _CAPPED)
+        arrays = data.classes, data.used, data.mean, weights
+        return LogisticModel(X.shape[1], n_classes, *arrays, n_iter, caveat)
+
+    def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
+        scores = no_scores(batch.n_classes, len(batch.held_out))
+        folds = batch.views, batch.y, batch.held_out, batch.offsets
+        converged = _score_folds(*folds, *self._settings(), scores)
+        caveat = None if converged else _CAPPED
+        return decided(scores, with_scores, "softmax")._replace(caveat=caveat)
+
+    def _settings(self) -> tuple[float, float, int]:
+        return 1 / float(self.C), float(self.tol), int(self.max_iter)
+
+
+@kernel
+def _score_folds(
+    views: np.ndarray,
+    y: np.ndarray,
+    held_out: np.ndarray,
+    offsets: np.ndarray,
+    ridge: float,
+    tol: float,
+    max_iter: int,
+    scores: np.ndarray,
+) -> bool:
+    converged = True
+    for fold in range(len(offsets) - 1):
+        X, held = views[fold % len(views)], held_out[offsets[fold] : offsets[fold + 1]]
+        data = centred_without(X, y, len(scores), held)
+        weights, steps = _fit(data, ridge, tol, max_iter)
+        converged &= steps >= 0
+        columns = columns_of(X, held)
+        _score(columns, data.classes, data.used, data.mean, weights, scores, offsets[fold])
+    return converged
+
+
+@kernel
+def _fit(data: Centred, ridge: float, tol: float, max_iter: int) -> tuple[np.ndarray, int]:
+    """Weights for each class that occurs; the first of two classes keeps zeros."""
+    (n, d), k = data.Z.shape, len(data.classes)
+    weights = np.zeros((k, d))
+    if k == 1:
+        return weights, 0
+    free = weights[int(k == 2) :]
+    if d <= n + 1:
+        return weights, minimise(data.Z, data.y, free, ridge, tol, max_iter)
+    # The penalty keeps the weights within the span of the rows, so n coordinates are enough.
+    basis, coordinates = _row_space(data.Z)
+    reduced = np.zeros((len(free), coordinates.shape[1]))
+    steps = minimise(coordinates, data.y, reduced, ridge, tol, max_iter)
+    np.dot(reduced, basis, free)
+    return weights, steps
+
+
+@vector_kernel
+def _row_space(Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Orthonormal `basis` and `coordinates` whose product is `Z`; the intercept stays last.
+
+    Gram-Schmidt, done twice. Unlike a Gram matrix it keeps small columns beside huge ones.
+    """
+    n, d = Z.shape
+    basis, coordinates = np.zeros((n + 1, d)), np.zeros((n, n + 1))
+    for row in range(n):
+        rest, before, after = basis[row], 0.0, 0.0
+        for j in range(d - 1):
+            rest[j] = Z[row, j]
+            before += rest[j] * rest[j]
+        for turn in range(2 * row):
+            unit, along = basis[turn % row], 0.0
+            for j in range(d):
+                along += rest[j] * unit[j]
+            for j in range(d):
+                rest[j] -= along * unit[j]
+            coordinates[row, turn % row] += along
+        for j in range(d):
+            after += rest[j] * rest[j]
+        scale = after**-0.5 if after > 1e-28 * before else 0.0
+        for j in range(d):
+            rest[j] *= scale
+        coordinates[row, row], coordinates[row, n] = after * scale, 1.0
+    basis[n, -1] = 1.0
+    return basis, coordinates
+
+
+@kernel
+def _score(
+    columns: np.ndarray,
+    classes: np.ndarray,
+    used: np.ndarray,
+    mean: np.ndarray,
+    weights: np.ndarray,
+    scores: np.ndarray,
+    offset: int,
+) -> None:
+    for start in range(0, columns.shape[1], TILE):
+        stop = min(start + TILE, columns.shape[1])
+        for c in range(len(classes)):
+            sums = scores[classes[c]][offset + start : offset + stop]
+            for point in range(len(sums)):
+                sums[point] = weights[c, -1]
+            for j in range(len(used)):
+                values, centre, weight = columns[used[j]][start:stop], mean[j], weights[c, j]
+                for point in range(len(sums) if weight else 0):
+                    sums[point] += weight * (values[point] - centre)

@@ -1,0 +1,1 @@
+"""Classifiers that ask the nearby training rows."""

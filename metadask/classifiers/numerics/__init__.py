@@ -1,0 +1,1 @@
+"""Compiled numerics that several families of classifier share."""

@@ -1,0 +1,1 @@
+"""Members trained on bootstrap samples, and the rules that combine them."""

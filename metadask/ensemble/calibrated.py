@@ -1,0 +1,131 @@
+"""The panel on one training set, with what cross-validation inside that set says about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from metadask.classifiers.kernel_ridge.shapes import euclidean
+from metadask.common.folds import assign_folds
+from metadask.common.seeds import rng_for
+from metadask.common.threads import one_thread
+from metadask.ensemble.calibration import Calibration, of_class, stacked
+from metadask.ensemble.panel import Effort, Panel
+from metadask.tables import Coded
+
+FOLDS = 5
+CHECKED_ROWS = 2_000
+FULL_EFFORT = Effort()
+
+_FOLD_EFFORT = 0.4
+_TILE_CELLS = 2_000_000
+_TIE = 1e-5
+
+
+@dataclass(eq=False)
+class Opinions:
+    """What the jury makes of some points. No label of theirs and no base classifier has a part.
+
+    Attributes
+    ----------
+    opinions : calibrated probabilities, ``[member, point, class]``
+    pooled : their weighted mean, ``[point, class]``
+    distances, profile_distances : ``[point, checked row]``, in the table and between `pooled`
+    """
+
+    opinions: np.ndarray
+    pooled: np.ndarray
+    distances: np.ndarray
+    profile_distances: np.ndarray
+
+    @cached_property
+    def neighbourhoods(self) -> dict[str, np.ndarray]:
+        """Weights over the checked rows that sum to 1 for each point."""
+        return {
+            "nearest": nearest(self.distances, 1),
+            "local": nearest(self.distances, 7),
+            "regional": nearest(self.distances, 25),
+            "profile": nearest(self.profile_distances, 15),
+        }
+
+
+def nearest(distances: np.ndarray, k: int) -> np.ndarray:
+    """Equal weights on the `k` nearest rows and on all that tie with the last of them."""
+    k = min(k, distances.shape[1])
+    inside = distances <= np.partition(distances, k - 1)[:, k - 1 : k] + _TIE
+    return inside / inside.sum(axis=1, keepdims=True)
+
+
+class PanelOutOfFold:
+    """The panel's answers, out of fold, for the `checked` rows: all, or `most` of a long table."""
+
+    @one_thread()
+    def __init__(
+        self,
+        train: Coded,
+        y: np.ndarray,
+        seed: int,
+        groups: np.ndarray | None,
+        most: int,
+        effort: Effort = FULL_EFFORT,
+    ) -> None:
+        self.n_classes = int(y.max()) + 1
+        self.folds = assign_folds(y, FOLDS, range(1), seed, groups)[0]
+        shuffled = rng_for(seed, "checked").permutation(len(y))
+        self.checked = shuffled[np.argsort(self.folds[shuffled], kind="stable")][:most]
+        self.y = y[self.checked]
+        parts, lighter = [], effort._replace(trees=_FOLD_EFFORT * effort.trees)
+        for kept, held in self.splits():
+            panel = Panel(train.take(kept), y[kept], self.n_classes, seed, lighter)
+            parts += [panel.logits(train.take(held[tile])) for tile in self.tiles(len(held))]
+        logits = np.concatenate(parts, axis=1)
+        self.calibration = Calibration(logits, self.y)
+        opinions = self.calibration.probabilities(logits)
+        self.votes = opinions.argmax(axis=2)
+        self.weights = self.calibration.weights()
+        self.stack = stacked(of_class(opinions, self.y), self.calibration.weights(0.3))
+        self.pooled = np.tensordot(self.weights, opinions, 1)
+
+    def splits(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Rows to train on and rows to predict, which follow one another as in `checked`."""
+        numbers = self.folds[self.checked]
+        for fold in np.unique(numbers):
+            yield np.flatnonzero(self.folds != fold), self.checked[numbers == fold]
+
+    def tiles(self, n_points: int, width: int = 0) -> Iterator[slice]:
+        """Runs of points that are short enough to hold all that is worked out for them."""
+        step = max(1, _TILE_CELLS // max(CHECKED_ROWS, 20 * self.n_classes, width))
+        return (slice(start, start + step) for start in range(0, n_points, step))
+
+
+class CalibratedEnsemble:
+    """`y` holds class codes from 0, each of which occurs."""
+
+    @one_thread()
+    def __init__(
+        self,
+        train: Coded,
+        y: np.ndarray,
+        seed: int,
+        groups: np.ndarray | None = None,
+        most_checked: int = CHECKED_ROWS,
+        effort: Effort = FULL_EFFORT,
+    ) -> None:
+        self.exam = PanelOutOfFold(train, y, seed, groups, most_checked, effort)
+        self.panel = Panel(train, y, self.exam.n_classes, seed, effort)
+        self.sizes = np.bincount(y)
+        self.places = self.panel.places(train.take(self.exam.checked))
+        between = euclidean(self.places, self.places)
+        self.spread = between.mean() + _TIE
+        np.fill_diagonal(between, between.max())
+        self.spacing = between.min(axis=1).mean() + 0.01 * self.spread
+
+    def tiles(self, n_points: int) -> Iterator[slice]:
+        return self.exam.tiles(n_points, self.panel.plan.width)
+
+    def view(self, points: Coded) -> Opinions:
+        opinions = self.exam.calibration.probabilities(self.panel.logits(points))
+        pooled = np.tensordot(self.exam.weights, opinions, 1)
+        distances = euclidean(self.panel.places(points), self.places)
+        return Opinions(opinions, pooled, distances, euclidean(pooled, self.exam.pooled))

@@ -1,0 +1,1 @@
+"""Meta-features of single points."""

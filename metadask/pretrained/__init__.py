@@ -1,0 +1,1 @@
+"""The estimators with shipped weights, and how those are trained and judged."""

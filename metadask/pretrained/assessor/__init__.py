@@ -1,0 +1,1 @@
+"""The estimators that say how likely a prediction is to be right."""

@@ -1,0 +1,75 @@
+"""Dynamic classifier selection: for each point, the classifier most likely to be right."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from metadask.crossval import named_estimators
+from metadask.pretrained.assessor.base import AssessedClassifier
+from metadask.tables.checked import TrainingTable, seed_of
+
+DEFAULT_POOL = ("logistic", "naive_bayes", "knn", "rbf_svm", "random_forest")
+
+
+class DynamicSelector(AssessedClassifier):
+    """Give each point the label of the classifier that a `PointAssessor` trusts most there.
+
+    Parameters
+    ----------
+    classifiers : names and estimators, or ``{name: name or estimator}``
+        Each is treated as by `PointAssessor`, and all share one panel.
+    model, random_state
+        As for `PointAssessor`.
+
+    Attributes
+    ----------
+    estimators_ : dict
+        The fitted classifiers by name.
+    cv_accuracy_ : pandas.Series
+    classes_, n_features_in_, feature_names_in_
+    """
+
+    def __init__(
+        self, classifiers: Any = DEFAULT_POOL, *, model: Any = None, random_state: Any = None
+    ) -> None:
+        self.classifiers = classifiers
+        self.model = model
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows that share a value of `groups` stay on one side of every fold."""
+        table, specs = TrainingTable.of(X, y, groups), _by_name(self.classifiers)
+        fitted = self._fit_all(table, specs, seed_of(self.random_state))
+        self.estimators_ = dict(zip(specs, fitted, strict=True))
+        self.cv_accuracy_ = pd.Series([r.right.mean() for r in self.judge_.records], list(specs))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.asarray(self.assess(X)["prediction"], dtype=self.classes_.dtype).copy()
+
+    def correct_proba(self, X: Any) -> np.ndarray:
+        """For each row, the chance that `predict` is right."""
+        return self.assess(X)["correct_proba"].to_numpy(copy=True)
+
+    def assess(self, X: Any) -> pd.DataFrame:
+        """For each row the chosen `classifier`, its `prediction` and its `correct_proba`."""
+        X = self._aligned(X)
+        codes, chances = self._assess(list(self.estimators_.values()), X)
+        rows, chosen = np.arange(len(codes)), chances.argmax(axis=1)
+        columns = {
+            "classifier": np.array(list(self.estimators_))[chosen],
+            "prediction": self.classes_[codes[rows, chosen]],
+            "correct_proba": chances[rows, chosen],
+        }
+        return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
+
+
+def _by_name(given: Any) -> dict[str, Any]:
+    """Checked and named, but with names left as names, so that they get their preprocessing."""
+    if isinstance(given, Mapping):
+        return dict(zip(named_estimators(given, 0), given.values(), strict=True))
+    is_many = isinstance(given, Iterable) and not (isinstance(given, str) or hasattr(given, "fit"))
+    specs = list(given) if is_many else [given]
+    return dict(zip(named_estimators(specs, 0), specs, strict=True))

@@ -1,0 +1,73 @@
+"""A classifier that says how likely each of its labels is to be right."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.metaestimators import available_if
+
+from metadask.pretrained.assessor.base import AssessedClassifier, gives
+from metadask.tables.checked import TrainingTable, seed_of
+
+
+class PointAssessor(AssessedClassifier):
+    """Any classifier, with the chance that each of its predictions is right.
+
+    Fitting cross-validates the classifier and a panel of others on the training rows. A
+    meta-model trained on other tables turns their opinions and records into a chance.
+
+    Parameters
+    ----------
+    estimator : a scikit-learn classifier or a name
+        It needs no probabilities. It gets the rows as they are given; `Preprocessor` goes before
+        a name, and before an estimator that refuses their text or missing cells.
+    model : path, optional
+        A meta-model from ``metadask train assessor``. By default the shipped one.
+    random_state : int, RandomState or None
+        Seeds the folds, the panel, and any `random_state` of the estimator that is None.
+
+    Attributes
+    ----------
+    estimator_ : the fitted classifier
+    cv_accuracy_ : float
+        Its accuracy in 5-fold cross-validation, on at most 2,000 of the training rows.
+    classes_, n_features_in_, feature_names_in_
+    """
+
+    def __init__(
+        self, estimator: Any = "random_forest", *, model: Any = None, random_state: Any = None
+    ) -> None:
+        self.estimator = estimator
+        self.model = model
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows that share a value of `groups` stay on one side of every fold."""
+        table, specs = TrainingTable.of(X, y, groups), {"The classifier": self.estimator}
+        (self.estimator_,) = self._fit_all(table, specs, seed_of(self.random_state))
+        self.cv_accuracy_ = float(self.judge_.records[0].right.mean())
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The classifier's own labels."""
+        return self._ask("predict", X)
+
+    @available_if(lambda self: gives(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The classifier's own probabilities."""
+        return self._ask("predict_proba", X)
+
+    def correct_proba(self, X: Any) -> np.ndarray:
+        """For each row, the chance that `predict` is right. Their mean estimates the accuracy."""
+        return self.assess(X)["correct_proba"].to_numpy(copy=True)
+
+    def assess(self, X: Any) -> pd.DataFrame:
+        """The columns `prediction` and `correct_proba`, with the index of a DataFrame `X`."""
+        X = self._aligned(X)
+        codes, chances = self._assess([self.estimator_], X)
+        columns = {"prediction": self.classes_[codes[:, 0]], "correct_proba": chances[:, 0]}
+        return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
+
+    def _ask(self, method: str, X: Any) -> np.ndarray:
+        X = self._aligned(X)
+        return getattr(self.estimator_, method)(X)

@@ -1,0 +1,76 @@
+"""Cross-validating and probing the panel and the candidates on one training set."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metadask.classifiers import Predictions
+from metadask.common.seeds import rng_for
+from metadask.crossval import OutOfFold, TrainingSet
+from metadask.ensemble.fit_cache import FitCache
+from metadask.pretrained.selector.candidate_features import CandidateFeatures, candidate_features
+from metadask.pretrained.selector.candidates import default_candidates
+from metadask.pretrained.selector.dataset_features import dataset_features
+from metadask.pretrained.selector.observation import CandidatePredictions, observation_of
+from metadask.pretrained.selector.probes import with_probes
+from metadask.tables import Rows
+
+
+class CrossValidated(NamedTuple):
+    """The `portrait` holds the candidates that did not fail, in their order."""
+
+    portrait: CandidateFeatures
+    failures: dict[str, Exception]
+    panel_is_whole: bool
+
+
+def cross_validate(
+    train: Rows,
+    folds: np.ndarray,
+    candidates: Mapping[str, Any],
+    *,
+    metric: str,
+    preprocess: bool,
+    seed: int,
+) -> CrossValidated:
+    bench = FitCache(TrainingSet(train, preprocess=True), folds)
+    points = with_probes(train, bench.trial.y, rng_for(seed, "probes"))
+    panel = _answers(bench, list(default_candidates(metric).values()), points)
+    own_bench = bench if preprocess else FitCache(TrainingSet(train, preprocess=False), folds)
+    own = dict(zip(candidates, _answers(own_bench, [*candidates.values()], points), strict=True))
+    failures = {
+        name: each.out_of_fold.error for name, each in own.items() if each.out_of_fold.error
+    }
+    answers = panel + [each for name, each in own.items() if name not in failures]
+    seen = observation_of(answers, points.codes, dataset_features(bench.trial))
+    cv_error, features, context, likeness = candidate_features(seen, metric)
+    kept = slice(len(panel), None)
+    portrait = CandidateFeatures(cv_error[kept], features[kept], context, likeness[kept, kept])
+    return CrossValidated(portrait, failures, not any(each.out_of_fold.error for each in panel))
+
+
+def _answers(bench: FitCache, estimators: list[Any], points: Rows) -> list[CandidatePredictions]:
+    found = []
+    for estimator, out_of_fold in zip(estimators, bench.out_of_fold(estimators), strict=True):
+        error = out_of_fold.error
+        if error is None:
+            try:
+                found.append(
+                    CandidatePredictions(estimator, out_of_fold, bench.predict(estimator, points))
+                )
+                continue
+            except Exception as raised:
+                error = raised
+        found.append(_majority_rule(bench, estimator, len(points), error))
+    return found
+
+
+def _majority_rule(
+    bench: FitCache, estimator: Any, n_points: int, error: Exception
+) -> CandidatePredictions:
+    shares = np.bincount(bench.trial.y) / len(bench.trial.y)
+    shape = bench.folds.shape
+    held = np.full(shape, shares.argmax()), np.tile(shares, (*shape, 1))
+    probed = Predictions(np.full(n_points, shares.argmax()), np.tile(shares, (n_points, 1)))
+    return CandidatePredictions(estimator, OutOfFold(*held, error=error), probed)

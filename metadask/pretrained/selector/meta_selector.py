@@ -1,0 +1,190 @@
+"""`MetaSelector`: the shipped selector as a scikit-learn classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from metadask.common.checks import one_of, whole_number
+from metadask.common.errors import MetadaskError, warn
+from metadask.common.folds import assign_folds
+from metadask.crossval import METRICS, full_pipeline
+from metadask.ensemble.blend import DECISION_SHARPNESS
+from metadask.pretrained.selector.candidates import resolve_candidates
+from metadask.pretrained.selector.cross_validation import CrossValidated, cross_validate
+from metadask.pretrained.selector.network import SelectorNetwork, shipped_network
+from metadask.pretrained.selector.ranking import Ranking
+from metadask.pretrained.selector.scope import Trust, check_size, repeats_for, trust_for
+from metadask.tables import Rows, check_target
+from metadask.tables.columns import as_frame
+
+
+class MetaSelector(ClassifierMixin, BaseEstimator):
+    """Rank classifiers on a small table, better than cross-validation does, and fit the first.
+
+    Parameters
+    ----------
+    candidates : list or dict of names and estimators, optional
+        ``"default"`` among them stands for all the default candidates.
+    metric : "error" or "balanced_error"
+    folds : int
+    repeats : int, optional
+        By default 5, and fewer above 500 rows.
+    preprocess : "auto" or None
+        None hands the raw table to your own pipelines.
+    model : path, optional
+        A file from ``metadask train selector``, to use instead of the shipped one.
+    random_state : int, optional
+        For the folds, and for estimators whose own is left open.
+
+    Attributes
+    ----------
+    ranking_ : pandas.DataFrame
+        By candidate, the best first: `cv_error`; `expected_regret`, its expected excess over the
+        true error of the best candidate; `expected_error` on new rows, with the 95% interval
+        `error_low` to `error_high`; and `beats_cv`, the chance that it is better than `cv_name_`.
+        Candidates that failed come last, with NaN.
+    best_name_, best_estimator_ : the first candidate, and that candidate fitted to all rows
+    cv_name_ : str
+        What plain cross-validation would have chosen.
+    candidates_ : dict
+        Unfitted estimators by name, which accept the same `X`.
+    trust_ : float
+        The weight of the trained selector against plain CV. Below 1 outside its range.
+    classes_, n_features_in_, feature_names_in_ : as in scikit-learn
+    """
+
+    def __init__(
+        self,
+        candidates: Any = None,
+        *,
+        metric: str = "error",
+        folds: int = 10,
+        repeats: int | None = None,
+        preprocess: str | None = "auto",
+        model: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.candidates = candidates
+        self.metric = metric
+        self.folds = folds
+        self.repeats = repeats
+        self.preprocess = preprocess
+        self.model = model
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows that share a value of `groups` stay on one side of every fold."""
+        metric = one_of("metric", self.metric, METRICS)
+        preprocess = self.preprocess is not None and bool(
+            one_of("preprocess", self.preprocess, ["auto"])
+        )
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        candidates = resolve_candidates(self.candidates, metric, seed)
+        network = shipped_network() if self.model is None else SelectorNetwork.load(self.model)
+        train, codes = _checked_rows(X, y, groups)
+        folds = self._folds(train, codes, seed)
+        found = cross_validate(
+            train, folds, candidates, metric=metric, preprocess=preprocess, seed=seed
+        )
+        _report_failures(found, len(candidates))
+        self.trust_ = _trust(train, found)
+        n_independent = len(train) if codes is None else codes.max() + 1
+        self._rank(network, found, list(candidates), n_independent)
+        self.candidates_ = {
+            name: full_pipeline(estimator, preprocess=preprocess)
+            for name, estimator in candidates.items()
+        }
+        self._refit(X, train)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.best_estimator_.predict(X)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The pick's probabilities; else a softmax of its decision values; else 0 and 1."""
+        check_is_fitted(self)
+        if hasattr(self.best_estimator_, "predict_proba"):
+            return self.best_estimator_.predict_proba(X)
+        if not hasattr(self.best_estimator_, "decision_function"):
+            return (self.predict(X)[:, None] == self.classes_).astype(np.float64)
+        values = self.best_estimator_.decision_function(X)
+        values = np.c_[-values, values] if values.ndim == 1 else values
+        return softmax(DECISION_SHARPNESS * values, axis=1)
+
+    def _folds(self, train: Rows, groups: np.ndarray | None, seed: int) -> np.ndarray:
+        repeats = repeats_for(len(train)) if self.repeats is None else self.repeats
+        repeats = whole_number("repeats", repeats, least=1, most=100)
+        check_size(len(train), len(train.classes), repeats)
+        n_folds = whole_number("folds", self.folds, least=2)
+        return assign_folds(train.codes, n_folds, range(repeats), seed, groups)
+
+    def _rank(
+        self, network: SelectorNetwork, found: CrossValidated, names: list[str], n_independent: int
+    ) -> None:
+        cv_error, own, context, likeness = found.portrait
+        outputs = network.outputs(own[None], context[None])[0]
+        verdict = Ranking(cv_error, outputs, likeness, n_independent, self.trust_)
+        working = [name for name in names if name not in found.failures]
+        ranking = verdict.table().set_axis(working).reindex(names).rename_axis("classifier")
+        self.ranking_ = ranking.sort_values("expected_regret", kind="stable")
+        self.best_name_, self.cv_name_ = working[verdict.pick], working[verdict.cv_pick]
+
+    def _refit(self, X: Any, train: Rows) -> None:
+        self.best_estimator_ = clone(self.candidates_[self.best_name_]).fit(X, train.labels)
+        self.classes_, self.n_features_in_ = train.classes, train.raw.shape[1]
+        self.__dict__.pop("feature_names_in_", None)
+        if hasattr(self.best_estimator_, "feature_names_in_"):
+            self.feature_names_in_ = self.best_estimator_.feature_names_in_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+
+def _checked_rows(X: Any, y: Any, groups: Any) -> tuple[Rows, np.ndarray | None]:
+    """The rows, and the codes of their groups."""
+    frame = as_frame(X)
+    y = column_or_1d(y, warn=True)
+    check_consistent_length(frame, y, groups)
+    check_target(y, declared=True)
+    y = pd.Series(y).infer_objects().to_numpy() if y.dtype == object else y
+    check_classification_targets(y)
+    train = Rows.of(X if isinstance(X, np.ndarray) else frame, y)
+    if groups is None:
+        return train, None
+    codes = pd.factorize(column_or_1d(groups))[0]
+    if codes.min() < 0 or codes.max() < 1:
+        raise MetadaskError("groups needs a value in every row, and at least two different ones.")
+    return train, codes
+
+
+def _report_failures(found: CrossValidated, n_candidates: int) -> None:
+    causes = "".join(
+        f"\n  {name}: {type(error).__name__}: {error}" for name, error in found.failures.items()
+    )
+    if len(found.failures) == n_candidates:
+        cause = next(iter(found.failures.values()))
+        raise MetadaskError(f"Every candidate failed on this table:{causes}") from cause
+    if causes:
+        warn(f"These candidates failed, and are not ranked:{causes}")
+
+
+def _trust(train: Rows, found: CrossValidated) -> float:
+    trust = trust_for(len(train), train.raw.shape[1], len(train.classes))
+    if not found.panel_is_whole:
+        trust = Trust(0.0, ["a size at which some of the default candidates fail"])
+    if trust.reasons:
+        warn(
+            f"The table is outside the range that the selector was trained on: it has "
+            f"{'; '.join(trust.reasons)}. The ranking falls back towards plain cross-validation, "
+            f"which gets {1 - trust.weight:.0%} of the weight."
+        )
+    return trust.weight

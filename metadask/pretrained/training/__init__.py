@@ -1,0 +1,1 @@
+"""Training a shipped model, and judging it on families that it never saw."""

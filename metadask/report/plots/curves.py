@@ -1,0 +1,124 @@
+"""Scores and errors against the sample size, with their intervals."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from metadask.analysis.selection.reading import selection_results
+from metadask.common.errors import MetadaskError
+from metadask.report.plots.canvas import GREY, axes_or_new, legend, literal, name_rows, style
+from metadask.report.samples import error_name, mean_errors
+from metadask.report.text import size_label
+
+
+def selection_error(scores: xr.Dataset, *, ax: Axes | None = None) -> Axes:
+    """How often each selector picks wrongly, against the sample size, with 95% bands.
+
+    Parameters
+    ----------
+    scores : what `evaluate` returned
+        With one size, each selector gets a row and an error bar.
+    ax : matplotlib axes, optional
+    """
+    return _scores(scores, "selection_error", "Share of wrong picks", ax)
+
+
+def regret(scores: xr.Dataset, *, ax: Axes | None = None) -> Axes:
+    """What each selector's picks cost, against the sample size, with 95% bands.
+
+    Parameters
+    ----------
+    scores : what `evaluate` returned
+        With one size, each selector gets a row and an error bar.
+    ax : matplotlib axes, optional
+    """
+    return _scores(scores, "regret", "Mean regret", ax)
+
+
+def learning_curves(
+    results: Any,
+    classifiers: Sequence[str] | None = None,
+    *,
+    cv: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each classifier's mean true error against the sample size, with 95% bands over families.
+
+    Parameters
+    ----------
+    results : the results of a `Study`, or the path of its store
+    classifiers : names, optional
+    cv : bool
+        Also draw the mean CV errors, dashed.
+    ax : matplotlib axes, optional
+    """
+    results = selection_results(results)
+    table = mean_errors(results, classifiers)
+    ax, handles = axes_or_new(ax), {}
+    for position, (name, rows) in enumerate(table.groupby("classifier", sort=False)):
+        sizes, values = rows.index.get_level_values("n_train"), rows.filter(like="true error")
+        handles[_band(ax, sizes, values.to_numpy().T, position)] = literal(name)
+        if cv:
+            ax.plot(sizes, rows["CV error"], "--", color=style(position)["color"], linewidth=1)
+    if cv:
+        handles[ax.plot([], [], "--", color=GREY, linewidth=1)[0]] = "CV estimate"
+    _size_axis(ax, table.index.unique("n_train"))
+    ax.set_ylabel(f"Mean true {error_name(results)}")
+    legend(ax, handles)
+    return ax
+
+
+def _scores(scores: xr.Dataset, name: str, label: str, ax: Axes | None) -> Axes:
+    if not isinstance(scores, xr.Dataset) or f"{name}_low" not in scores:
+        raise MetadaskError("This plot takes the scores that metadask.evaluate returns.")
+    scores = scores.expand_dims([dim for dim in ("selector", "n_train") if dim not in scores.dims])
+    scores = scores.isel(n_train=scores["n_datasets"].values.ravel() > 0)
+    ends = scores[[name, f"{name}_low", f"{name}_high"]].to_dataarray("end")
+    values = ends.transpose("selector", "end", "n_train").values
+    names, sizes = scores["selector"].values.tolist(), scores["n_train"].values
+    if len(sizes) == 1:
+        ax = _rows(names, values[..., 0], ax)
+        ax.set_xlabel(f"{label} at n_train = {size_label(scores.isel(n_train=0))}")
+        return ax
+    ax = axes_or_new(ax)
+    legend(ax, {_band(ax, sizes, values[at], at): literal(each) for at, each in enumerate(names)})
+    _size_axis(ax, sizes)
+    ax.set_ylabel(label)
+    ax.set_ylim(bottom=min(0, ax.get_ylim()[0]))
+    return ax
+
+
+def _rows(names: list[str], values: np.ndarray, ax: Axes | None) -> Axes:
+    ax = axes_or_new(ax, height=1 + 0.3 * len(names))
+    for row, (value, low, high) in enumerate(values):
+        ax.hlines(row, low, high, color=style(row)["color"])
+        ax.plot(value, row, clip_on=False, **style(row))
+    name_rows(ax, names)
+    ax.set_xlim(left=0)
+    ax.grid(axis="x", alpha=0.3)
+    return ax
+
+
+def _band(ax: Axes, sizes: Any, values: np.ndarray, position: int) -> Any:
+    """`values` holds the curve, and the low and the high edge of its band."""
+    colour = style(position)["color"]
+    if len(sizes) == 1:
+        ax.vlines(sizes, *values[1:], color=colour)
+    ax.fill_between(sizes, values[1], values[2], color=colour, alpha=0.12, linewidth=0)
+    return ax.plot(sizes, values[0], markersize=5, **style(position))[0]
+
+
+def _size_axis(ax: Axes, sizes: Any) -> None:
+    """A tick at each size that leaves room for its label."""
+    ticks = [sizes[0]]
+    for size in sizes[1:]:
+        if np.log(size / ticks[-1]) > np.log(sizes[-1] / sizes[0]) / 11:
+            ticks.append(size)
+    ax.set_xscale("log")
+    ax.set_xticks(ticks, [f"{size:,}" for size in ticks])
+    ax.set_xticks([], minor=True)
+    ax.set_xlabel("Training rows")
+    ax.grid(axis="y", alpha=0.3)

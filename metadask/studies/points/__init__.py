@@ -1,0 +1,1 @@
+"""The point study: whether a classifier is right, point by point."""

@@ -1,0 +1,83 @@
+"""One table's cells: each classifier on every point, out of fold."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from metadask.crossval import TrainingSet
+from metadask.engine import Cell
+from metadask.ensemble.answers import Answers, answers_of, out_of_fold
+from metadask.ensemble.reliability import Reliability
+from metadask.store import Status
+from metadask.studies.points.features import FoldFeatures, kin_of
+from metadask.studies.points.folded_tables import Folded
+from metadask.tables import Rows
+
+
+class ClassifierResults:
+    """One classifier's results on a table, gathered fold by fold."""
+
+    def __init__(self, estimator: Any, preprocess: bool) -> None:
+        self.estimator, self.preprocess, self.hidden = estimator, preprocess, kin_of(estimator)
+        self.parts: dict[str, list[np.ndarray]] = defaultdict(list)
+        self.error: Exception | None = None
+        self.caveat: str | None = None
+
+    def answers(self, train: Rows, points: Rows, classes: np.ndarray) -> Answers:
+        """As codes of `classes`, of which `train` may lack some."""
+        trial = TrainingSet(train, preprocess=self.preprocess)
+        if not trial.is_compiled(self.estimator):
+            X = trial.plan.apply(points.coded) if self.preprocess else points.raw
+            fitted = trial.fit(self.estimator).model.estimator
+            if fitted is None:
+                only = np.searchsorted(classes, trial.classes).repeat(len(points))
+                return Answers.bare(only, len(classes))
+            return answers_of(fitted, X, classes)
+        found = trial.fit(self.estimator).predict(points, with_scores=True)
+        self.caveat = self.caveat or found.caveat
+        known = np.searchsorted(classes, trial.classes)
+        return Answers.compiled(self.estimator, found).among(known, len(classes))
+
+    def start(
+        self, trial: TrainingSet, training: FoldFeatures, points: Rows
+    ) -> tuple[Reliability, Answers]:
+        train, classes = trial.train, trial.classes
+        answers = self.answers(train, points, classes)
+        inner, errors = out_of_fold(
+            training.jury.exam,
+            lambda kept, held: self.answers(train.take(kept), train.take(held), classes),
+        )
+        if errors:
+            self.caveat = f"the panel stood in for it in an inner fold, after: {errors[0]}"
+        return Reliability(training.jury, inner), answers
+
+    def cell(self, table: Folded) -> Cell:
+        if self.error is not None:
+            return Cell(Status.FAILED, {}, self.error)
+        back = np.argsort(np.argsort(table.folds, kind="stable"))
+        values = {name: np.concatenate(parts)[back] for name, parts in self.parts.items()}
+        values["correct"] = values["predicted"] == table.rows.codes
+        values["accuracy"] = values["correct"].mean()
+        return Cell(Status.FALLBACK if self.caveat else Status.OK, values, self.caveat)
+
+
+def fill_fold(table: Folded, fold: int, entries: Sequence[ClassifierResults]) -> None:
+    train, points, groups = table.split(fold)
+    trial = TrainingSet(train, preprocess=True)
+    training = FoldFeatures(train.coded, trial.y, table.seed + fold, groups)
+    started = {}
+    for entry in entries:
+        try:
+            if entry.error is None:
+                started[entry] = entry.start(trial, training, points)
+        except Exception as error:
+            entry.error = error
+    labels, ranks = trial.codes_of(points), np.unique(train.codes)
+    for tile in training.jury.tiles(len(points)) if started else ():
+        sight = training.sight(points.coded.take(np.arange(len(points))[tile]))
+        for entry, (record, answers) in started.items():
+            entry.parts["predicted"].append(ranks[answers.labels[tile]])
+            entry.parts["with_label"].append(sight.with_label(record, labels[tile], entry.hidden))
+            entry.parts["without_label"].append(sight.without_label(record, answers.take(tile)))

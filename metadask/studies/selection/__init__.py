@@ -1,0 +1,1 @@
+"""The classifier-selection study: cross-validation beside the true error."""

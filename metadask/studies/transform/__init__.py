@@ -1,0 +1,1 @@
+"""The transform study: complexity before and after a transform."""

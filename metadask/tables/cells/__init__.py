@@ -1,0 +1,1 @@
+"""From the text in cells to numbers, dates and categories."""

@@ -1,0 +1,1 @@
+"""File formats. Each parses bytes into `Contents`, and is listed in `registry`."""

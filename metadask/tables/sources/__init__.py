@@ -1,0 +1,1 @@
+"""Collections of tables: folders, manifests, the bundled ones and OpenML."""

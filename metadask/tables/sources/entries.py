@@ -1,0 +1,166 @@
+"""Listing the tables of a folder, a manifest or some files, without reading them yet."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from metadask.common.errors import MetadaskError
+from metadask.tables.columns import CATEGORY
+from metadask.tables.formats.contents import ReadOptions
+from metadask.tables.formats.registry import read_contents
+from metadask.tables.labelled import LAST, frame_of, labelled
+from metadask.tables.reading import naming
+from metadask.tables.table import Table
+
+LAST_COLUMN_NOTE = "The last column is the target."
+
+_SUFFIXES = {".arff", ".csv", ".dat", ".data", ".parquet", ".pq", ".psv", ".tab", ".tsv", ".txt"}
+_SUFFIXES |= {".xlsx", ".xlsm", ".xls", ".test", ".train"}
+_NOT_TABLES = re.compile(r"(?i)\.|~\$|__macosx|(readme|licen[cs]e)(s?$|.*\.txt$)")
+_TEXT_OPTIONS = ("encoding", "sep", "decimal", "sheet", "date_format")
+_LIST_OPTIONS = ("drop", "missing", "not_missing", "categorical")
+_LARGEST_MANIFEST = 2**22
+
+
+@dataclass
+class Entry:
+    """A table yet to be loaded. `load` takes its name and a list for warnings."""
+
+    name: str
+    load: Callable[[str, list[str]], Table]
+    kind: str | None = None
+
+
+@dataclass
+class TableFile:
+    """A file, with the arguments of `read_table` and what a manifest adds."""
+
+    path: Path
+    settings: dict[str, Any] = field(default_factory=dict)
+    name: str = ""
+    family: str = ""
+    group: str | None = None
+    kind: str | None = None
+
+    def load(self, name: str, notes: list[str]) -> Table:
+        given = dict(self.settings)
+        target, drop = given.pop("target", None), given.pop("drop", ())
+        with naming(self.path) as path:
+            options = ReadOptions.named(given)
+            contents = read_contents(path, options, notes)
+            read = labelled(contents, target, drop, options, notes, self.group)
+            if read.target_rule == LAST:
+                notes.append(LAST_COLUMN_NOTE)
+            return Table(name, read.X, read.y, self.family, read.groups)
+
+
+def file_entries(paths: Iterable[Path], settings: dict[str, Any]) -> list[Entry]:
+    """Entries for files, folders and manifests. `settings` fill what a manifest leaves open."""
+    files = [file for path in paths for file in _files_at(path, settings)]
+    files = [replace(file, family=file.family or _stem(file.path)) for file in files]
+    names = [file.name or _stem(file.path) for file in files]
+    for longer_name in (_with_extension, _with_folder, _with_target):
+        uses = Counter(names)
+        options = [longer_name(file) for file in files]
+        names = [new if uses[old] > 1 else old for old, new in zip(names, options, strict=True)]
+    return [Entry(name, file.load, file.kind) for name, file in zip(names, files, strict=True)]
+
+
+def _stem(path: Path) -> str:
+    unzipped = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    return unzipped.stem if unzipped.suffix.lower() in _SUFFIXES else unzipped.name
+
+
+def _with_extension(file: TableFile) -> str:
+    return file.path.name
+
+
+def _with_folder(file: TableFile) -> str:
+    return f"{file.path.absolute().parent.name}/{file.path.name}"
+
+
+def _with_target(file: TableFile) -> str:
+    return f"{_stem(file.path)}:{file.settings.get('target') or file.settings.get('sheet') or ''}"
+
+
+def _is_table_name(path: Path) -> bool:
+    return Path(path.name.lower().removesuffix(".gz")).suffix in _SUFFIXES
+
+
+def _files_at(path: Path, settings: dict[str, Any]) -> list[TableFile]:
+    if not path.is_dir():
+        return _listed_in(path, settings) or [TableFile(path, settings)]
+    for child in sorted(path.iterdir()):
+        if child.name.lower() == "manifest.csv":
+            return _listed_in(child, settings)
+    found = [
+        TableFile(child, settings)
+        for child in sorted(path.rglob("*"))
+        if _is_table_name(child)
+        and not child.is_dir()
+        and not any(map(_NOT_TABLES.match, child.relative_to(path).parts))
+    ]
+    if not found:
+        raise MetadaskError(f"{path}: The folder has no files named as tables, such as *.csv.")
+    return found
+
+
+def _listed_in(path: Path, settings: dict[str, Any]) -> list[TableFile]:
+    """The files of a manifest, or none if `path` is an ordinary table."""
+    if "manifest" in path.name.lower():
+        rows = _manifest_rows(path)
+    else:
+        try:
+            small = path.stat().st_size < _LARGEST_MANIFEST
+            rows = _manifest_rows(path) if small else []
+        except (MetadaskError, OSError):
+            return []
+        if not any(
+            _is_table_name(Path(row["file"])) and _beside(path, row).exists() for row in rows
+        ):
+            return []
+    return [_table_file(path, row, settings) for row in rows]
+
+
+def _manifest_rows(path: Path) -> list[dict[str, str]]:
+    """Each row's filled cells, by lower-case column name."""
+    with naming(path) as file:
+        options = ReadOptions(
+            header=True, not_missing=[text for text in ReadOptions().missing_spellings if text]
+        )
+        contents = read_contents(file, options, [])
+        if "file" not in map(str.lower, contents.names):
+            raise MetadaskError("A manifest needs a column named 'file'.")
+        frame = frame_of(contents, dict.fromkeys(range(len(contents.names)), CATEGORY))
+        rows = [
+            {name.lower(): cell for name, cell in row.items() if pd.notna(cell)}
+            for row in frame.to_dict("records")
+        ]
+        for number, row in enumerate(rows, 1):
+            if "file" not in row:
+                raise MetadaskError(f"Row {number} of the manifest names no file.")
+        return rows
+
+
+def _beside(manifest: Path, row: dict[str, str]) -> Path:
+    return manifest.parent / row["file"].replace("\\", "/")
+
+
+def _table_file(manifest: Path, row: dict[str, str], settings: dict[str, Any]) -> TableFile:
+    own: dict[str, Any] = {key: row[key] for key in ("target", *_TEXT_OPTIONS) if key in row}
+    own |= {key: row[key].split("|") for key in _LIST_OPTIONS if key in row}
+    if "header" in row:
+        truths = {"true": True, "yes": True, "false": False, "no": False}
+        own["header"] = truths.get(row["header"].lower(), row["header"])
+    if "skip_rows" in row:
+        # pandas writes 2.0 in a column that has gaps.
+        text = row["skip_rows"].removesuffix(".0")
+        own["skip_rows"] = int(text) if text.isdecimal() else text
+    name, family = row.get("name", ""), row.get("family", "")
+    path = _beside(manifest, row)
+    return TableFile(path, settings | own, name, family, row.get("group"), row.get("kind"))
