@@ -174,9 +174,9 @@ class TrainingSet:
 
 @dataclass(eq=False)
 class Fitted:
-    """A classifier trained on all the rows of a trial."""
+    """A classifier trained on all the rows of a training_set."""
 
-    trial: TrainingSet
+    training_set: TrainingSet
     model: Any
 
     def predict(self, rows: Rows, *, with_scores: bool = False) -> Predictions:
@@ -186,8 +186,8 @@ class Fitted:
 
     def _tiles(self, rows: Rows) -> Iterator[Any]:
         for tile in rows.tiles():
-            if self.trial.preprocess:
-                yield from self.trial.encoded_tiles(tile)
+            if self.training_set.preprocess:
+                yield from self.training_set.encoded_tiles(tile)
             elif isinstance(self.model, OrdinaryModel):
                 yield tile.raw
             elif tile.matrix is None:

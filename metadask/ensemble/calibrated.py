@@ -1,6 +1,7 @@
 """The panel on one training set, with what cross-validation inside that set says about it."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from metadask.classifiers.kernel_ridge.shapes import euclidean
 from metadask.common.folds import assign_folds
 from metadask.common.seeds import rng_for
 from metadask.common.threads import one_thread
+from metadask.crossval.answers import Answers
 from metadask.ensemble.calibration import Calibration, of_class, stacked
 from metadask.ensemble.panel import Effort, Panel
 from metadask.tables import Coded
@@ -25,7 +27,7 @@ _TIE = 1e-5
 
 @dataclass(eq=False)
 class Opinions:
-    """What the jury makes of some points. No label of theirs and no base classifier has a part.
+    """What the ensemble makes of some points. No label of theirs and no base classifier has a part.
 
     Attributes
     ----------
@@ -93,6 +95,25 @@ class PanelOutOfFold:
         for fold in np.unique(numbers):
             yield np.flatnonzero(self.folds != fold), self.checked[numbers == fold]
 
+    def cross_validate(
+        self, answer: Callable[[np.ndarray, np.ndarray], Answers]
+    ) -> tuple[Answers, list[Exception]]:
+        """``answer(rows to train on, rows to predict)`` for the checked rows, and what it raised.
+
+        A fold may lack a class or a category that a classifier needs. There the panel stands in.
+        """
+        parts, errors, done = [], [], 0
+        for kept, held in self.splits():
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    parts.append(answer(kept, held))
+            except Exception as error:
+                errors.append(error)
+                labels = self.pooled[done : done + len(held)].argmax(axis=1)
+                parts.append(Answers.bare(labels, self.n_classes))
+            done += len(held)
+        return Answers.joined(parts), errors
+
     def tiles(self, n_points: int, width: int = 0) -> Iterator[slice]:
         """Runs of points that are short enough to hold all that is worked out for them."""
         step = max(1, _TILE_CELLS // max(CHECKED_ROWS, 20 * self.n_classes, width))
@@ -112,20 +133,20 @@ class CalibratedEnsemble:
         most_checked: int = CHECKED_ROWS,
         effort: Effort = FULL_EFFORT,
     ) -> None:
-        self.exam = PanelOutOfFold(train, y, seed, groups, most_checked, effort)
-        self.panel = Panel(train, y, self.exam.n_classes, seed, effort)
+        self.validation = PanelOutOfFold(train, y, seed, groups, most_checked, effort)
+        self.panel = Panel(train, y, self.validation.n_classes, seed, effort)
         self.sizes = np.bincount(y)
-        self.places = self.panel.places(train.take(self.exam.checked))
+        self.places = self.panel.places(train.take(self.validation.checked))
         between = euclidean(self.places, self.places)
         self.spread = between.mean() + _TIE
         np.fill_diagonal(between, between.max())
         self.spacing = between.min(axis=1).mean() + 0.01 * self.spread
 
     def tiles(self, n_points: int) -> Iterator[slice]:
-        return self.exam.tiles(n_points, self.panel.plan.width)
+        return self.validation.tiles(n_points, self.panel.plan.width)
 
     def view(self, points: Coded) -> Opinions:
-        opinions = self.exam.calibration.probabilities(self.panel.logits(points))
-        pooled = np.tensordot(self.exam.weights, opinions, 1)
+        opinions = self.validation.calibration.probabilities(self.panel.logits(points))
+        pooled = np.tensordot(self.validation.weights, opinions, 1)
         distances = euclidean(self.panel.places(points), self.places)
-        return Opinions(opinions, pooled, distances, euclidean(pooled, self.exam.pooled))
+        return Opinions(opinions, pooled, distances, euclidean(pooled, self.validation.pooled))

@@ -22,10 +22,10 @@ def recipe_of(estimator: Any) -> Hashable:
 
 
 class FitCache:
-    """A trial with its ``folds[repeat, row]``."""
+    """A training_set with its ``folds[repeat, row]``."""
 
-    def __init__(self, trial: TrainingSet, folds: np.ndarray) -> None:
-        self.trial, self.folds = trial, folds
+    def __init__(self, training_set: TrainingSet, folds: np.ndarray) -> None:
+        self.training_set, self.folds = training_set, folds
         self._out_of_fold: dict[Hashable, OutOfFold] = {}
         self._fitted: dict[Hashable, Fitted] = {}
         self._predictions: dict[tuple[Hashable, Rows], Predictions] = {}
@@ -33,7 +33,7 @@ class FitCache:
     def out_of_fold(self, estimators: Sequence[Any]) -> list[OutOfFold]:
         parts = {recipe_of(part): part for part in self._parts(estimators)}
         new = {key: part for key, part in parts.items() if key not in self._out_of_fold}
-        results = self.trial.out_of_fold(list(new.values()), self.folds, with_scores=True)
+        results = self.training_set.out_of_fold(list(new.values()), self.folds, with_scores=True)
         self._out_of_fold.update(zip(new, results, strict=True))
         return [self._assembled(estimator) for estimator in estimators]
 
@@ -41,16 +41,16 @@ class FitCache:
         """Labels and scores from a fit to all the training rows."""
         if self._is_blend(estimator):
             scores = [self.predict(member, rows).scores for member in estimator.members]
-            return estimator.from_members(scores, np.bincount(self.trial.y))
+            return estimator.from_members(scores, np.bincount(self.training_set.y))
         key = recipe_of(estimator)
         if key not in self._fitted:
-            self._fitted[key] = self.trial.fit(estimator)
+            self._fitted[key] = self.training_set.fit(estimator)
         if (key, rows) not in self._predictions:
             self._predictions[key, rows] = self._fitted[key].predict(rows, with_scores=True)
         return self._predictions[key, rows]
 
     def _is_blend(self, estimator: Any) -> bool:
-        return isinstance(estimator, Blend) and self.trial.is_compiled(estimator)
+        return isinstance(estimator, Blend) and self.training_set.is_compiled(estimator)
 
     def _parts(self, estimators: Sequence[Any]) -> Iterator[Any]:
         for estimator in estimators:
@@ -72,7 +72,7 @@ class FitCache:
     @cached_property
     def _training_counts(self) -> np.ndarray:
         """For each held-out row of each repeat, the class counts of the rows outside its fold."""
-        y, repeats = self.trial.y, np.arange(len(self.folds))[:, None]
-        held = np.zeros((len(self.folds), self.folds.max() + 1, len(self.trial.classes)))
+        y, repeats = self.training_set.y, np.arange(len(self.folds))[:, None]
+        held = np.zeros((len(self.folds), self.folds.max() + 1, len(self.training_set.classes)))
         np.add.at(held, (repeats, self.folds, y), 1)
         return (np.bincount(y) - held[repeats, self.folds]).reshape(self.folds.size, -1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from metadask.ensemble.answers import DECISIONS, NO_SCORES, Answers
+from metadask.crossval.answers import DECISIONS, NO_SCORES, Answers
 from metadask.ensemble.calibrated import CalibratedEnsemble, Opinions
 from metadask.ensemble.calibration import Calibration, log_loss, of_class, stacked
 from metadask.ensemble.panel import MEMBERS
@@ -17,18 +17,22 @@ def logit(chances: np.ndarray) -> np.ndarray:
 
 
 class Reliability:
-    """`answers` are the classifier's for the jury's checked rows, each given out of fold."""
+    """`answers` are the classifier's for the ensemble's checked rows, each given out of fold."""
 
-    def __init__(self, jury: CalibratedEnsemble, answers: Answers) -> None:
-        exam = jury.exam
-        self.jury, self.labels, self.right = jury, answers.labels, answers.labels == exam.y
+    def __init__(self, ensemble: CalibratedEnsemble, answers: Answers) -> None:
+        validation = ensemble.validation
+        self.ensemble, self.labels, self.right = (
+            ensemble,
+            answers.labels,
+            answers.labels == validation.y,
+        )
         finite = answers.scores[np.isfinite(answers.scores)]
         self.unit = (finite.std() if len(finite) else 0.0) + 1e-12
         logits = self._logits(answers)
-        self.calibration = Calibration(logits, exam.y)
-        self.in_truth = of_class(self.calibration.probabilities(logits)[0], exam.y)
-        self.expected = of_class(exam.pooled, answers.labels)
-        both = np.array([of_class(exam.pooled, exam.y), self.in_truth])
+        self.calibration = Calibration(logits, validation.y)
+        self.in_truth = of_class(self.calibration.probabilities(logits)[0], validation.y)
+        self.expected = of_class(validation.pooled, answers.labels)
+        both = np.array([of_class(validation.pooled, validation.y), self.in_truth])
         self.say = stacked(both, np.array([0.9, 0.1]))[1]
         self.accuracy = (self.right.sum() + 0.5) / (len(self.right) + 1)
 
@@ -45,7 +49,7 @@ class Reliability:
 
     def competence_in_class(self, view: Opinions, classes: np.ndarray) -> Features:
         """How it did on the rows of each point's class, overall and nearby."""
-        members = classes[:, None] == self.jury.exam.y
+        members = classes[:, None] == self.ensemble.validation.y
         recall = (members @ (1.0 * self.right) + self.accuracy) / (members.sum(axis=1) + 1)
         found, says = {"class_recall": recall}, classes[:, None] == self.labels
         for name in ("local", "regional"):
@@ -57,7 +61,7 @@ class Reliability:
 
     def likeness(self, among: np.ndarray) -> np.ndarray:
         """Weights for some members of the panel, by how often each gave the same label."""
-        differences = (self.jury.exam.votes != self.labels).mean(axis=1) + 0.01
+        differences = (self.ensemble.validation.votes != self.labels).mean(axis=1) + 0.01
         weights = among / differences**6
         return weights / weights.sum()
 
@@ -72,7 +76,7 @@ class Reliability:
 
     def precision(self, labels: np.ndarray) -> np.ndarray:
         """How often it was right when it gave each of these labels."""
-        n_classes = self.jury.exam.n_classes
+        n_classes = self.ensemble.validation.n_classes
         given, hits = (np.bincount(self.labels, w, n_classes) for w in (None, self.right))
         return ((hits + self.accuracy) / (given + 1))[labels]
 
@@ -87,22 +91,22 @@ class Reliability:
 
     def _opinions(self, view: Opinions, answers: Answers) -> Features:
         """First the logit that the network corrects. The other opinions are relative to it."""
-        exam, labels = self.jury.exam, answers.labels
+        validation, labels = self.ensemble.validation, answers.labels
         chances, pooled = of_class(view.opinions, labels), of_class(view.pooled, labels)
         own = self.calibrated_confidence(answers)
-        logits, weights = logit(chances), exam.calibration.weights(0.4)
+        logits, weights = logit(chances), validation.calibration.weights(0.4)
         pools = {
             "pool": logit(pooled),
             "even_pool": logit(chances.mean(axis=0)),
             "soft_pool": logit(weights @ chances),
-            "sharp_pool": logit(exam.calibration.weights(3.0) @ chances),
-            "stack": logit(exam.stack @ chances),
-            "mean_logit": exam.weights @ logits,
+            "sharp_pool": logit(validation.calibration.weights(3.0) @ chances),
+            "stack": logit(validation.stack @ chances),
+            "mean_logit": validation.weights @ logits,
             "soft_mean_logit": weights @ logits,
         }
         own_part = logit(pooled + self.say * (own - pooled)) - pools["pool"]
         blend = (pools["stack"] + pools["mean_logit"]) / 2 + own_part
-        rivals = np.where(np.arange(exam.n_classes) == labels[:, None], 0, view.pooled)
+        rivals = np.where(np.arange(validation.n_classes) == labels[:, None], 0, view.pooled)
         return {
             "blend": blend,
             **{name: values - blend for name, values in pools.items()},
@@ -114,13 +118,13 @@ class Reliability:
         }
 
     def _surroundings(self, view: Opinions, labels: np.ndarray) -> Features:
-        jury, exam = self.jury, self.jury.exam
-        members, alike = labels[:, None] == exam.y, labels[:, None] == self.labels
-        surprises = members - exam.pooled.T[labels]
-        gaps, n_alike = view.distances / jury.spacing, alike.sum(axis=1)
+        ensemble, validation = self.ensemble, self.ensemble.validation
+        members, alike = labels[:, None] == validation.y, labels[:, None] == self.labels
+        surprises = members - validation.pooled.T[labels]
+        gaps, n_alike = view.distances / ensemble.spacing, alike.sum(axis=1)
         found = {
-            "class_share": logit(jury.sizes[labels] / jury.sizes.sum()),
-            "class_rows": np.log(jury.sizes[labels].clip(max=500)),
+            "class_share": logit(ensemble.sizes[labels] / ensemble.sizes.sum()),
+            "class_rows": np.log(ensemble.sizes[labels].clip(max=500)),
             "precision": logit(self.precision(labels)),
             "class_surprise": alike @ (self.right - self.expected) / (n_alike + 5),
             "isolation": np.log(gaps.min(axis=1).clip(0.05, 20)),
@@ -134,19 +138,22 @@ class Reliability:
         return found
 
     def _constants(self, answers: Answers) -> dict[str, float]:
-        jury, exam = self.jury, self.jury.exam
-        loss, n_rows = log_loss(of_class(exam.pooled, exam.y)), jury.sizes.sum()
-        guessing = log_loss(jury.sizes[exam.y] / n_rows)
-        best, expected = (exam.pooled.argmax(axis=1) == exam.y).mean(), self.expected.mean()
+        ensemble, validation = self.ensemble, self.ensemble.validation
+        loss, n_rows = log_loss(of_class(validation.pooled, validation.y)), ensemble.sizes.sum()
+        guessing = log_loss(ensemble.sizes[validation.y] / n_rows)
+        best, expected = (
+            (validation.pooled.argmax(axis=1) == validation.y).mean(),
+            self.expected.mean(),
+        )
         return {
             "rows": np.log(min(n_rows, 2_000)),
-            "classes": np.log(min(exam.n_classes, 50)),
-            "columns": np.log(min(jury.panel.plan.width, 500)),
-            "spacing": np.log(jury.spacing / jury.spread),
+            "classes": np.log(min(validation.n_classes, 50)),
+            "columns": np.log(min(ensemble.panel.plan.width, 500)),
+            "spacing": np.log(ensemble.spacing / ensemble.spread),
             "pool_loss": np.log(loss + 0.02),
             "pool_skill": loss / guessing,
-            "pool_surprise": best - exam.pooled.max(axis=1).mean(),
-            "pool_slope": exam.weights @ np.log(exam.calibration.slopes),
+            "pool_surprise": best - validation.pooled.max(axis=1).mean(),
+            "pool_slope": validation.weights @ np.log(validation.calibration.slopes),
             "accuracy": float(logit(self.accuracy)),
             "accuracy_lead": self.right.mean() - best,
             "accuracy_surprise": self.right.mean() - expected,

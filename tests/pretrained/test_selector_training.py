@@ -79,7 +79,7 @@ def test_gradients_equal_finite_differences(monkeypatch):
     own, context, truth = syllabus.own.astype("f8"), syllabus.context, syllabus.true_error
     blank = fitting._new_member(2, 2, rng)
     summary, judge = ([rng.normal(0, 0.2, a.shape) for a in part] for part in blank[:2])
-    member = blank._replace(summary=summary, judge=judge, direct=rng.normal(size=2))
+    member = blank._replace(summary=summary, head=judge, direct=rng.normal(size=2))
 
     def loss():
         guess = member.forward(own, context)[0][..., RELATIVE_ERROR]

@@ -43,14 +43,14 @@ class Winner(TrainedSelector):
         return self
 
     def losses(self, evidence: Evidence) -> np.ndarray:
-        picks = self.fitted_.trial.classes[self.fitted_.predict(self._rows(evidence)).labels]
+        picks = self.fitted_.training_set.classes[self.fitted_.predict(self._rows(evidence)).labels]
         return (picks[:, None] != np.arange(len(evidence.classifiers))).astype(float)
 
     def confidences(self, evidence: Evidence) -> np.ndarray:
         """The estimator's score for each classifier, and minus infinity if that one never won."""
         scores = np.full(evidence.cv.shape, -np.inf)
         predictions = self.fitted_.predict(self._rows(evidence), with_scores=True)
-        scores[:, self.fitted_.trial.classes] = predictions.scores
+        scores[:, self.fitted_.training_set.classes] = predictions.scores
         return scores
 
     def _rows(self, evidence: Evidence) -> Rows:

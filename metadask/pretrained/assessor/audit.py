@@ -33,9 +33,11 @@ def audit_labels(X: Any, y: Any, groups: Any = None, *, random_state: Any = 0) -
     table = TrainingTable.of(X, y, groups)
     if len(table.y) * len(table.classes) > MOST_ROW_CLASSES:
         raise MetadaskError(f"An audit is limited to {MOST_ROW_CLASSES:,} rows times classes.")
-    exam = PanelOutOfFold(table.coded, table.y, seed_of(random_state), table.groups, len(table.y))
-    pooled = exam.pooled[np.argsort(exam.checked)]
-    others = np.where(np.arange(exam.n_classes) == table.y[:, None], -1, pooled)
+    validation = PanelOutOfFold(
+        table.coded, table.y, seed_of(random_state), table.groups, len(table.y)
+    )
+    pooled = validation.pooled[np.argsort(validation.checked)]
+    others = np.where(np.arange(validation.n_classes) == table.y[:, None], -1, pooled)
     columns = {
         "label": table.classes[table.y],
         "label_proba": of_class(pooled, table.y),

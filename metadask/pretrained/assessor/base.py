@@ -1,4 +1,4 @@
-"""What the three estimators share: a jury, the meta-model, and users' classifiers on trial."""
+"""What the three estimators share: a ensemble, the meta-model, and users' classifiers on training_set."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from metadask.common.errors import MetadaskError, warn
 from metadask.crossval import full_pipeline, resolve_estimator
-from metadask.ensemble.answers import Answers, answers_of, out_of_fold
+from metadask.crossval.answers import Answers, answers_of
 from metadask.ensemble.calibrated import CalibratedEnsemble
 from metadask.ensemble.reliability import Reliability
 from metadask.pretrained.assessor.network import AssessorNetwork, as_matrix, load_network
@@ -23,15 +23,15 @@ from metadask.tables.checked import TrainingTable, take
 class CorrectnessModel:
     """The chances that some classifiers' answers are right, given their `records`."""
 
-    jury: CalibratedEnsemble
+    ensemble: CalibratedEnsemble
     records: list[Reliability]
     network: AssessorNetwork
 
     def chances(self, points: Coded, answers: list[Answers]) -> np.ndarray:
         """``[point, classifier]``"""
         found = np.empty((len(points.values), len(answers)))
-        for tile in self.jury.tiles(len(found)):
-            view = self.jury.view(points.take(np.arange(*tile.indices(len(found)))))
+        for tile in self.ensemble.tiles(len(found)):
+            view = self.ensemble.view(points.take(np.arange(*tile.indices(len(found)))))
             for place, (record, each) in enumerate(zip(self.records, answers, strict=True)):
                 evidence = as_matrix(record.evidence(view, each.take(tile)))
                 found[tile, place] = self.network.chances(evidence)
@@ -45,9 +45,12 @@ class AssessedClassifier(ClassifierMixin, BaseEstimator):
         """Fit and cross-validate the classifiers, and give them back fitted."""
         network = load_network(self.model)
         fitted = [_fitted(spec, table, seed) for spec in specs.values()]
-        jury = CalibratedEnsemble(table.coded, table.y, seed, table.groups)
-        records = [_record(*pair, table, jury) for pair in zip(specs, fitted, strict=True)]
-        self.judge_, self.columns_ = CorrectnessModel(jury, records, network), table.columns
+        ensemble = CalibratedEnsemble(table.coded, table.y, seed, table.groups)
+        records = [_record(*pair, table, ensemble) for pair in zip(specs, fitted, strict=True)]
+        self.correctness_, self.columns_ = (
+            CorrectnessModel(ensemble, records, network),
+            table.columns,
+        )
         self.classes_, self.n_features_in_ = table.classes, len(table.columns.kinds)
         self.__dict__.pop("feature_names_in_", None)
         if table.columns.names is not None:
@@ -61,7 +64,7 @@ class AssessedClassifier(ClassifierMixin, BaseEstimator):
     def _assess(self, fitted: list[Any], X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Class codes and their chances, as ``[point, classifier]``, for aligned rows."""
         answers = [answers_of(estimator, X, self.classes_) for estimator in fitted]
-        chances = self.judge_.chances(self.columns_.code(X), answers)
+        chances = self.correctness_.chances(self.columns_.code(X), answers)
         return np.array([each.labels for each in answers]).T, chances
 
     def __sklearn_tags__(self) -> Any:
@@ -93,17 +96,19 @@ def _fitted(spec: Any, table: TrainingTable, seed: int) -> Any:
             raise refusal from error
 
 
-def _record(name: str, fitted: Any, table: TrainingTable, jury: CalibratedEnsemble) -> Reliability:
+def _record(
+    name: str, fitted: Any, table: TrainingTable, ensemble: CalibratedEnsemble
+) -> Reliability:
     def answer(kept: np.ndarray, held: np.ndarray) -> Answers:
         if len(present := np.unique(table.y[kept])) == 1:
             return Answers.bare(present.repeat(len(held)), len(table.classes))
         refitted = clone(fitted).fit(take(table.X, kept), table.classes[table.y[kept]])
         return answers_of(refitted, take(table.X, held), table.classes)
 
-    answers, errors = out_of_fold(jury.exam, answer)
+    answers, errors = ensemble.validation.cross_validate(answer)
     if errors:
         warn(
             f"{name} failed in {len(errors)} of the folds that measure its accuracy, so its "
             f"chances rest more on other classifiers. {type(errors[0]).__name__}: {errors[0]}"
         )
-    return Reliability(jury, answers)
+    return Reliability(ensemble, answers)

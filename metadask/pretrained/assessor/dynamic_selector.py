@@ -43,7 +43,9 @@ class DynamicSelector(AssessedClassifier):
         table, specs = TrainingTable.of(X, y, groups), _by_name(self.classifiers)
         fitted = self._fit_all(table, specs, seed_of(self.random_state))
         self.estimators_ = dict(zip(specs, fitted, strict=True))
-        self.cv_accuracy_ = pd.Series([r.right.mean() for r in self.judge_.records], list(specs))
+        self.cv_accuracy_ = pd.Series(
+            [r.right.mean() for r in self.correctness_.records], list(specs)
+        )
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -45,7 +45,7 @@ class PointAssessor(AssessedClassifier):
         """Rows that share a value of `groups` stay on one side of every fold."""
         table, specs = TrainingTable.of(X, y, groups), {"The classifier": self.estimator}
         (self.estimator_,) = self._fit_all(table, specs, seed_of(self.random_state))
-        self.cv_accuracy_ = float(self.judge_.records[0].right.mean())
+        self.cv_accuracy_ = float(self.correctness_.records[0].right.mean())
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -1,6 +1,6 @@
 """An observation as the numbers that the network reads.
 
-A classifier is portrayed only by its behaviour, and only against the panel's. Its portrait
+A classifier is portrayed only by its behaviour, and only against the panel's. Its features
 therefore depends neither on its name nor on which other candidates there are.
 """
 

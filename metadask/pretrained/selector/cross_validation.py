@@ -18,9 +18,9 @@ from metadask.tables import Rows
 
 
 class CrossValidated(NamedTuple):
-    """The `portrait` holds the candidates that did not fail, in their order."""
+    """The `features` holds the candidates that did not fail, in their order."""
 
-    portrait: CandidateFeatures
+    features: CandidateFeatures
     failures: dict[str, Exception]
     panel_is_whole: bool
 
@@ -34,43 +34,43 @@ def cross_validate(
     preprocess: bool,
     seed: int,
 ) -> CrossValidated:
-    bench = FitCache(TrainingSet(train, preprocess=True), folds)
-    points = with_probes(train, bench.trial.y, rng_for(seed, "probes"))
-    panel = _answers(bench, list(default_candidates(metric).values()), points)
-    own_bench = bench if preprocess else FitCache(TrainingSet(train, preprocess=False), folds)
-    own = dict(zip(candidates, _answers(own_bench, [*candidates.values()], points), strict=True))
+    cache = FitCache(TrainingSet(train, preprocess=True), folds)
+    points = with_probes(train, cache.training_set.y, rng_for(seed, "probes"))
+    panel = _answers(cache, list(default_candidates(metric).values()), points)
+    own_cache = cache if preprocess else FitCache(TrainingSet(train, preprocess=False), folds)
+    own = dict(zip(candidates, _answers(own_cache, [*candidates.values()], points), strict=True))
     failures = {
         name: each.out_of_fold.error for name, each in own.items() if each.out_of_fold.error
     }
     answers = panel + [each for name, each in own.items() if name not in failures]
-    seen = observation_of(answers, points.codes, dataset_features(bench.trial))
-    cv_error, features, context, likeness = candidate_features(seen, metric)
+    seen = observation_of(answers, points.codes, dataset_features(cache.training_set))
+    cv_error, values, context, likeness = candidate_features(seen, metric)
     kept = slice(len(panel), None)
-    portrait = CandidateFeatures(cv_error[kept], features[kept], context, likeness[kept, kept])
-    return CrossValidated(portrait, failures, not any(each.out_of_fold.error for each in panel))
+    features = CandidateFeatures(cv_error[kept], values[kept], context, likeness[kept, kept])
+    return CrossValidated(features, failures, not any(each.out_of_fold.error for each in panel))
 
 
-def _answers(bench: FitCache, estimators: list[Any], points: Rows) -> list[CandidatePredictions]:
+def _answers(cache: FitCache, estimators: list[Any], points: Rows) -> list[CandidatePredictions]:
     found = []
-    for estimator, out_of_fold in zip(estimators, bench.out_of_fold(estimators), strict=True):
+    for estimator, out_of_fold in zip(estimators, cache.out_of_fold(estimators), strict=True):
         error = out_of_fold.error
         if error is None:
             try:
                 found.append(
-                    CandidatePredictions(estimator, out_of_fold, bench.predict(estimator, points))
+                    CandidatePredictions(estimator, out_of_fold, cache.predict(estimator, points))
                 )
                 continue
             except Exception as raised:
                 error = raised
-        found.append(_majority_rule(bench, estimator, len(points), error))
+        found.append(_majority_rule(cache, estimator, len(points), error))
     return found
 
 
 def _majority_rule(
-    bench: FitCache, estimator: Any, n_points: int, error: Exception
+    cache: FitCache, estimator: Any, n_points: int, error: Exception
 ) -> CandidatePredictions:
-    shares = np.bincount(bench.trial.y) / len(bench.trial.y)
-    shape = bench.folds.shape
+    shares = np.bincount(cache.training_set.y) / len(cache.training_set.y)
+    shape = cache.folds.shape
     held = np.full(shape, shares.argmax()), np.tile(shares, (*shape, 1))
     probed = Predictions(np.full(n_points, shares.argmax()), np.tile(shares, (n_points, 1)))
     return CandidatePredictions(estimator, OutOfFold(*held, error=error), probed)

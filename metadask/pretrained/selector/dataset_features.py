@@ -8,18 +8,18 @@ from metadask.crossval import TrainingSet
 _TINY = 1e-9
 
 
-def dataset_features(trial: TrainingSet) -> np.ndarray:
+def dataset_features(training_set: TrainingSet) -> np.ndarray:
     """Sizes, the shapes of the columns, and how much single columns say about the class."""
-    X = np.asarray(trial.plan.apply(trial.train.coded))
+    X = np.asarray(training_set.plan.apply(training_set.train.coded))
     X = X[:, X.any(axis=0)] if X.any() else X[:, :1]
     standard = X / (X.std(axis=0) + _TINY)
     ranks = rankdata(X, axis=0)
     ranks = (ranks - ranks.mean(axis=0)) / (ranks.std(axis=0) + _TINY)
-    members = np.eye(len(trial.classes))[trial.y]
+    members = np.eye(len(training_set.classes))[training_set.y]
     by_value, by_rank = _explained(standard, members), _explained(ranks, members)
     return np.array(
         [
-            *_sizes(trial, X.shape[1]),
+            *_sizes(training_set, X.shape[1]),
             *_shapes(standard),
             *_correlations(standard),
             *_concentration(by_value),
@@ -30,8 +30,8 @@ def dataset_features(trial: TrainingSet) -> np.ndarray:
     )
 
 
-def _sizes(trial: TrainingSet, width: int) -> list[float]:
-    coded, counts = trial.train.coded, np.bincount(trial.y)
+def _sizes(training_set: TrainingSet, width: int) -> list[float]:
+    coded, counts = training_set.train.coded, np.bincount(training_set.y)
     shares = counts / counts.sum()
     return [
         *np.log([counts.sum(), len(coded.levels), width, len(counts), counts.min()]),

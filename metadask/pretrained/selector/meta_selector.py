@@ -128,13 +128,13 @@ class MetaSelector(ClassifierMixin, BaseEstimator):
     def _rank(
         self, network: SelectorNetwork, found: CrossValidated, names: list[str], n_independent: int
     ) -> None:
-        cv_error, own, context, likeness = found.portrait
+        cv_error, own, context, likeness = found.features
         outputs = network.outputs(own[None], context[None])[0]
-        verdict = Ranking(cv_error, outputs, likeness, n_independent, self.trust_)
+        ranked = Ranking(cv_error, outputs, likeness, n_independent, self.trust_)
         working = [name for name in names if name not in found.failures]
-        ranking = verdict.table().set_axis(working).reindex(names).rename_axis("classifier")
+        ranking = ranked.table().set_axis(working).reindex(names).rename_axis("classifier")
         self.ranking_ = ranking.sort_values("expected_regret", kind="stable")
-        self.best_name_, self.cv_name_ = working[verdict.pick], working[verdict.cv_pick]
+        self.best_name_, self.cv_name_ = working[ranked.pick], working[ranked.cv_pick]
 
     def _refit(self, X: Any, train: Rows) -> None:
         self.best_estimator_ = clone(self.candidates_[self.best_name_]).fit(X, train.labels)

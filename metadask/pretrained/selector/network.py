@@ -19,7 +19,7 @@ from metadask.common.model_files import load_meta_model, save_arrays
 SHIPPED = Path(__file__).with_name("selector.npz")
 
 EVIDENCE_VERSION = 1
-"""Raise it with any change to the default candidates or to the portrait, and retrain."""
+"""Raise it with any change to the default candidates or to the features, and retrain."""
 
 # The outputs for a classifier. The first two are in units of `ERROR_UNIT`.
 RELATIVE_ERROR, LOG_SPREAD, ERROR_QUANTILES = 0, 1, slice(2, 5)
@@ -50,7 +50,7 @@ class CommitteeMember(NamedTuple):
     """`direct` holds the weights of a linear path from own features to the relative error."""
 
     summary: list[np.ndarray]
-    judge: list[np.ndarray]
+    head: list[np.ndarray]
     direct: np.ndarray
 
     def forward(
@@ -60,10 +60,10 @@ class CommitteeMember(NamedTuple):
         n_tasks, n_classifiers, n_features = own.shape
         summed = activations(self.summary, context)
         inputs = np.hstack([own.reshape(-1, n_features), summed[-1].repeat(n_classifiers, axis=0)])
-        judged = activations(self.judge, inputs)
-        outputs = judged[-1].reshape(n_tasks, n_classifiers, -1)
+        scored = activations(self.head, inputs)
+        outputs = scored[-1].reshape(n_tasks, n_classifiers, -1)
         outputs[..., RELATIVE_ERROR] += own @ self.direct
-        return outputs, summed, judged
+        return outputs, summed, scored
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +79,9 @@ class SelectorNetwork:
 
     def save(self, path: str | PathLike[str]) -> None:
         arrays = {"own": np.array(self.own_scaling), "context": np.array(self.context_scaling)}
-        for number, (summary, judge, direct) in enumerate(self.members):
+        for number, (summary, head, direct) in enumerate(self.members):
             arrays |= {f"{number}/summary/{place}": layer for place, layer in enumerate(summary)}
-            arrays |= {f"{number}/judge/{place}": layer for place, layer in enumerate(judge)}
+            arrays |= {f"{number}/judge/{place}": layer for place, layer in enumerate(head)}
             arrays[f"{number}/direct"] = direct
         about = {"members": len(self.members), "evidence": EVIDENCE_VERSION}
         save_arrays(path, _KIND, about, arrays)

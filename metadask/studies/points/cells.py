@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from metadask.crossval import TrainingSet
+from metadask.crossval.answers import Answers, answers_of
 from metadask.engine import Cell
-from metadask.ensemble.answers import Answers, answers_of, out_of_fold
 from metadask.ensemble.reliability import Reliability
 from metadask.store import Status
 from metadask.studies.points.features import FoldFeatures, kin_of
@@ -27,31 +27,30 @@ class ClassifierResults:
 
     def answers(self, train: Rows, points: Rows, classes: np.ndarray) -> Answers:
         """As codes of `classes`, of which `train` may lack some."""
-        trial = TrainingSet(train, preprocess=self.preprocess)
-        if not trial.is_compiled(self.estimator):
-            X = trial.plan.apply(points.coded) if self.preprocess else points.raw
-            fitted = trial.fit(self.estimator).model.estimator
+        training_set = TrainingSet(train, preprocess=self.preprocess)
+        if not training_set.is_compiled(self.estimator):
+            X = training_set.plan.apply(points.coded) if self.preprocess else points.raw
+            fitted = training_set.fit(self.estimator).model.estimator
             if fitted is None:
-                only = np.searchsorted(classes, trial.classes).repeat(len(points))
+                only = np.searchsorted(classes, training_set.classes).repeat(len(points))
                 return Answers.bare(only, len(classes))
             return answers_of(fitted, X, classes)
-        found = trial.fit(self.estimator).predict(points, with_scores=True)
+        found = training_set.fit(self.estimator).predict(points, with_scores=True)
         self.caveat = self.caveat or found.caveat
-        known = np.searchsorted(classes, trial.classes)
+        known = np.searchsorted(classes, training_set.classes)
         return Answers.compiled(self.estimator, found).among(known, len(classes))
 
     def start(
-        self, trial: TrainingSet, training: FoldFeatures, points: Rows
+        self, training_set: TrainingSet, training: FoldFeatures, points: Rows
     ) -> tuple[Reliability, Answers]:
-        train, classes = trial.train, trial.classes
+        train, classes = training_set.train, training_set.classes
         answers = self.answers(train, points, classes)
-        inner, errors = out_of_fold(
-            training.jury.exam,
+        inner, errors = training.ensemble.validation.cross_validate(
             lambda kept, held: self.answers(train.take(kept), train.take(held), classes),
         )
         if errors:
             self.caveat = f"the panel stood in for it in an inner fold, after: {errors[0]}"
-        return Reliability(training.jury, inner), answers
+        return Reliability(training.ensemble, inner), answers
 
     def cell(self, table: Folded) -> Cell:
         if self.error is not None:
@@ -65,19 +64,23 @@ class ClassifierResults:
 
 def fill_fold(table: Folded, fold: int, entries: Sequence[ClassifierResults]) -> None:
     train, points, groups = table.split(fold)
-    trial = TrainingSet(train, preprocess=True)
-    training = FoldFeatures(train.coded, trial.y, table.seed + fold, groups)
+    training_set = TrainingSet(train, preprocess=True)
+    training = FoldFeatures(train.coded, training_set.y, table.seed + fold, groups)
     started = {}
     for entry in entries:
         try:
             if entry.error is None:
-                started[entry] = entry.start(trial, training, points)
+                started[entry] = entry.start(training_set, training, points)
         except Exception as error:
             entry.error = error
-    labels, ranks = trial.codes_of(points), np.unique(train.codes)
-    for tile in training.jury.tiles(len(points)) if started else ():
-        sight = training.sight(points.coded.take(np.arange(len(points))[tile]))
+    labels, ranks = training_set.codes_of(points), np.unique(train.codes)
+    for tile in training.ensemble.tiles(len(points)) if started else ():
+        point_features = training.point_features(points.coded.take(np.arange(len(points))[tile]))
         for entry, (record, answers) in started.items():
             entry.parts["predicted"].append(ranks[answers.labels[tile]])
-            entry.parts["with_label"].append(sight.with_label(record, labels[tile], entry.hidden))
-            entry.parts["without_label"].append(sight.without_label(record, answers.take(tile)))
+            entry.parts["with_label"].append(
+                point_features.with_label(record, labels[tile], entry.hidden)
+            )
+            entry.parts["without_label"].append(
+                point_features.without_label(record, answers.take(tile))
+            )

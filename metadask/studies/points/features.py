@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from metadask.common.seeds import rng_for
-from metadask.ensemble.answers import Answers
+from metadask.crossval.answers import Answers
 from metadask.ensemble.calibrated import CalibratedEnsemble, Opinions
 from metadask.ensemble.calibration import of_class
 from metadask.ensemble.panel import FORESTS, MEMBERS, Effort
@@ -79,8 +79,8 @@ class FoldFeatures:
     """All that is learnt from one fold's training rows, whatever the base classifier."""
 
     def __init__(self, train: Coded, y: np.ndarray, seed: int, groups: np.ndarray | None) -> None:
-        self.jury = CalibratedEnsemble(train, y, seed, groups, _CHECKED_ROWS, _EFFORT)
-        n_classes, self.plan = self.jury.exam.n_classes, fit_plan(train)
+        self.ensemble = CalibratedEnsemble(train, y, seed, groups, _CHECKED_ROWS, _EFFORT)
+        n_classes, self.plan = self.ensemble.validation.n_classes, fit_plan(train)
         self.counts = values.ValueCounts(train, y, n_classes)
         self.models = hardness.Models(self.plan.apply(train), y, n_classes)
         few = rng_for(seed, "hardness").permutation(len(y))[: hardness.MOST_ROWS]
@@ -88,14 +88,14 @@ class FoldFeatures:
             train.take(few), y[few], n_classes, self.counts.discretiser
         )
 
-    def sight(self, points: Coded) -> "PointFeatures":
+    def point_features(self, points: Coded) -> "PointFeatures":
         codes = self.counts.discretiser.codes(points.values)
         measures = {
             **self.counts.of_points(codes),
             **self.models.measures(self.plan.apply(points)),
             **self.neighbourhoods.measures(points, codes),
         }
-        return PointFeatures(self.counts, codes, measures, self.jury.view(points))
+        return PointFeatures(self.counts, codes, measures, self.ensemble.view(points))
 
 
 @dataclass(eq=False)
@@ -111,7 +111,7 @@ class PointFeatures:
         self, record: Reliability, labels: np.ndarray, hidden: frozenset[str]
     ) -> np.ndarray:
         """``[point, WITH_LABEL]``, with NaN for the `hidden` features."""
-        found = self._under(record, labels.clip(max=record.jury.exam.n_classes), hidden)
+        found = self._under(record, labels.clip(max=record.ensemble.validation.n_classes), hidden)
         found |= dict.fromkeys(hidden, np.full(len(labels), np.nan))
         return np.array([found[name] for name in WITH_LABEL], np.float32).T
 
@@ -143,7 +143,7 @@ class PointFeatures:
         opinions = np.pad(self.view.opinions, [(0, 0), (0, 0), (0, 1)])
         votes = opinions.argmax(axis=2) == classes
         weights, likeness = (
-            record.jury.exam.calibration.weights(among=heard),
+            record.ensemble.validation.calibration.weights(among=heard),
             record.likeness(heard),
         )
         pooled, mimic = np.tensordot(np.array([weights, likeness]), opinions, 1)

@@ -13,9 +13,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from metadask import classifiers
 from metadask.crossval import is_built_in
-from metadask.ensemble.answers import Answers, answers_of
+from metadask.crossval.answers import Answers, answers_of
 
-_N_PUPILS = 5
+_N_DRAWN = 5
 _BARE_SHARE, _UNSCALED_SHARE = 0.12, 0.2
 
 # Each kind of classifier, how often it is drawn, and its settings.
@@ -67,11 +67,11 @@ def reference_classifiers() -> list[BaseClassifier]:
 
 def random_classifiers(rng: np.random.Generator, width: int) -> list[BaseClassifier]:
     odds = np.array([count for _, count, _ in _GRIDS])
-    pupils = []
-    for place in rng.choice(len(_GRIDS), _N_PUPILS, replace=False, p=odds / odds.sum()):
+    drawn = []
+    for place in rng.choice(len(_GRIDS), _N_DRAWN, replace=False, p=odds / odds.sum()):
         name, _, grid = _GRIDS[place]
         options = {key: values[rng.integers(len(values))] for key, values in grid.items()}
         scales = rng.lognormal(0, 1.5, width) if rng.random() < _UNSCALED_SHARE else 1.0
         estimator = classifiers.get(name, **options)
-        pupils.append(BaseClassifier(name, estimator, scales, rng.random() < _BARE_SHARE))
-    return pupils
+        drawn.append(BaseClassifier(name, estimator, scales, rng.random() < _BARE_SHARE))
+    return drawn

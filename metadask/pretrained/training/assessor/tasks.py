@@ -11,7 +11,6 @@ from metadask import classifiers
 from metadask.common.model_files import Contents
 from metadask.common.seeds import rng_for, seed_for
 from metadask.crossval import TrainingSet
-from metadask.ensemble.answers import out_of_fold
 from metadask.ensemble.calibrated import CalibratedEnsemble
 from metadask.ensemble.calibration import of_class
 from metadask.ensemble.reliability import Reliability
@@ -151,7 +150,7 @@ def _record(jury: CalibratedEnsemble, pupil: BaseClassifier, trial: TrainingSet)
     def answer(kept: np.ndarray, held: np.ndarray) -> Any:
         return pupil.answers(trial.X[kept], trial.y[kept], len(trial.classes), trial.X[held])
 
-    return Reliability(jury, out_of_fold(jury.exam, answer)[0])
+    return Reliability(jury, jury.validation.cross_validate(answer)[0])
 
 
 def _handicapped(train: Coded, test: Coded, rng: np.random.Generator) -> tuple[Coded, Coded]:

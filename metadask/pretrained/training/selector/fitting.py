@@ -59,7 +59,7 @@ def _fit_member(
     syllabus: SelectorTrainingData, n_steps: int, rng: np.random.Generator
 ) -> CommitteeMember:
     member = _new_member(syllabus.own.shape[2], syllabus.context.shape[1], rng)
-    arrays = [*member.summary, *member.judge, member.direct]
+    arrays = [*member.summary, *member.head, member.direct]
     optimiser = Adam(arrays, n_steps, rate=_RATE, decay=_DECAY)
     scales = noise_scale(syllabus.tasks["n_train"].to_numpy(np.float32))[:, None]
     for tasks in rng.choice(len(syllabus.own), (n_steps, _BATCH_TASKS), p=_chances(syllabus)):
@@ -97,8 +97,8 @@ def member_gradients(
 ) -> list[np.ndarray]:
     outputs, summed, judged = member.forward(own, context)
     slope = _slope(outputs, *known) / known.true_error.size
-    judge, at_inputs = backward(member.judge, judged, slope.reshape(-1, N_OUTPUTS))
-    at_summary = (at_inputs @ member.judge[0][own.shape[2] :].T).reshape(*own.shape[:2], -1)
+    judge, at_inputs = backward(member.head, judged, slope.reshape(-1, N_OUTPUTS))
+    at_summary = (at_inputs @ member.head[0][own.shape[2] :].T).reshape(*own.shape[:2], -1)
     summary = gradients(member.summary, summed, at_summary.sum(axis=1))
     return [*summary, *judge, np.tensordot(slope[..., RELATIVE_ERROR], own, 2)]
 

@@ -1,14 +1,12 @@
 """What a base classifier says about some points, whatever kind of scores it has."""
 
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metadask.classifiers import Predictions
 from metadask.common.errors import MetadaskError
-from metadask.ensemble.calibrated import PanelOutOfFold
 
 NO_SCORES, DECISIONS, PROBABILITIES = 0, 1, 2
 
@@ -79,24 +77,3 @@ def _codes(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
     if (classes[codes] != labels).any():
         raise MetadaskError("The classifier gave labels that are not among the training classes.")
     return codes
-
-
-def out_of_fold(
-    exam: PanelOutOfFold, answer: Callable[[np.ndarray, np.ndarray], Answers]
-) -> tuple[Answers, list[Exception]]:
-    """``answer(rows to train on, rows to predict)`` for the checked rows, and what it raised.
-
-    A fold may lack a class or a category that a classifier needs. There the panel stands in.
-    """
-    parts, errors, done = [], [], 0
-    for kept, held in exam.splits():
-        try:
-            # Each fold would repeat the warnings of the fit on all rows.
-            with warnings.catch_warnings(action="ignore"):
-                parts.append(answer(kept, held))
-        except Exception as error:
-            errors.append(error)
-            labels = exam.pooled[done : done + len(held)].argmax(axis=1)
-            parts.append(Answers.bare(labels, exam.n_classes))
-        done += len(held)
-    return Answers.joined(parts), errors
