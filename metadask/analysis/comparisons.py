@@ -10,7 +10,7 @@ import xarray as xr
 from metadask.analysis.results import opened
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
-from metadask.engine.cluster import beside_studies
+from metadask.engine import beside_studies
 from metadask.stats import family_codes, interval, resampled_means, totals_by_family
 from metadask.stats.sign_tests import movement, sign_tests
 from metadask.store import Status

@@ -10,7 +10,7 @@ def cancel(store: str) -> None:
 
     Finished cells are saved and the rest stay pending.
     """
-    from metadask.store.stopping import stop_run
+    from metadask.store import Store
 
-    stopped = stop_run(store)
+    stopped = Store.open(store).stop_run()
     click.echo("Stopped. Run the study again to go on." if stopped else "No study is running.")

@@ -3,10 +3,10 @@
 from metadask.engine.cluster import beside_studies, connect
 from metadask.engine.estimate import Estimate
 from metadask.engine.handle import Run
-from metadask.engine.job import Address, AssetReader, Job
+from metadask.engine.job import AssetReader, Job
 from metadask.engine.study import BaseStudy
 from metadask.engine.window import map_unordered
-from metadask.store import Cell
+from metadask.store import Address, Cell
 
 __all__ = [
     "Address",

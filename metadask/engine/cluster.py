@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import pickle
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from importlib.util import find_spec
@@ -14,9 +15,7 @@ from distributed import Client, LocalCluster
 from metadask import __version__
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
-from metadask.store.activity import is_current
-from metadask.store.location import Location
-from metadask.store.locks import StoreBusyError, writer_lock
+from metadask.store import RunToken
 
 _MOST_LOCAL_WORKERS = 1024
 # Ctrl-C reaches every process of the terminal. Workers should save their cells, not die.
@@ -98,41 +97,27 @@ def check_choice(scheduler: object, workers: int | None) -> None:
             raise MetadaskError("Give a scheduler or a number of local workers, not both.")
 
 
-def check_workers(client: Client, location: Location, token: str) -> None:
+def check_workers(client: Client, token: RunToken) -> None:
     """Call with the writer's lock. Workers that join later are checked by their tasks."""
 
     # Defined here so that it travels by value, and runs on a worker that lacks metadask.
-    def inspect(url: str, options: dict, token: str) -> str | None:
+    def inspect(pickled_token: bytes) -> str | None:
         try:
-            import metadask
-            from metadask.engine.cluster import store_problem
-        except ImportError as error:
+            import metadask.engine
+
+            if metadask.__version__ != wanted:
+                return f"has metadask {metadask.__version__}, and the client {wanted}"
+            sent = pickle.loads(pickled_token)
+        except (ImportError, AttributeError) as error:
             return f"cannot import metadask ({error})"
-        if metadask.__version__ != wanted:
-            return f"has metadask {metadask.__version__}, and the client {wanted}"
-        return store_problem(url, options, token)
+        return sent.access_problem()
 
     wanted = __version__
-    replies = client.run(inspect, location.url, dict(location.options), token, on_error="ignore")
+    replies = client.run(inspect, pickle.dumps(token), on_error="ignore")
     problems = [f"\n  {worker} {problem}" for worker, problem in replies.items() if problem]
-    if problems and is_current(location, token):  # A cancelled run's token is gone for all.
+    if problems and token.is_current():  # A cancelled run's token is gone for all.
         listed = "".join(problems[:5])
         raise MetadaskError(f"{len(problems)} of {len(replies)} workers are unfit:{listed}")
-
-
-def store_problem(url: str, options: dict, token: str) -> str | None:
-    location = Location(url, options)
-    try:
-        if not is_current(location, token):
-            return f"cannot see the store {url}: it must be on a shared filesystem or on S3"
-        if location.is_local:
-            with writer_lock(location, patience=0):
-                return f"does not see the client's lock on {url}: mount it with shared file locks"
-    except StoreBusyError:
-        pass
-    except (OSError, ImportError) as error:
-        return f"cannot use the store {url}: {error}"
-    return None
 
 
 def _local_cluster(workers: int) -> LocalCluster:

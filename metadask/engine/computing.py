@@ -1,23 +1,63 @@
-"""Calling a job in this process."""
+"""A job as it travels to other processes, and calling it there."""
 
-from collections.abc import Sequence
+import os
+import site
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Protocol
+from inspect import getattr_static
+from pathlib import Path
 
 import cloudpickle
 
 from metadask.common.credentials import without_secrets
 from metadask.common.errors import MetadaskError
-from metadask.engine.job import Address, Job
-from metadask.store.layout import Cell, Status, Unit
+from metadask.engine.job import Job
+from metadask.store import Address, Cell, Status, Unit
 
+_INSTALLED = tuple(
+    os.path.join(folder, "")
+    for folder in (
+        os.path.dirname(os.__file__),
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+        str(Path(__file__).parents[1]),
+    )
+)
 _LONGEST_CAUSE = 400
 
+Compute = Callable[[Address, Sequence[Unit], range], list[Cell]]
+"""Like `Job.compute`, but every cause is text."""
 
-class Compute(Protocol):
-    """Like `Job.compute`, but every cause is text."""
 
-    def __call__(self, address: Address, units: Sequence[Unit], repeats: range) -> list[Cell]: ...
+def _last_edit() -> float:
+    """The latest modification time among imported files that are not installed packages."""
+    latest = 0.0
+    for module in list(sys.modules.values()):
+        file = getattr_static(module, "__file__", None)  # A lazy module stays unloaded.
+        if isinstance(file, str) and not file.startswith(_INSTALLED):
+            with suppress(OSError):
+                latest = max(latest, os.path.getmtime(file))
+    return latest
+
+
+@dataclass(frozen=True, repr=False)
+class PackedJob:
+    """
+    Attributes
+    ----------
+    content : the job, as `pack` gives it
+    time_limit : the seconds that one cell may take
+    raise_errors : whether a fault ends the run
+    edited : when the user's modules last changed, so that no process goes on with older code
+    """
+
+    content: bytes
+    time_limit: float | None = None
+    raise_errors: bool = False
+    edited: float = field(default_factory=_last_edit)
 
 
 def pack(job: Job) -> bytes:

@@ -10,26 +10,18 @@ from typing import Any
 from distributed import Client, Future, KilledWorker, Reschedule, fire_and_forget, worker_client
 
 from metadask.common.errors import MetadaskError
-from metadask.engine.driver import ClusterLostError, Driver
+from metadask.engine.driver import Driver
 from metadask.engine.plan import RunPlan
-from metadask.store.activity import (
-    Progress,
-    handed_over,
-    is_current,
-    live_progress,
-    note_hand_over,
-    publish_error,
-)
-from metadask.store.location import Location
-from metadask.store.locks import StoreBusyError, writer_lock
+from metadask.engine.window import ClusterLostError
+from metadask.store import Progress, RunToken
 
 _LOCK_PATIENCE = 60.0
 _WATCH_SECONDS = 0.5
 
 
-def hand_over(plan: RunPlan, client: Client, token: str) -> Future:
+def hand_over(plan: RunPlan, client: Client, token: RunToken) -> Future:
     """The driver waits for the caller to release the writer's lock."""
-    note_hand_over(plan.location, token)
+    token.detach()
     future = client.submit(partial(_drive, plan, token), key=_key(token), priority=1)
     fire_and_forget(future)
     # Messages leave in batches, and this process may be about to exit.
@@ -38,21 +30,20 @@ def hand_over(plan: RunPlan, client: Client, token: str) -> Future:
     return future
 
 
-def refuse_second_run(location: Location, client: Client | None) -> None:
+def refuse_second_run(last: RunToken, client: Client | None) -> None:
     """While a detached run waits for its first worker, only its scheduler knows that it lives."""
-    token = handed_over(location)
-    if token and client and _is_kept(client, token):
-        raise StoreBusyError(
-            f"This cluster already has a detached study for {location}. Wait for it, or stop it "
-            "with `metadask cancel`."
+    if client and last.is_detached() and _is_kept(client, last):
+        raise MetadaskError(
+            f"This cluster already has a detached study for {last.location}. Wait for it, or stop "
+            "it with `metadask cancel`."
         )
 
 
-def _key(token: str) -> str:
-    return f"metadask_driver-{token}"
+def _key(token: RunToken) -> str:
+    return f"metadask_driver-{token.value}"
 
 
-def _is_kept(client: Client, token: str) -> bool:
+def _is_kept(client: Client, token: RunToken) -> bool:
     def is_wanted(key: str, dask_scheduler: Any) -> bool:
         return any(task.key == key for task in dask_scheduler.clients["fire-and-forget"].wants_what)
 
@@ -60,16 +51,16 @@ def _is_kept(client: Client, token: str) -> bool:
 
 
 def watch(
-    plan: RunPlan, future: Future, token: str, total: int, report: Callable[[Progress], None]
+    future: Future, token: RunToken, total: int, report: Callable[[Progress], None]
 ) -> Progress:
     progress = Progress(0, total)
     try:
         while not future.done():
             with suppress(TimeoutError):
                 future.exception(timeout=_WATCH_SECONDS)
-            progress = live_progress(plan.location) or progress
+            progress = token.progress() or progress
             report(progress)
-            if not progress.workers and not is_current(plan.location, token) and not future.done():
+            if not progress.workers and not token.is_current() and not future.done():
                 return progress  # Cancelled before any worker came.
         return future.result()
     except KilledWorker as error:
@@ -77,20 +68,20 @@ def watch(
     except CancelledError as error:
         raise MetadaskError(
             "This client has lost touch with the study, which goes on if its cluster does. "
-            f"See `metadask status {plan.location}`."
+            f"See `metadask status {token.location}`."
         ) from error
 
 
-def _drive(plan: RunPlan, token: str) -> Progress:
+def _drive(plan: RunPlan, token: RunToken) -> Progress:
     """If its worker is lost, Dask starts this again elsewhere, and it resumes from the store."""
     with worker_client() as client:
-        if not is_current(plan.location, token):
+        if not token.is_current():
             return Progress(0, 0)
         try:
-            with writer_lock(plan.location, _LOCK_PATIENCE):
-                return Driver(plan, plan.missing(), client, token).run()
+            with plan.store.writing(_LOCK_PATIENCE):
+                return Driver(plan, plan.store.missing(), client, token).run()
         except ClusterLostError:
             raise Reschedule from None  # This worker is closing.
         except Exception as error:
-            publish_error(plan.location, error)
+            token.publish_error(error)
             raise

@@ -2,23 +2,18 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress
 from typing import Any
 
 import numpy as np
 from dask.utils import format_bytes, format_time
 
 from metadask.common.errors import warn
-from metadask.engine.computing import Compute
-from metadask.engine.driver import count_cells
-from metadask.engine.job import Address
-from metadask.engine.plan import Piece, RunPlan
-from metadask.engine.task import computer
-from metadask.store.layout import FAULTS, Cell, Unit
-from metadask.store.records import DONE
+from metadask.engine.computing import Compute, PackedJob
+from metadask.engine.sandbox import computer
+from metadask.store import FAULTS, Block, Piece, Store
 
 _MOST_SAMPLES = 20
 _SAMPLING_SECONDS = 0.5
@@ -60,55 +55,49 @@ class Estimate:
         )
 
 
-def estimate(plan: RunPlan, workers: int) -> Estimate:
-    pieces = plan.missing()
+def estimate(store: Store, job: PackedJob, workers: int) -> Estimate:
+    pieces = store.missing()
     kinds = defaultdict(list)
     for piece in pieces:
         kinds[piece.kind].append(piece)
     totals = np.zeros(2)
     faults: dict[str, Any] = {}
     for alike in kinds.values():
-        with computer(plan.packed, plan.rules, isolate=True) as compute:
-            watched = partial(_noting_faults, faults, compute)
-            totals += _cost_of_one(plan, alike, watched) * sum(map(len, alike))
+        with computer(job, isolate=True) as compute:
+            cost = partial(_cost, store, compute, faults)
+            totals += _mean_cost(alike, cost) * sum(map(len, alike))
     for name, cause in faults.items():
         warn(f"{name!r} went wrong in the dry run, so the estimate may be far off: {cause}")
-    return Estimate(count_cells(pieces), float(totals[0]), workers, int(totals[1]))
+    return Estimate(
+        sum(piece.n_cells for piece in pieces), float(totals[0]), workers, int(totals[1])
+    )
 
 
-def _noting_faults(
-    faults: dict[str, Any],
-    compute: Compute,
-    address: Address,
-    units: Sequence[Unit],
-    repeats: range,
-) -> list[Cell]:
-    cells = compute(address, units, repeats)
-    faults |= {u.name: c.cause for u, c in zip(units, cells, strict=True) if c.status in FAULTS}
-    return cells
-
-
-def _cost_of_one(plan: RunPlan, pieces: Sequence[Piece], compute: Compute) -> np.ndarray:
+def _mean_cost(
+    pieces: Sequence[Piece], cost: Callable[[Block, int], tuple[float, int]]
+) -> np.ndarray:
     """Mean seconds and bytes for a dataset, after one that pays for imports and compiling."""
     rng = np.random.default_rng(0)
     lengths = np.array([len(piece) for piece in pieces])
     costs: list[tuple[float, int]] = []
     for number in rng.choice(len(pieces), _MOST_SAMPLES + 1, p=lengths / lengths.sum()):
         piece = pieces[number]
-        costs.append(_cost(plan, piece, int(rng.choice(piece.offsets)), compute))
+        costs.append(cost(piece.block, int(rng.choice(piece.offsets))))
         if sum(seconds for seconds, _ in costs[1:]) > _SAMPLING_SECONDS:
             break
     return np.mean(costs[1:], axis=0)
 
 
-def _cost(plan: RunPlan, piece: Piece, offset: int, compute: Compute) -> tuple[float, int]:
-    block = piece.block
-    address = plan.address(block, offset)
-    starts = block.starts(block.record())[:, offset]
+def _cost(
+    store: Store, compute: Compute, faults: dict[str, Any], block: Block, offset: int
+) -> tuple[float, int]:
+    """The seconds and bytes of one dataset. The causes of its faults go into `faults`."""
+    address, (requests,) = store.address(block, offset), block.requests(np.array([offset]))
     item_bytes = {v.name: np.dtype(v.dtype).itemsize for v in block.lane.variables}
     began, nbytes = time.perf_counter(), 0
-    for start in set(starts.tolist()) - {DONE}:
-        units = [slot.unit for slot in compress(block.lane.slots, starts == start)]
-        for cell in compute(address, units, range(start, block.lane.repeats)):
+    for units, repeats, _ in requests:
+        for unit, cell in zip(units, compute(address, units, repeats), strict=True):
             nbytes += 1 + sum(np.size(v) * item_bytes[name] for name, v in cell.values.items())
+            if cell.status in FAULTS:
+                faults[unit.name] = cell.cause
     return time.perf_counter() - began, nbytes

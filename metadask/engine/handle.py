@@ -5,19 +5,13 @@ import threading
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any
 
 import xarray as xr
 from tqdm import TqdmWarning
 
 from metadask.common.errors import MetadaskError, warn
-from metadask.engine.plan import RunPlan
-from metadask.store.activity import Progress, revoke_token
-from metadask.store.layout import FAULTS, Status
-from metadask.store.location import explaining_faults
-from metadask.store.results import open_location
-from metadask.store.status_counts import count_statuses, summarise_failures
+from metadask.store import FAULTS, Progress, RunToken, Status, Store, summarise_failures
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", TqdmWarning)  # A notebook without widgets gets a text bar.
@@ -37,10 +31,16 @@ class Run:
     """
 
     def __init__(
-        self, plan: RunPlan, token: str, total: int, work: Work, held: ExitStack, show: bool | None
+        self,
+        store: Store,
+        token: RunToken | None,
+        total: int,
+        work: Work,
+        held: ExitStack,
+        show: bool | None,
     ) -> None:
         self.progress = Progress(0, total)
-        self._plan, self._token = plan, token
+        self._store, self._token = store, token
         self._error: BaseException | None = None
         self._cancelled = self._summarised = False
         self._ended = threading.Event()
@@ -50,7 +50,7 @@ class Run:
     def __repr__(self) -> str:
         state = "failed" if self._error else "cancelled" if self._cancelled else "finished"
         cells = f"{self.progress.done:,} of {self.progress.total:,} cells"
-        return f"<Run on {self._plan.location}: {state if self.done() else 'running'}, {cells}>"
+        return f"<Run on {self._store}: {state if self.done() else 'running'}, {cells}>"
 
     def done(self) -> bool:
         """Whether the run has finished, failed or been cancelled."""
@@ -64,12 +64,13 @@ class Run:
         """Stop within seconds. Finished cells are saved and the rest stay pending."""
         if not self.done():
             self._cancelled = True
-            revoke_token(self._plan.location, self._token)
+            if self._token:
+                self._token.revoke()
             self.wait()
 
     def partial(self) -> xr.Dataset:
         """The results so far, at once. Cells still to come are pending."""
-        return open_location(self._plan.location)
+        return self._store.results()
 
     def result(self, timeout: float | None = None) -> xr.Dataset:
         """Wait for the results, and raise the run's error or summarise its failed cells."""
@@ -78,13 +79,13 @@ class Run:
         if self._error is not None:
             raise self._error
         if not self._summarised:
-            _summarise(self._plan, cancelled=self._cancelled)
+            _summarise(self._store, cancelled=self._cancelled)
             self._summarised = True
         return self.partial()
 
     def _work(self, work: Work, held: ExitStack) -> None:
         try:
-            with explaining_faults(self._plan.location), held:
+            with held:
                 self._show(work(self._show))
         except BaseException as error:
             self._error = error
@@ -96,8 +97,8 @@ class Run:
         left = progress.seconds_left
         speed = f"{progress.rate:,.{0 if progress.rate >= 100 else 2}f} cells/s"
         outlook = "" if left is None else f"{tqdm.format_interval(left)} left, {speed}, "
-        crew = f"workers: {progress.workers}" if progress.workers else "waiting for workers"
-        self._bar.set_postfix_str(outlook + crew, refresh=False)
+        workers = f"workers: {progress.workers}" if progress.workers else "waiting for workers"
+        self._bar.set_postfix_str(outlook + workers, refresh=False)
         self._bar.update(progress.done - self._bar.n)
 
 
@@ -112,11 +113,11 @@ def _progress_bar(total: int, show: bool | None) -> Any:
     )
 
 
-def _summarise(plan: RunPlan, *, cancelled: bool) -> None:
-    census = count_statuses(plan.location, plan.manifest, plan.layout)
-    failures = census.failures(plan.manifest)
-    main, every = census.total(next(iter(plan.layout.status_names))), census.total()
-    causes, advice = summarise_failures(failures, plan.manifest.definition), ""
+def _summarise(store: Store, *, cancelled: bool) -> None:
+    counts = store.count_statuses()
+    failures = counts.failures()
+    main, every = counts.total(next(iter(store.layout.status_names))), counts.total()
+    causes, advice = summarise_failures(failures, store.manifest.definition), ""
     if every[list(FAULTS)].any():
         advice = "\nraise_errors=True shows the first error in full; retry=True tries them again."
     if main.any() and not main[: Status.FAILED].any():
@@ -128,19 +129,18 @@ def _summarise(plan: RunPlan, *, cancelled: bool) -> None:
             f"{every[Status.PENDING]:,} cells are still pending, because the run was stopped or "
             "their workers kept being lost. Run the study again to compute them."
         )
-    if plan.layout.repeats < plan.manifest.repeats:
-        _warn_of_missing_repeats(plan)
-    _warn_of_unasked_draws(plan, every[Status.PENDING])
+    if store.layout.repeats < store.manifest.repeats:
+        _warn_of_missing_repeats(store)
+    _warn_of_unasked_draws(store, every[Status.PENDING])
 
 
-def _warn_of_unasked_draws(plan: RunPlan, n_asked: int) -> None:
+def _warn_of_unasked_draws(store: Store, n_asked: int) -> None:
     """With a fixed `n_datasets`, a new table takes draws from the others, which stay stored."""
-    stored = plan.manifest.draws
-    draws = {series: stored[series] for series in plan.layout.draws}
-    if draws == dict(plan.layout.draws):
+    stored = store.manifest.draws
+    draws = {series: stored[series] for series in store.layout.draws}
+    if draws == dict(store.layout.draws):
         return
-    census = count_statuses(plan.location, plan.manifest, replace(plan.layout, draws=draws))
-    if pending := census.total()[Status.PENDING] - n_asked:
+    if pending := store.count_statuses(draws=draws).total()[Status.PENDING] - n_asked:
         option = "n_datasets" if list(draws) == [""] else "draws_per_table"
         warn(
             f"The store holds more datasets than this study asks for, and {pending:,} of their "
@@ -148,10 +148,10 @@ def _warn_of_unasked_draws(plan: RunPlan, n_asked: int) -> None:
         )
 
 
-def _warn_of_missing_repeats(plan: RunPlan) -> None:
-    with_all = replace(plan.layout, repeats=plan.manifest.repeats)
-    if pending := count_statuses(plan.location, plan.manifest, with_all).total()[Status.PENDING]:
+def _warn_of_missing_repeats(store: Store) -> None:
+    repeats = store.manifest.repeats
+    if pending := store.count_statuses(repeats=repeats).total()[Status.PENDING]:
         warn(
-            f"The store has {with_all.repeats} repeats and this study {plan.layout.repeats}, so "
-            f"{pending:,} of its cells count as pending. Run it with repeats={with_all.repeats}."
+            f"The store has {repeats} repeats and this study {store.layout.repeats}, so "
+            f"{pending:,} of its cells count as pending. Run it with repeats={repeats}."
         )

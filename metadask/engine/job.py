@@ -2,22 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from metadask.store.layout import Cell, Layout, Unit
+from metadask.store import Address, Cell, Layout, Unit
 
 AssetReader = Callable[[str], bytes]
 """Reads an asset from the store by its content hash. It can be pickled."""
-
-
-class Address(NamedTuple):
-    """One dataset at one size."""
-
-    series: str
-    draw: int
-    n_train: int
 
 
 class Job(ABC):

@@ -1,93 +1,71 @@
-"""The missing work, and how it is cut into tasks."""
+"""From a job and the user's options to a store that is ready, and the tasks that fill it."""
 
 import math
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from numbers import Real
+from typing import Any, TypedDict
 from uuid import uuid4
 
 import dask
 import numpy as np
 from dask.delayed import Delayed
+from distributed import Client
 
-from metadask.engine.job import Address
-from metadask.engine.sandbox import Rules
+from metadask.common.checks import one_of, whole_number
+from metadask.common.errors import MetadaskError
+from metadask.common.names import unknown_name
+from metadask.engine.code_check import refuse_edited_code
+from metadask.engine.computing import PackedJob, pack
+from metadask.engine.job import Job
+from metadask.engine.sandbox import CAN_ISOLATE
 from metadask.engine.task import Task, run_task
-from metadask.store.lanes import Block, blocks_of
-from metadask.store.layout import Layout
-from metadask.store.location import Location
-from metadask.store.manifest import Manifest
-from metadask.store.records import DONE
+from metadask.store import FAULTS, Piece, Status, Store, StorePath
 
+_LARGEST_BLOCK = 32_768
+_LONGEST_TIME_LIMIT = 1e8
 _LEAST_DELAYED_TASKS = 16
 _LEAST_DELAYED_USER_TASKS = 64
 
 
-@dataclass(frozen=True)
-class Piece:
-    """Datasets of one block, with the number of cells that each lacks."""
+class Options(TypedDict, total=False):
+    """The keywords that `run`, `start` and `to_delayed` share. `BaseStudy.run` describes them."""
 
-    block: Block
-    offsets: np.ndarray
-    cells: np.ndarray
-    lost_workers: int = 0
-
-    def __len__(self) -> int:
-        return len(self.offsets)
-
-    def __getitem__(self, part: slice) -> Self:
-        return replace(self, offsets=self.offsets[part], cells=self.cells[part])
-
-    @property
-    def kind(self) -> tuple[str, int]:
-        """Pieces of one kind cost about the same for each dataset."""
-        return self.block.lane.name, self.block.size_position
+    block_size: int | None
+    time_limit: float | None
+    raise_errors: bool
+    retry: bool | str | Collection[str]
+    check_code: bool
+    storage_options: Mapping[str, Any] | None
 
 
 @dataclass(frozen=True, repr=False)
 class RunPlan:
-    """A study and the store that has been made ready for it.
+    """A job and the store that is ready for it. `most_per_task` bounds the datasets in a task."""
 
-    `most_per_task` bounds the datasets in a task.
-    """
-
-    location: Location
-    manifest: Manifest
-    layout: Layout
-    packed: bytes
-    rules: Rules
+    store: Store
+    job: PackedJob
     most_per_task: int
 
-    def missing(self) -> list[Piece]:
-        return find_missing(self.location, self.manifest, self.layout)
-
-    def address(self, block: Block, offset: int) -> Address:
-        names, series, draws = self.manifest.datasets
-        position, n_train = block.first + offset, self.manifest.sizes[block.size_position]
-        return Address(names[series[position]], int(draws[position]), n_train)
-
     def delayed(self, piece: Piece, **settings: Any) -> Delayed:
-        block, datasets = piece.block, self.manifest.datasets
-        positions = block.first + piece.offsets.astype(np.int64)
-        task = Task(
-            packed=self.packed,
-            rules=self.rules,
-            block=block,
-            n_train=self.manifest.sizes[block.size_position],
-            offsets=piece.offsets.astype(np.int64),
-            series=datasets.names[datasets.series[positions]].tolist(),
-            draws=datasets.draws[positions],
-            isolate=piece.lost_workers > 0 or self.layout.shares_user_code,
-            **settings,
-        )
+        lane, offsets = piece.block.lane, piece.offsets.astype(np.int64)
+        has_user_code = self.store.layout.shares_user_code or any(s.unit.lane for s in lane.slots)
+        isolate = has_user_code or piece.failed_attempts > 0 or self.job.time_limit is not None
+        series, draws, n_train = self.store.addresses(piece.block, offsets)
+        task = Task(self.job, piece.block, offsets, series, draws, n_train, isolate, **settings)
+        # The dashboard groups tasks by the part of their key before the first hyphen.
+        name = lane.slots[0].unit.name if lane.name and len(lane.slots) == 1 else lane.name
+        label = re.sub(r"\W+", "_", f"metadask {name or 'built_in'} n{n_train}")
         # A key that is still alive on the scheduler would return another task's result.
-        key = f"{_label(task)}-{uuid4().hex}"
+        key = f"{label}-{uuid4().hex}"
         return dask.delayed(partial(run_task, task), name=f"call-{key}")(dask_key_name=key)
 
     def all_delayed(self) -> list[Delayed]:
         """Without knowing the costs or the workers: enough tasks to share, and few to schedule."""
-        pieces = self.missing()
+        pieces = self.store.missing()
         datasets = sum(map(len, pieces))
         tasks = []
         for piece in pieces:
@@ -97,20 +75,43 @@ class RunPlan:
         return tasks
 
 
-def find_missing(location: Location, manifest: Manifest, layout: Layout) -> list[Piece]:
-    asked = manifest.datasets.among(layout.draws)
-    pieces = []
-    for block in blocks_of(location, manifest, layout):
-        wanted = asked[block.span]
-        if wanted.any():
-            cells = (block.starts(block.record()) != DONE).sum(axis=0)[: len(wanted)] * wanted
-            offsets = np.flatnonzero(cells)
-            pieces.append(Piece(block, offsets.astype(np.uint16), cells[offsets].astype(np.uint16)))
-    return [piece for piece in pieces if len(piece)]
+def prepare(
+    job: Job, path: StorePath, options: Options, client: Client | None, held: ExitStack
+) -> RunPlan:
+    """Grow the store for a job, leaving its writer's lock in `held`. A refusal changes nothing."""
+    for name in options.keys() - Options.__annotations__.keys():
+        raise unknown_name("option", name, [*Options.__annotations__, "workers", "progress"])
+    time_limit = checked_time_limit(options.get("time_limit"))
+    raise_errors, retried = options.get("raise_errors", False), _retried(options.get("retry"))
+    if raise_errors:
+        retried.add(Status.FAILED)  # Only its text is stored, so an error must happen again.
+    if (block_size := options.get("block_size")) is not None:
+        block_size = whole_number("block_size", block_size, least=1, most=_LARGEST_BLOCK)
+
+    store = Store.planned(path, job.layout(), options.get("storage_options"), block_size)
+    packed = PackedJob(pack(job.for_workers(store.asset_reader())), time_limit, raise_errors)
+    held.enter_context(store.writing())
+    check = partial(refuse_edited_code, packed, client) if options.get("check_code", True) else None
+    store = store.grow(job.origins, job.assets(), check)
+    if retried:
+        store.reopen(retried)
+    return RunPlan(store, packed, block_size or store.manifest.block_size)
 
 
-def _label(task: Task) -> str:
-    """The dashboard groups tasks by the part of their key before the first hyphen."""
-    lane = task.block.lane
-    name = lane.slots[0].unit.name if lane.name and len(lane.slots) == 1 else lane.name
-    return re.sub(r"\W+", "_", f"metadask {name or 'built_in'} n{task.n_train}")
+def checked_time_limit(seconds: Any) -> float | None:
+    if seconds is None or seconds == math.inf:
+        return None
+    is_number = isinstance(seconds, Real) and not isinstance(seconds, bool)
+    if not is_number or not 0 < seconds <= _LONGEST_TIME_LIMIT:
+        raise MetadaskError(f"time_limit must be a positive number of seconds, not {seconds!r}.")
+    if not CAN_ISOLATE:
+        raise MetadaskError("time_limit needs Linux or macOS.")
+    return float(seconds)
+
+
+def _retried(retry: Any) -> set[Status]:
+    if not isinstance(retry, Collection):
+        return set(FAULTS if retry else ())
+    faults = {status.name.lower(): status for status in FAULTS}
+    names = [retry] if isinstance(retry, str) else retry
+    return {faults[one_of("status to retry", name, faults)] for name in names}

@@ -10,7 +10,6 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from functools import partial
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -23,10 +22,9 @@ from distributed import get_worker
 from distributed.system import MEMORY_LIMIT
 
 from metadask.common.errors import MetadaskError
-from metadask.engine.computing import Compute, describe
-from metadask.engine.edits import last_edit
-from metadask.engine.job import Address
-from metadask.store.layout import Cell, Status, Unit
+from metadask.common.threads import one_thread
+from metadask.engine.computing import Compute, PackedJob, compute_here, describe, unpack
+from metadask.store import Address, Cell, Status, Unit
 
 CAN_ISOLATE = hasattr(os, "fork")
 
@@ -38,22 +36,6 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM
 
 class Stopped(Exception):
     """A cell was cut short through no fault of its own, and stays pending."""
-
-
-@dataclass(frozen=True)
-class Rules:
-    """How cells are computed.
-
-    Attributes
-    ----------
-    time_limit : the seconds that one may take
-    raise_errors : whether a fault ends the run
-    edited : when the user's modules last changed, as the client saw them
-    """
-
-    time_limit: float | None = None
-    raise_errors: bool = False
-    edited: float = field(default_factory=last_edit)
 
 
 class _Sandbox:
@@ -78,25 +60,22 @@ class _Sandbox:
 
     def compute(
         self,
-        packed: bytes,
-        rules: Rules,
+        job: PackedJob,
         should_stop: Callable[[], bool],
         address: Address,
         units: Sequence[Unit],
         repeats: range,
     ) -> list[Cell]:
-        self._start_runner(packed)
-        reply = self._ask(
-            (rules.time_limit, rules.raise_errors, address, units, repeats), should_stop
-        )
+        self._start_runner(job.content)
+        reply = self._ask((job.time_limit, job.raise_errors, address, units, repeats), should_stop)
         if isinstance(reply, Exception):
             raise reply
         if not isinstance(reply, Cell):
             return reply
         if len(units) > 1:  # Find out whose fault it was.
-            alone = partial(self.compute, packed, rules, should_stop, address)
+            alone = partial(self.compute, job, should_stop, address)
             return [alone([unit], repeats)[0] for unit in units]
-        if rules.raise_errors:
+        if job.raise_errors:
             raise MetadaskError(f"{describe(units[0], address)}: {reply.cause}")
         return [reply]
 
@@ -171,12 +150,18 @@ _idle: list[_Sandbox] = []
 
 
 @contextmanager
-def sandboxed(
-    packed: bytes, rules: Rules, should_stop: Callable[[], bool] = lambda: False
+def computer(
+    job: PackedJob, *, isolate: bool, should_stop: Callable[[], bool] = lambda: False
 ) -> Iterator[Compute]:
-    sandbox = _take_idle(rules.edited) or _Sandbox(rules.edited)
+    """A way to compute the job's cells: in a sandbox if `isolate`, and else in this process."""
+    if not (isolate and CAN_ISOLATE):
+        compute = partial(compute_here, unpack(job.content), job.raise_errors)
+        with one_thread():
+            yield compute
+        return
+    sandbox = _take_idle(job.edited) or _Sandbox(job.edited)
     try:
-        yield partial(sandbox.compute, packed, rules, should_stop)
+        yield partial(sandbox.compute, job, should_stop)
     except BaseException:
         sandbox.close()  # It may be in the middle of a message.
         raise

@@ -16,19 +16,14 @@ from distributed import Client
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.engine.cluster import check_choice, check_workers, current_client, open_client
-from metadask.engine.computing import pack
+from metadask.engine.computing import PackedJob, pack
 from metadask.engine.detached import hand_over, refuse_second_run, watch
-from metadask.engine.driver import Driver, count_cells
+from metadask.engine.driver import Driver
 from metadask.engine.estimate import Estimate, estimate
 from metadask.engine.handle import Run, Work
 from metadask.engine.job import Job
-from metadask.engine.plan import RunPlan
-from metadask.engine.preparation import Options, checked_time_limit, prepare
-from metadask.engine.sandbox import Rules
-from metadask.store.activity import Progress, handed_over, issue_token
-from metadask.store.location import Location, StorePath, explaining_faults
-from metadask.store.reconcile import reconcile
-from metadask.store.redefinition import manifest_for
+from metadask.engine.plan import Options, checked_time_limit, prepare
+from metadask.store import Progress, RunToken, Store, StorePath
 
 
 class BaseStudy(ABC):
@@ -114,30 +109,29 @@ class BaseStudy(ABC):
             With `progress`, `done`, `wait`, `cancel`, `partial` and `result`.
         """
         check_choice(client, workers)
-        location = Location.of(store, options.get("storage_options"))
-        with explaining_faults(location), ExitStack() as held:
+        with ExitStack() as held:
             connected = _existing_client(client, workers, held)
             if detach and connected is None:
                 raise MetadaskError(
                     "Detaching needs a client of a cluster that will stay up (--scheduler)."
                 )
-            refuse_second_run(location, connected)
+            refuse_second_run(RunToken.last(store, options.get("storage_options")), connected)
             lock = held.enter_context(ExitStack())
-            plan = prepare(self._job(), location, options, connected, lock)
-            pieces = plan.missing()
-            total = count_cells(pieces)
+            plan = prepare(self._job(), store, options, connected, lock)
+            pieces = plan.store.missing()
+            total = sum(piece.n_cells for piece in pieces)
             if not pieces:
-                return Run(plan, "", 0, lambda report: Progress(0, 0), held, show=False)
+                return Run(plan.store, None, 0, lambda report: Progress(0, 0), held, show=False)
             connected = connected or held.enter_context(open_client(None, workers))
-            if handed_over(location):
+            if plan.store.last_run().is_detached():
                 warn("This run takes over from a detached study that has not finished.")
-            token = issue_token(location)
-            check_workers(connected, location, token)
+            token = plan.store.begin_run()
+            check_workers(connected, token)
             work: Work = Driver(plan, pieces, connected, token).run
             if detach:
-                work = partial(watch, plan, hand_over(plan, connected, token), token, total)
+                work = partial(watch, hand_over(plan, connected, token), token, total)
                 lock.close()
-            return Run(plan, token, total, work, held, progress)
+            return Run(plan.store, token, total, work, held, progress)
 
     def to_delayed(self, store: StorePath, **options: Unpack[Options]) -> list[Delayed]:
         """Make the store ready, and return the missing work for any Dask scheduler.
@@ -150,9 +144,8 @@ class BaseStudy(ABC):
             Independent tasks that each save their own cells. Empty if nothing is missing.
         """
         check_choice(None, None)
-        location = Location.of(store, options.get("storage_options"))
-        with explaining_faults(location), ExitStack() as held:
-            return prepare(self._job(), location, options, current_client(), held).all_delayed()
+        with ExitStack() as held:
+            return prepare(self._job(), store, options, current_client(), held).all_delayed()
 
     def dry_run(
         self,
@@ -182,13 +175,11 @@ class BaseStudy(ABC):
             client = current_client()
             workers = (client and sum(client.nthreads().values())) or CPU_COUNT
         workers = whole_number("workers", workers, least=1)
-        job, rules = self._job(), Rules(checked_time_limit(time_limit))
-        layout = job.layout()
+        job, time_limit = self._job(), checked_time_limit(time_limit)
         with TemporaryDirectory() as nowhere:
-            location = Location.of(nowhere if store is None else store, storage_options)
-            manifest = reconcile(manifest_for(location, layout), layout)
-            plan = RunPlan(location, manifest, layout, pack(job), rules, manifest.block_size)
-            return estimate(plan, workers)
+            path = nowhere if store is None else store
+            planned = Store.planned(path, job.layout(), storage_options)
+            return estimate(planned, PackedJob(pack(job), time_limit), workers)
 
 
 def _existing_client(client: Any, workers: int | None, held: ExitStack) -> Client | None:

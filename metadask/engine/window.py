@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
@@ -106,7 +107,7 @@ def map_unordered(
             window.tick()
             while waiting and window.room > 0:
                 item = waiting.popleft()
-                window.add(client.submit(function, item, pure=False), item)
+                window.add(client.submit(partial(function, item), pure=False), item)
             for item, result in window.results():
                 if isinstance(result, KilledWorker):
                     raise result

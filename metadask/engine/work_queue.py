@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 from itertools import count
 
-from metadask.engine.plan import Piece
+from metadask.store import Piece
 
 _TASK_SECONDS = 5.0
 _SHORTEST_TASK_SECONDS = 0.5

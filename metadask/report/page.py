@@ -13,7 +13,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from metadask.common.errors import MetadaskError
-from metadask.engine.cluster import beside_studies
+from metadask.engine import beside_studies
 from metadask.report.kinds import summarise, whole_results
 from metadask.report.markup import render
 from metadask.report.plots.canvas import offscreen

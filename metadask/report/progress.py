@@ -3,8 +3,7 @@
 import pandas as pd
 import xarray as xr
 
-from metadask.store import Status
-from metadask.store.layout import FAULTS
+from metadask.store import FAULTS, Status
 
 _AXES = ("classifier", "transform", "feature")
 _OVER = ["n_train", "dataset"]

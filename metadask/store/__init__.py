@@ -1,17 +1,33 @@
-"""The zarr store: its layout, growth, locks, completion records and repair."""
+"""The zarr store. Other packages use `Store` and the names below, never the modules behind them."""
 
-from metadask.store.layout import FAULTS, Cell, Layout, Status, Unit, Variable
-from metadask.store.results import open_results
-from metadask.store.status_counts import read_failures, read_status, size_names, summarise_failures
+from metadask.store.activity import Progress, RunToken
+from metadask.store.blocks import Block, Piece
+from metadask.store.cells import Batch
+from metadask.store.layout import FAULTS, Address, Cell, Layout, Status, Unit, Variable
+from metadask.store.location import StorePath
+from metadask.store.reading import open_results, read_failures, read_status
+from metadask.store.reconcile import is_changed
+from metadask.store.status_counts import size_names, summarise_failures
+from metadask.store.store import Store, StoredCell
 from metadask.store.verification import verify
 
 __all__ = [
     "FAULTS",
+    "Address",
+    "Batch",
+    "Block",
     "Cell",
     "Layout",
+    "Piece",
+    "Progress",
+    "RunToken",
     "Status",
+    "Store",
+    "StorePath",
+    "StoredCell",
     "Unit",
     "Variable",
+    "is_changed",
     "open_results",
     "read_failures",
     "read_status",

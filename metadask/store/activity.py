@@ -2,11 +2,14 @@
 
 import json
 import time
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from typing import Any, Self
 from uuid import uuid4
 
 from metadask.common.credentials import without_secrets
-from metadask.store.location import LEDGER, Location
+from metadask.store.location import LEDGER, Location, StorePath
+from metadask.store.locks import StoreBusyError, writer_lock
 
 _TOKEN = f"{LEDGER}/token"
 _PROGRESS = f"{LEDGER}/progress.json"
@@ -42,62 +45,80 @@ class Progress:
         return (self.total - self.done) / self.rate if self.rate else None
 
 
-def issue_token(location: Location) -> str:
-    """Begin a run. Tasks of any earlier one save what they have and stop."""
-    token = uuid4().hex
-    location.delete(_ERROR)
-    location.write(_TOKEN, token.encode())
-    return token
+@dataclass(frozen=True)
+class RunToken:
+    """Names one run. Any process can end the run by revoking it, and its tasks then stop."""
 
+    location: Location
+    value: str
 
-def current_token(location: Location) -> str:
-    """Of the last run, unless it has ended in good order."""
-    return (location.read(_TOKEN) or b"").decode(errors="replace")
+    @classmethod
+    def issue(cls, location: Location) -> Self:
+        token = cls(location, uuid4().hex)
+        location.delete(_ERROR)
+        location.write(_TOKEN, token.value.encode())
+        return token
 
+    @classmethod
+    def read(cls, location: Location) -> Self:
+        """The last run's, which is empty if that has ended in good order."""
+        return cls(location, (location.read(_TOKEN) or b"").decode(errors="replace"))
 
-def is_current(location: Location, token: str) -> bool:
-    return current_token(location) == token
+    @classmethod
+    def last(cls, path: StorePath, storage_options: Mapping[str, Any] | None) -> Self:
+        """Like `read`, at a path that need not hold a store yet."""
+        return cls.read(Location.of(path, storage_options))
 
+    def is_current(self) -> bool:
+        return self.read(self.location).value == self.value
 
-def note_hand_over(location: Location, token: str) -> None:
-    """A detached run holds no lock until a worker starts its driver."""
-    location.write(_HANDED_OVER, token.encode())
+    def revoke(self) -> None:
+        """This only deletes, so it works on a full disk."""
+        if self.is_current():
+            self.location.delete(_TOKEN)
 
+    def detach(self) -> None:
+        """A detached run holds no lock until a worker starts its driver."""
+        self.location.write(_HANDED_OVER, self.value.encode())
 
-def handed_over(location: Location) -> str | None:
-    """The token of a detached run that has not ended, though its cluster may have."""
-    token = current_token(location)
-    return token if token and location.read(_HANDED_OVER) == token.encode() else None
+    def is_detached(self) -> bool:
+        """Whether the run was handed to a cluster, which may have ended since."""
+        return bool(self.value) and self.location.read(_HANDED_OVER) == self.value.encode()
 
+    def publish_progress(self, progress: Progress) -> None:
+        content = {"token": self.value, "time": time.time(), "progress": asdict(progress)}
+        self.location.write(_PROGRESS, json.dumps(content).encode())
 
-def revoke_token(location: Location, token: str) -> None:
-    """End a run. This only deletes, so it works on a full disk."""
-    if is_current(location, token):
-        location.delete(_TOKEN)
+    def progress(self) -> Progress | None:
+        """None unless the run has published it lately."""
+        try:
+            content = json.loads(self.location.read(_PROGRESS) or "")
+        except ValueError:
+            return None
+        if content["token"] != self.value or time.time() - content["time"] > _SILENT_SECONDS:
+            return None
+        return Progress(**content["progress"])
 
+    def publish_error(self, error: BaseException) -> None:
+        """For a run that has no client left to raise it in."""
+        text = without_secrets(f"{type(error).__name__}: {error}")
+        self.location.write(_ERROR, text.encode(errors="replace"))
 
-def publish_progress(location: Location, token: str, progress: Progress) -> None:
-    content = {"token": token, "time": time.time(), "progress": asdict(progress)}
-    location.write(_PROGRESS, json.dumps(content).encode())
+    def error(self) -> str | None:
+        return (self.location.read(_ERROR) or b"").decode(errors="replace") or None
 
-
-def publish_error(location: Location, error: BaseException) -> None:
-    """For a run that has no client left to raise it in."""
-    text = without_secrets(f"{type(error).__name__}: {error}")
-    location.write(_ERROR, text.encode(errors="replace"))
-
-
-def last_error(location: Location) -> str | None:
-    return (location.read(_ERROR) or b"").decode(errors="replace") or None
-
-
-def live_progress(location: Location) -> Progress | None:
-    """The progress of the run now writing, if there is one and it has spoken lately."""
-    try:
-        content = json.loads(location.read(_PROGRESS) or "")
-    except ValueError:
+    def access_problem(self) -> str | None:
+        """Why a worker cannot save into this run's store. Its client must hold the lock."""
+        store = self.location
+        try:
+            if not self.is_current():
+                return f"cannot see the store {store}: it must be on a shared filesystem or on S3"
+            if store.is_local:
+                with writer_lock(store, patience=0):
+                    advice = "mount it with shared file locks"
+                    return f"does not see the client's lock on {store}: {advice}"
+        except StoreBusyError:
+            pass
+        except (OSError, ImportError) as error:
+            return f"cannot use the store {store}: {error}"
         return None
-    silent = time.time() - content["time"] > _SILENT_SECONDS
-    if silent or not is_current(location, content["token"]):
-        return None
-    return Progress(**content["progress"])

@@ -1,5 +1,6 @@
-"""Saving computed cells into a block, and reading one back."""
+"""Saving computed cells into a block."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -8,9 +9,13 @@ import numpy as np
 import zarr
 
 from metadask.common.errors import MetadaskError
-from metadask.store.lanes import Block, Slot
+from metadask.store.blocks import Block, Request, Slot
 from metadask.store.layout import FAULTS, Cell, Variable
 from metadask.store.records import Record
+
+_LEAST_SAVE_SECONDS = 2.0
+_WORK_PER_SAVE = 30
+_MOST_UNSAVED_BYTES = 64 * 2**20
 
 
 class _Rectangle(NamedTuple):
@@ -26,17 +31,27 @@ class Batch:
     """Cells on their way into one block. Saving one that is already there changes nothing."""
 
     def __init__(self, block: Block) -> None:
-        self.nbytes = 0
-        self._block = block
+        block.lane.stored_repeats()  # Before any work is done for a store that is out of sight.
+        self._block, self._nbytes = block, 0
+        self._due = time.monotonic() + _LEAST_SAVE_SECONDS
         self._cells: dict[tuple[int, int], dict[int, Cell]] = defaultdict(dict)
         lane = block.lane
         self._bulky = [v.name for v in lane.variables if lane.ragged_dims.intersection(v.dims)]
 
-    def add(self, slot_number: int, offset: int, start: int, cell: Cell) -> None:
-        """`cell` holds the repeats from `start` on, and its cause is text."""
-        self._cells[slot_number, start][offset] = cell
-        for name in self._bulky:
-            self.nbytes += getattr(cell.values.get(name), "nbytes", 0)
+    def add(self, offset: int, request: Request, cells: Sequence[Cell]) -> None:
+        """The cells hold just the request's repeats, and their causes are text."""
+        for number, cell in zip(request.slots, cells, strict=True):
+            self._cells[number, request.repeats.start][offset] = cell
+            for name in self._bulky:
+                self._nbytes += getattr(cell.values.get(name), "nbytes", 0)
+
+    def save_if_due(self) -> None:
+        """Save as often as can be while saving stays a small part of the time."""
+        began = time.monotonic()
+        if began >= self._due or self._nbytes > _MOST_UNSAVED_BYTES:
+            self.save()
+            now = time.monotonic()
+            self._due = now + max(_LEAST_SAVE_SECONDS, _WORK_PER_SAVE * min(now - began, 1))
 
     def save(self) -> None:
         if not self._cells:
@@ -46,7 +61,7 @@ class Batch:
                 self._clear(record, rectangle)
                 self._mark(record, rectangle, self._write(rectangle))
         self._cells.clear()
-        self.nbytes = 0
+        self._nbytes = 0
 
     def _rectangles(self, record: Record) -> Iterator[_Rectangle]:
         found: dict[tuple[str | None, int, bytes], _Rectangle] = {}
@@ -136,16 +151,6 @@ class Batch:
             marks["repeats"] = slot.needs(self._block.lane.repeats)
             marks["filled"] += counts
             record.of(slot.unit.key)[rectangle.offsets] = marks
-
-
-def read_cell(block: Block, slot: Slot, offset: int) -> dict[str, np.ndarray]:
-    """One cell's values by variable, padding included."""
-    values = {}
-    for variable in block.lane.variables_of(slot.unit.axis):
-        index = (block.size_position, block.first + offset, slot.position)
-        array = block.lane.location.array(variable.name, read_only=True)
-        values[variable.name] = np.asarray(array[index if variable.axis else index[:2]])
-    return values
 
 
 def count_filled(values: np.ndarray, variable: Variable, *, keep: int) -> np.ndarray:

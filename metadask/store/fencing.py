@@ -6,6 +6,7 @@ passed to another task, and would undo what that task has saved.
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from zarr.storage import FsspecStore, WrapperStore
@@ -15,47 +16,54 @@ from metadask.common.errors import MetadaskError
 _LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
 
 
-def if_still(version: str | None) -> dict[str, str]:
-    """Arguments that make a write depend on an object's ETag, or with None on its absence."""
-    return {"IfNoneMatch": "*"} if version is None else {"IfMatch": version}
-
-
-def is_lost_race(error: OSError) -> bool:
-    return getattr(error.__cause__, "response", {}).get("Error", {}).get("Code") in _LOST_RACE
-
-
-class Fence:
-    """One object, in the version that it has now."""
+class S3Object:
+    """One object, whose version is its ETag, or None while it does not exist."""
 
     def __init__(self, filesystem: Any, path: str) -> None:
-        self._filesystem, self._path = filesystem, path
         bucket, key, _ = filesystem.split_path(path)
-        self._object = {"Bucket": bucket, "Key": key}
-        self.version: str | None = None
+        self.call = partial(filesystem.call_s3, Bucket=bucket, Key=key)
+        self.path, self._filesystem = path, filesystem
+
+    def head(self) -> dict[str, Any]:
         with suppress(FileNotFoundError):
-            self.version = filesystem.call_s3("head_object", **self._object)["ETag"]
+            return self.call("head_object")
+        return {}
+
+    def call_if(self, version: str | None, method: str, **arguments: Any) -> dict[str, Any] | None:
+        """The reply, or None if the object is no longer in that version."""
+        condition = {"IfNoneMatch": "*"} if version is None else {"IfMatch": version}
+        try:
+            return self.call(method, **arguments, **condition)
+        except OSError as error:
+            code = getattr(error.__cause__, "response", {}).get("Error", {}).get("Code")
+            if code not in _LOST_RACE:
+                raise
+        return None
+
+
+class Fence(S3Object):
+    """An object in the version that it has now."""
+
+    def __init__(self, filesystem: Any, path: str) -> None:
+        super().__init__(filesystem, path)
+        self.version: str | None = self.head().get("ETag")
 
     def replace(self, content: bytes | None) -> None:
         """None deletes the object."""
-        condition = if_still(self.version)
-        try:
-            if content is not None:
-                self._filesystem.pipe_file(self._path, content, **condition)
-            elif self.version is not None:
-                self._filesystem.call_s3("delete_object", **self._object, **condition)
-        except OSError as error:
-            if not is_lost_race(error):
-                raise
-            # A request that is sent again, after a lost reply, loses to its own first copy.
-            if self._content() != content:
-                raise MetadaskError(
-                    f"{self._path} was changed by a task that had lost touch with S3. Nothing was "
-                    "overwritten: run the study again."
-                ) from error
+        if content is None:
+            reply = self.call_if(self.version, "delete_object") if self.version else {}
+        else:
+            reply = self.call_if(self.version, "put_object", Body=content)
+        # A request that is sent again, after a lost reply, loses to its own first copy.
+        if reply is None and self._content() != content:
+            raise MetadaskError(
+                f"{self.path} was changed by a task that had lost touch with S3. Nothing was "
+                "overwritten: run the study again."
+            )
 
     def _content(self) -> bytes | None:
         with suppress(FileNotFoundError):
-            return self._filesystem.cat_file(self._path)
+            return self._filesystem.cat_file(self.path)
         return None
 
 

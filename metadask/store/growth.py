@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from metadask.store.lanes import blocks_of, has_head, write_head
+from metadask.store.blocks import blocks_of, has_head, write_head
 from metadask.store.location import LEDGER, Location
 from metadask.store.manifest import Manifest
 from metadask.store.reconcile import refuse_long_name

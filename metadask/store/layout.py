@@ -26,6 +26,14 @@ FAULTS = (Status.FAILED, Status.TIMED_OUT, Status.CRASHED)
 """The outcomes that can be retried."""
 
 
+class Address(NamedTuple):
+    """One dataset at one size."""
+
+    series: str
+    draw: int
+    n_train: int
+
+
 class Cell(NamedTuple):
     """One unit's results by variable name. Variables left out keep their fill value.
 

@@ -14,10 +14,9 @@ import dask
 import filelock
 
 from metadask.common.errors import MetadaskError
-from metadask.store.fencing import if_still, is_lost_race
+from metadask.store.fencing import S3Object
 from metadask.store.location import LEDGER, Location
 
-_WRITER_PATIENCE = 1.0
 _BLOCK_PATIENCE = 600.0
 _LEASE_SECONDS = 20.0
 _RENEWALS_PER_LEASE = 5
@@ -31,9 +30,7 @@ class StoreReadOnlyError(MetadaskError):
     """This user may not write there."""
 
 
-def writer_lock(
-    location: Location, patience: float = _WRITER_PATIENCE
-) -> AbstractContextManager[None]:
+def writer_lock(location: Location, patience: float) -> AbstractContextManager[None]:
     """Held by the one process that may grow, run or repair the store."""
     busy = f"Another run is writing to {location}. Wait for it, or stop it with `metadask cancel`."
     return _lock(location, "writer", patience, busy)
@@ -71,17 +68,14 @@ def _new_lock(location: Location, path: str) -> "filelock.BaseFileLock | _Lease"
     return filelock.FileLock(path, thread_local=False)
 
 
-class _Lease:
+class _Lease(S3Object):
     """An object that its holder keeps rewriting, and that others may take once it stands still.
 
     Every write is conditional on the version last seen, so no two clocks are ever compared.
     """
 
     def __init__(self, filesystem: Any, path: str) -> None:
-        bucket, key, _ = filesystem.split_path(path)
-        self._filesystem = filesystem
-        self._path = path
-        self._object = {"Bucket": bucket, "Key": key}
+        super().__init__(filesystem, path)
         self._seconds = float(dask.config.get("metadask.lease-seconds", _LEASE_SECONDS))
         self._version: str | None = None
         self._released = threading.Event()
@@ -95,7 +89,7 @@ class _Lease:
             if current != seen:
                 # Only a holder that has shown itself alive is a reason to give up.
                 if seen and current and time.monotonic() > deadline:
-                    raise filelock.Timeout(self._path)
+                    raise filelock.Timeout(self.path)
                 seen, expiry = current, time.monotonic() + seconds
             time.sleep(poll_interval * random.uniform(2, 10))
         self._renewer.start()
@@ -105,10 +99,10 @@ class _Lease:
         self._renewer.join()
         if self._current()[0] != self._version:
             raise MetadaskError(
-                f"The lease {self._path} ran out while in use. Run `metadask verify` on the store, "
+                f"The lease {self.path} ran out while in use. Run `metadask verify` on the store, "
                 "then the study again."
             )
-        self._filesystem.call_s3("delete_object", **self._object)
+        self.call("delete_object")
 
     def _renew(self) -> None:
         while not self._released.wait(self._seconds / _RENEWALS_PER_LEASE):
@@ -119,22 +113,13 @@ class _Lease:
 
     def _put(self, replaced: str | None) -> bool:
         content = {"Body": uuid4().hex.encode(), "Metadata": {"seconds": str(self._seconds)}}
-        try:
-            reply = self._filesystem.call_s3(
-                "put_object", **content, **self._object, **if_still(replaced)
-            )
-        except OSError as error:
-            if is_lost_race(error):
-                return False
-            raise
-        self._version = reply["ETag"]
-        return True
+        if reply := self.call_if(replaced, "put_object", **content):
+            self._version = reply["ETag"]
+        return bool(reply)
 
     def _current(self) -> tuple[str | None, float]:
         """The lease's version, and for how long its holder took it."""
-        try:
-            head = self._filesystem.call_s3("head_object", **self._object)
-        except FileNotFoundError:
+        if not (head := self.head()):
             return None, 0.0
         metadata = {name.lower(): value for name, value in head["Metadata"].items()}
         return head["ETag"], float(metadata.get("seconds", self._seconds))

@@ -3,14 +3,14 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metadask.common.errors import MetadaskError
-from metadask.store.layout import Unit, Variable
+from metadask.store.layout import Layout, Unit, Variable
 from metadask.store.location import LEDGER, Location
 
 FORMAT = 1
@@ -77,6 +77,12 @@ class Manifest:
     @property
     def draws(self) -> dict[str, int]:
         return {name: count for step in self.steps for name, count in step.items()}
+
+    @property
+    def layout(self) -> Layout:
+        """What all studies so far have asked for together."""
+        names = [each.name for each in fields(Layout) if hasattr(self, each.name)]
+        return Layout(**{name: getattr(self, name) for name in names})
 
     @cached_property
     def n_datasets(self) -> int:

@@ -7,10 +7,14 @@ from importlib.metadata import version
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
+
 from metadask.common.credentials import HIDDEN
 from metadask.common.errors import MetadaskError
-from metadask.store.layout import Layout, Variable
-from metadask.store.manifest import LONGEST_NAME, Manifest
+from metadask.store.blocks import blocks_of
+from metadask.store.layout import FAULTS, Layout, Unit, Variable
+from metadask.store.location import Location
+from metadask.store.manifest import LONGEST_NAME, Manifest, find_manifest
 from metadask.store.schema import chunk_shape
 
 BLOCK_SIZE = 2048
@@ -40,14 +44,27 @@ def is_changed(stored: Any, identity: Any) -> bool:
     return any(_differences("", stored, _as_stored(identity)))
 
 
-def changed_units(stored: Manifest, layout: Layout) -> dict[str, Any]:
-    """The layout's identities, by unit key, that differ from the stored ones."""
-    asked = {unit.key: _as_stored(unit.identity) for unit in layout.units}
-    return {
-        unit.key: asked[unit.key]
+def manifest_for(location: Location, layout: Layout) -> Manifest | None:
+    """The stored manifest, in which a name that has only ever failed has the layout's meaning.
+
+    That lets a mistyped parameter be mended.
+    """
+    stored = find_manifest(location)
+    if stored is None:
+        return None
+    asked = {unit.key: unit.identity for unit in layout.units}
+    changed = {
+        unit.key: _as_stored(asked[unit.key])
         for unit in stored.units
         if unit.key in asked and is_changed(unit.identity, asked[unit.key])
+        if unit.key in stored.redefined or _has_only_failed(location, stored, unit)
     }
+    if not changed:
+        return stored
+    units = [replace(unit, identity=changed.get(unit.key, unit.identity)) for unit in stored.units]
+    redefined = sorted({*stored.redefined, *changed})
+    # Under a new id, tasks that still carry the old meaning cannot save.
+    return replace(stored, id=uuid4().hex, units=units, redefined=redefined, settled=False)
 
 
 def refuse_long_name(name: str) -> None:
@@ -56,6 +73,16 @@ def refuse_long_name(name: str) -> None:
             f"Names in a store are limited to {LONGEST_NAME} characters, and "
             f"{name[:LONGEST_NAME]!r}... has {len(name)}. Give it a shorter name."
         )
+
+
+def _has_only_failed(location: Location, manifest: Manifest, unit: Unit) -> bool:
+    has_failed = False
+    for block in blocks_of(location, manifest, replace(manifest.layout, units=[unit])):
+        marks = block.record().of(unit.key)
+        if marks["filled"].any():
+            return False
+        has_failed |= bool(np.isin(marks["outcome"], FAULTS).any())
+    return has_failed
 
 
 def _empty(layout: Layout, block_size: int) -> Manifest:

@@ -1,6 +1,5 @@
 """A store as a lazy xarray.Dataset."""
 
-from collections.abc import Mapping
 from typing import Any
 from uuid import uuid4
 
@@ -10,41 +9,14 @@ from dask.array.core import from_array, normalize_chunks
 
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
-from metadask.store.lanes import statuses_at
-from metadask.store.location import Location, StorePath, explaining_faults
+from metadask.store.blocks import blocks_of
+from metadask.store.location import Location, explaining_faults
 from metadask.store.manifest import Manifest, read_manifest
 from metadask.store.schema import NAMES_PER_CHUNK, ORIGINS, ROOT
 
 _DASK_CHUNK_BYTES = 32 * 2**20
 _MOST_DATASETS_PER_CHUNK = 8 * NAMES_PER_CHUNK
 _MOST_LOADED_NAMES = 4 * NAMES_PER_CHUNK
-
-
-def open_results(
-    store: StorePath,
-    *,
-    repeats: int | None = None,
-    storage_options: Mapping[str, Any] | None = None,
-) -> xr.Dataset:
-    """Open a study's results, finished or not, without reading them.
-
-    Parameters
-    ----------
-    store : path or str
-        A folder or an ``s3://`` address.
-    repeats : int, optional
-        Only the first so many. A cell that has these counts as done, even if the store has grown
-        to more.
-    storage_options : mapping, optional
-        Arguments for ``s3fs.S3FileSystem``.
-
-    Returns
-    -------
-    xarray.Dataset
-        Dask arrays, sorted by `n_train` and `dataset`. The coordinates `source` and `family` are
-        in memory for up to 65,536 datasets and lazy beyond that.
-    """
-    return open_location(Location.of(store, storage_options), repeats)
 
 
 def open_location(location: Location, repeats: int | None = None) -> xr.Dataset:
@@ -88,11 +60,26 @@ def _first_repeats(
 ) -> xr.Dataset:
     repeats = whole_number("repeats", repeats, least=1, most=results.sizes.get("repeat", 1))
     results = results.isel(repeat=slice(repeats), missing_dims="ignore")
-    for name, statuses in statuses_at(location, manifest, repeats).items():
+    for name, statuses in _statuses_at(location, manifest, repeats).items():
         # The arrays can be behind the manifest, in the middle of a growth.
         if name in results:
             results[name].values = statuses[tuple(map(slice, results[name].shape))]
     return results
+
+
+def _statuses_at(location: Location, manifest: Manifest, repeats: int) -> dict[str, np.ndarray]:
+    """The status variables as they would be in a store of only so many repeats."""
+    shape = len(manifest.sizes), len(manifest.blocks) * manifest.block_size
+    found = {
+        axis: np.zeros((*shape, len(manifest.labels(axis))), np.int8)
+        for axis in manifest.status_names
+    }
+    for block in blocks_of(location, manifest):
+        record = block.record()
+        for slot in block.lane.slots:
+            statuses = record.statuses(slot.unit.key, slot.needs(repeats))
+            found[slot.unit.axis][block.size_position, block.span, slot.position] = statuses
+    return {manifest.status_names[axis]: a if axis else a[..., 0] for axis, a in found.items()}
 
 
 class _Cells:

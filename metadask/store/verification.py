@@ -1,73 +1,95 @@
 """Finding damage in a store, and making the cells that it touched pending again."""
 
 import json
-from collections.abc import Mapping
-from contextlib import ExitStack
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from metadask.common.errors import MetadaskError
 from metadask.store.assets import ASSETS, read_asset
-from metadask.store.cell_check import CellCheck
+from metadask.store.blocks import Block, Slot, blocks_of, has_head
+from metadask.store.cells import count_filled
 from metadask.store.growth import labels_of, settle
-from metadask.store.inspection import UNREADABLE, Findings, Inspection
-from metadask.store.lanes import has_head
+from metadask.store.layout import Status, Variable
 from metadask.store.location import Location, StorePath
-from metadask.store.locks import StoreReadOnlyError, writer_lock
-from metadask.store.manifest import Manifest, read_manifest
+from metadask.store.locks import StoreReadOnlyError, block_lock
+from metadask.store.manifest import read_manifest
+from metadask.store.records import DAMAGE, Record
 from metadask.store.schema import NAMES_PER_CHUNK, ORIGINS, metadata_files
+from metadask.store.store import Store
 
+_Index = tuple[int, ...]
+_UNREADABLE = "fails its checksum"
 _DEFINING_METADATA = ("node_type", "shape", "chunk_grid", "fill_value", "dimension_names")
+
+
+@dataclass
+class Findings:
+    """The chunks of results that were read, what is wrong with which file, and the cells hit."""
+
+    chunks: int = 0
+    damaged: dict[str, str] = field(default_factory=dict)
+    cells: int = 0
 
 
 def verify(
     store: StorePath, *, repair: bool = True, storage_options: Mapping[str, Any] | None = None
 ) -> Findings:
     """Read every file of a store. After a repair, running its study recomputes what was lost."""
-    location = Location.of(store, storage_options)
-    read_manifest(location)  # Taking the lock would leave files in a foreign folder.
+    opened = Store.open(store, storage_options)  # First, as a lock leaves files in any folder.
     with ExitStack() as held:
         try:
-            held.enter_context(writer_lock(location))
+            held.enter_context(opened.writing())
         except StoreReadOnlyError:
             if repair:
                 raise
-        return _StoreCheck(location, read_manifest(location), repair).run()
+        return _Verifier(opened.location, repair).run()
 
 
-class _StoreCheck(Inspection):
-    def __init__(self, location: Location, manifest: Manifest, repair: bool) -> None:
-        super().__init__(location, Findings(), repair)
-        self._manifest = manifest
+class _Verifier:
+    """Compares the files with the manifest, and the chunks and statuses with the records."""
+
+    def __init__(self, location: Location, repair: bool) -> None:
+        self._location, self._manifest, self._repair = location, read_manifest(location), repair
+        self._findings = Findings()
+        self._open = cache(partial(location.array, read_only=True))
+        self._unreadable: list[str] = []
+        self._chunks: dict[tuple[str, int, int, int], list[_Index]] = defaultdict(list)
 
     def run(self) -> Findings:
         files = metadata_files(self._manifest)
         self._check_metadata(files)
-        if self._verdict.damaged and not self._repair:
-            return self._verdict  # Nothing else can be read with confidence.
+        if self._findings.damaged and not self._repair:
+            return self._findings  # Nothing else can be read with confidence.
         self._check_labels()
         self._check_origins()
-        if self._verdict.damaged and self._repair:
+        if self._findings.damaged and self._repair:
             settle(self._location, self._manifest, files)
         self._check_assets()
-        CellCheck(self._location, self._manifest, self._verdict, self._repair).run()
-        return self._verdict
+        self._list_chunks()
+        for block in blocks_of(self._location, self._manifest):
+            self._check_block(block)
+        return self._findings
 
     def _check_metadata(self, files: dict[str, bytes]) -> None:
         for name, content in files.items():
             if _essence(self._location.read(name)) != _essence(content):
-                self._verdict.damaged[name] = "does not describe the store's arrays"
+                self._findings.damaged[name] = "does not describe the store's arrays"
                 if self._repair:
                     self._location.write(name, content)
         if not (self._manifest.settled and has_head(self._location, self._manifest)):
-            self._verdict.damaged["_ledger"] = "shows a growth that was not finished"
+            self._findings.damaged["_ledger"] = "shows a growth that was not finished"
 
     def _check_labels(self) -> None:
         for name, labels in labels_of(self._manifest).items():
             if not np.array_equal(self._read(name, slice(None)), labels):
-                self._verdict.damaged[name] = "does not hold its labels"
+                self._findings.damaged[name] = "does not hold its labels"
                 for chunk in self._location.files_under(f"{name}/c") if self._repair else ():
                     self._location.delete(f"{name}/c/{chunk}")
 
@@ -85,7 +107,123 @@ class _StoreCheck(Inspection):
             try:
                 read_asset(self._location, key)
             except MetadaskError:
-                self._discard(f"{ASSETS}/{key}", UNREADABLE)
+                self._discard(f"{ASSETS}/{key}", _UNREADABLE)
+
+    def _list_chunks(self) -> None:
+        """Only chunks that exist are read, since most of a padded array does not."""
+        for variable in self._manifest.variables:
+            per_block = self._manifest.block_size // self._manifest.chunks[variable.name][1]
+            for name in self._location.files_under(f"{variable.name}/c"):
+                if name.replace("/", "").isdigit():
+                    index = tuple(map(int, name.split("/")))
+                    unit = index[2] if variable.axis else 0
+                    self._chunks[variable.name, index[0], index[1] // per_block, unit].append(index)
+
+    def _check_block(self, block: Block) -> None:
+        before, record = len(self._findings.damaged), block.record()
+        self._check_record(block)
+        lost = {slot.unit.key: self._lost_cells(block, slot, record) for slot in block.lane.slots}
+        for slot in block.lane.slots:
+            self._check_status(block, slot, record)
+        self._findings.cells += sum(len(offsets) for offsets, _ in lost.values())
+        if self._repair and len(self._findings.damaged) > before:
+            with block.editing() as record:
+                for key, (offsets, left) in lost.items():
+                    record.reopen(key, offsets)
+                    record.of(key)["filled"][offsets] = left
+        # Last, so that an interruption leaves no finished cell with silently missing values.
+        while self._unreadable:
+            self._discard(self._unreadable.pop(), _UNREADABLE)
+
+    def _check_record(self, block: Block) -> None:
+        if (content := self._location.read(block.record_file)) is not None:
+            try:
+                Record.from_bytes(content)
+            except DAMAGE:
+                self._discard(block.record_file, _UNREADABLE)
+
+    def _lost_cells(self, block: Block, slot: Slot, record: Record) -> tuple[np.ndarray, ...]:
+        """The offsets of cells that lack values, and how many they have left."""
+        marks, before = record.of(slot.unit.key), len(self._findings.damaged)
+        promised = np.where(marks["outcome"] == Status.PENDING, 0, marks["filled"])
+        found = self._count_values(block, self._listed_chunks(block, slot))
+        if (found < promised).any() and len(self._findings.damaged) == before:
+            # Tasks need no writer's lock, so one may have saved since the chunks were listed.
+            found = self._count_values(block, self._possible_chunks(block, slot))
+        lost = np.flatnonzero(found < promised)
+        if len(lost) and len(self._findings.damaged) == before:
+            size = self._manifest.sizes[block.size_position]
+            place = f"{slot.unit.name} at n_train {size}, block {block.number}"
+            self._findings.damaged[place] = "has lost a chunk"
+        return lost, found[lost]
+
+    def _listed_chunks(self, block: Block, slot: Slot) -> Iterator[tuple[Variable, _Index]]:
+        for variable in block.lane.variables_of(slot.unit.axis):
+            place = (variable.name, block.size_position, block.number, slot.position)
+            for index in self._chunks.pop(place, ()):
+                self._findings.chunks += 1
+                yield variable, index
+
+    def _possible_chunks(self, block: Block, slot: Slot) -> Iterator[tuple[Variable, _Index]]:
+        for variable in block.lane.variables_of(slot.unit.axis):
+            array = self._open(variable.name)
+            along = [range(count) for count in array.cdata_shape]
+            datasets = along[1][block.first // array.chunks[1] : block.span.stop // array.chunks[1]]
+            units = [[slot.position], *along[3:]] if variable.axis else along[2:]
+            for index in product([block.size_position], datasets, *units):
+                yield variable, index
+
+    def _count_values(self, block: Block, chunks: Iterable[tuple[Variable, _Index]]) -> np.ndarray:
+        found = np.zeros(block.lane.block_size, dtype=np.uint32)
+        for variable, index in chunks:
+            array = self._open(variable.name)
+            region = [slice(i * n, (i + 1) * n) for i, n in zip(index, array.chunks, strict=True)]
+            values = self._read(variable.name, tuple(region))
+            if values is None:
+                self._unreadable.append(_chunk_file(variable.name, index))
+                self._findings.damaged[self._unreadable[-1]] = _UNREADABLE
+            elif values.size:
+                counts, first = count_filled(values, variable, keep=2)[0], region[1].start
+                found[first - block.first :][: len(counts)] += counts
+        return found
+
+    def _check_status(self, block: Block, slot: Slot, record: Record) -> None:
+        name = block.lane.status_names[slot.unit.axis]
+        unit = (slot.position,) if slot.unit.axis else ()
+        stored = self._read(name, (block.size_position, block.span, *unit))
+
+        def implied_by(record: Record) -> np.ndarray:
+            statuses = record.statuses(slot.unit.key, slot.needs(self._manifest.repeats))
+            return statuses[: self._manifest.n_datasets - block.first]
+
+        expected = implied_by(record)
+        if stored is None or (stored != expected)[expected != Status.PENDING].any():
+            index = (block.size_position, block.number, *unit)
+            self._discard(_chunk_file(name, index), "does not hold its statuses")
+        elif (stored != expected).any():
+            with suppress(StoreReadOnlyError), block_lock(self._location, block.name):
+                pass  # Wait for a task that is saving: its statuses come before its record.
+            unrecorded = (stored != Status.PENDING) & (implied_by(block.record()) == Status.PENDING)
+            if unrecorded.any():
+                self._findings.damaged.setdefault(block.record_file, "lacks finished cells")
+                self._findings.cells += int(unrecorded.sum())
+
+    def _discard(self, name: str, problem: str) -> None:
+        self._findings.damaged[name] = problem
+        if self._repair:
+            self._location.delete(name)
+
+    def _read(self, name: str, region: Any) -> Any:
+        """An array's values, or None if a chunk cannot be decoded."""
+        array = self._open(name)
+        try:
+            return array[region]
+        except (ValueError, RuntimeError):
+            return None
+
+
+def _chunk_file(name: str, index: _Index) -> str:
+    return "/".join([name, "c", *map(str, index)])
 
 
 def _essence(metadata: bytes | None) -> Any:

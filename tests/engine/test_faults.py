@@ -13,7 +13,7 @@ from distributed import Future
 
 from metadask import MetadaskError
 from metadask.cli import main
-from metadask.store import open_results, read_status, verify
+from metadask.store import RunToken, Store, open_results, read_status, verify
 from tests.engine.processes import Processes, can_run, until
 from tests.engine.toy import Toy, assert_right, fill, segfault
 
@@ -157,7 +157,7 @@ def test_a_run_is_cancelled_from_another_process(store, client):
 
 
 def test_a_run_that_is_cancelled_as_it_starts_blames_no_worker(store, client, monkeypatch):
-    monkeypatch.setattr("metadask.engine.study.issue_token", lambda _: "already revoked")
+    monkeypatch.setattr(Store, "begin_run", lambda self: RunToken(self.location, "already revoked"))
     with pytest.warns(match="18 cells are still pending"):
         Toy().run(store, client)
 

@@ -136,9 +136,9 @@ def test_a_lease_outlasts_an_outage_and_an_impatient_rival(options, monkeypatch)
         outages.append(1)
         raise EndpointConnectionError(endpoint_url=options["endpoint_url"])
 
-    with writer_lock(location):
+    with writer_lock(location, 1):
         monkeypatch.setattr(_Lease, "_put", fail_once)
         until(lambda: outages)
         impatient = dask.config.set({"metadask.lease-seconds": 0.01})
-        with impatient, pytest.raises(StoreBusyError), writer_lock(location):
+        with impatient, pytest.raises(StoreBusyError), writer_lock(location, 1):
             pass

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from metadask.engine.plan import Piece
 from metadask.engine.work_queue import WorkQueue
+from metadask.store import Piece
 
 
 def piece(number, length=2048):

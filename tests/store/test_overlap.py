@@ -9,9 +9,9 @@ import pytest
 
 from metadask import MetadaskError
 from metadask.store import open_results, verify
-from metadask.store.cell_check import CellCheck
 from metadask.store.cells import Batch
 from metadask.store.records import Record
+from metadask.store.verification import _Verifier
 from tests.engine.toy import Toy, assert_right, fill
 
 ONE = Toy({"": 1}, models=("a",))
@@ -66,21 +66,21 @@ def test_repeats_that_two_tasks_add_are_counted_once(store, monkeypatch):
 def test_cells_that_are_saved_during_verify_are_not_taken_for_lost(store, monkeypatch):
     study = Toy({"iris": 3, "x" * 40: 2})
     tasks = study.to_delayed(store, block_size=4)
-    before_next(monkeypatch, CellCheck, "_check_block", lambda: run(tasks))
+    before_next(monkeypatch, _Verifier, "_check_block", lambda: run(tasks))
     assert not verify(store).damaged
     assert_right(open_results(store), study)
 
 
 def test_verify_waits_for_a_task_between_its_statuses_and_its_record(store, monkeypatch):
     def start_verify():
-        verdicts.append(pool.submit(verify, store))
-        wait(verdicts, timeout=1)
+        checks.append(pool.submit(verify, store))
+        wait(checks, timeout=1)
 
-    tasks, verdicts = ONE.to_delayed(store), []
+    tasks, checks = ONE.to_delayed(store), []
     with ThreadPoolExecutor(1) as pool:
         before_next(monkeypatch, Record, "to_bytes", start_verify)
         run(tasks)
-    assert not verdicts[0].result().damaged
+    assert not checks[0].result().damaged
 
 
 def test_an_interrupted_repair_hides_no_damage(store, monkeypatch):
@@ -89,7 +89,7 @@ def test_an_interrupted_repair_hides_no_damage(store, monkeypatch):
 
     fill(ONE, store)
     (store / "truth/c/0/0/0").write_bytes(b"damage")
-    before_next(monkeypatch, CellCheck, "_check_status", interrupt)
+    before_next(monkeypatch, _Verifier, "_check_status", interrupt)
     with pytest.raises(KeyboardInterrupt):
         verify(store)
     with pytest.raises(MetadaskError, match="is damaged"):

@@ -64,9 +64,9 @@ def test_damage_is_found_and_only_its_cells_are_recomputed(pattern, harm, cells,
     (path,) = store.glob(pattern)
     harm(path)
     assert verify(store, repair=False).damaged
-    verdict = verify(store)
-    assert verdict.damaged
-    assert verdict.cells == cells
+    findings = verify(store)
+    assert findings.damaged
+    assert findings.cells == cells
     study = replace(STUDY, log=str(tmp_path / "log"))
     assert_right(fill(study, store), study)
     assert len(study.computed()) == cells

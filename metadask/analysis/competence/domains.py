@@ -15,7 +15,7 @@ from metadask.analysis.competence.relevance import relevance
 from metadask.analysis.competence.space import read_space
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
-from metadask.engine.cluster import beside_studies
+from metadask.engine import beside_studies
 from metadask.stats import family_codes, interval, resampled_means, totals_by_family
 
 FEWEST_FAMILIES = 5

@@ -17,7 +17,7 @@ from metadask.analysis.points.reading import MODES, Finished, PointSample
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 from metadask.crossval import named_estimators
-from metadask.engine.cluster import beside_studies
+from metadask.engine import beside_studies
 from metadask.stats import confidence_scores as scores
 from metadask.stats import family_codes, family_folds
 

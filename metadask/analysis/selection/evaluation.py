@@ -21,8 +21,8 @@ from metadask.analysis.selectors import named_selectors
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.names import look_up
-from metadask.engine.cluster import beside_studies
-from metadask.store.layout import Status
+from metadask.engine import beside_studies
+from metadask.store import Status
 
 DEFAULT_SELECTORS = ("cv", "single_best", "random", "lda", "regret", "oracle")
 

@@ -18,7 +18,7 @@ from metadask.analysis.selection.reading import (
 from metadask.analysis.selectors import MetaDataset
 from metadask.common.errors import MetadaskError
 from metadask.common.seeds import rng_for
-from metadask.store.layout import Status
+from metadask.store import Status
 
 MAX_TRAIN = 20_000
 

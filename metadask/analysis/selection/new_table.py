@@ -14,8 +14,7 @@ from metadask.common.errors import MetadaskError
 from metadask.common.identity import identify
 from metadask.crossval import named_estimators
 from metadask.measures import MEASURES
-from metadask.store import open_results
-from metadask.store.reconcile import is_changed
+from metadask.store import is_changed, open_results
 from metadask.studies.selection.study import Study
 from metadask.tables import Rows, Table
 from metadask.universes.base import Draw, GeneratedUniverse, Identity

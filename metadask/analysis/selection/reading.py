@@ -13,8 +13,7 @@ from metadask.analysis.selection.evidence import CV_ERROR, CV_SPREAD, Evidence, 
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
 from metadask.stats import family_codes
-from metadask.store import open_results
-from metadask.store.layout import Status
+from metadask.store import Status, open_results
 
 _DID_NOT_FIT = [Status.FAILED, Status.TIMED_OUT, Status.CRASHED]
 _NAMES_AT_ONCE = 100_000

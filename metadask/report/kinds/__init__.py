@@ -8,7 +8,7 @@ import xarray as xr
 
 from metadask.analysis.selectors import named_selectors
 from metadask.common.errors import MetadaskError
-from metadask.engine.cluster import beside_studies
+from metadask.engine import beside_studies
 from metadask.report.kinds.combination import add_bagging, add_transforms
 from metadask.report.kinds.points import add_point_scores, add_points
 from metadask.report.kinds.selection import add_scores, add_selection

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from hashlib import blake2b
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from metadask.store.layout import Layout, Unit, Variable
 from metadask.store.location import LEDGER, Location, explaining_faults
 from metadask.store.locks import block_lock
 from metadask.store.manifest import Manifest
-from metadask.store.records import DAMAGE, Record
+from metadask.store.records import DAMAGE, DONE, Record
 
 _HEAD = f"{LEDGER}/head.json"
 
@@ -29,6 +30,14 @@ class Slot(NamedTuple):
 
     def needs(self, repeats: int) -> int:
         return repeats if self.repeated else 1
+
+
+class Request(NamedTuple):
+    """Units that lack the same repeats on a dataset, with the numbers of their slots."""
+
+    units: list[Unit]
+    repeats: range
+    slots: list[int]
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,15 @@ class Lane:
     def variables_of(self, axis: str | None) -> list[Variable]:
         return [variable for variable in self.variables if variable.axis == axis]
 
+    def requests(self, starts: Sequence[int]) -> list[Request]:
+        """What one dataset lacks, given the first repeat that each slot needs."""
+        found = []
+        for start in sorted(set(starts) - {DONE}):
+            numbers = [number for number, own in enumerate(starts) if own == start]
+            units = [self.slots[number].unit for number in numbers]
+            found.append(Request(units, range(start, self.repeats), numbers))
+        return found
+
     def stored_repeats(self) -> int:
         """The store's present number of repeats. Fails if this is no longer the same store."""
         head = json.loads(self.location.read(_HEAD) or "{}")
@@ -62,6 +80,8 @@ class Lane:
 
 @dataclass(frozen=True)
 class Block:
+    """Its datasets are named by their offset from the first."""
+
     lane: Lane
     size_position: int
     number: int
@@ -98,6 +118,23 @@ class Block:
         lane = self.lane
         return np.stack([record.starts(s.unit.key, s.needs(lane.repeats)) for s in lane.slots])
 
+    def requests(self, offsets: np.ndarray) -> list[list[Request]]:
+        """What each of these datasets lacks just now."""
+        starts = self.starts(self.record())[:, offsets].T.tolist()
+        return list(map(cache(self.lane.requests), map(tuple, starts)))
+
+    def read(self, slot: Slot, offset: int) -> dict[str, np.ndarray]:
+        """One cell's values by variable, padding included."""
+        index = (self.size_position, self.first + offset, slot.position)[
+            : 3 if slot.unit.axis else 2
+        ]
+        return {
+            variable.name: np.asarray(
+                self.lane.location.array(variable.name, read_only=True)[index]
+            )
+            for variable in self.lane.variables_of(slot.unit.axis)
+        }
+
     @contextmanager
     def editing(self) -> Iterator[Record]:
         """Lock the block, and afterwards publish the statuses and then the record."""
@@ -127,6 +164,34 @@ class Block:
         return tuple(map(_slice_if_possible, indices))
 
 
+@dataclass(frozen=True)
+class Piece:
+    """Datasets of one block, with the number of cells that each lacks.
+
+    `failed_attempts` counts the tasks that came back from them with nothing done.
+    """
+
+    block: Block
+    offsets: np.ndarray
+    cells: np.ndarray
+    failed_attempts: int = 0
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    def __getitem__(self, part: slice) -> Self:
+        return replace(self, offsets=self.offsets[part], cells=self.cells[part])
+
+    @property
+    def n_cells(self) -> int:
+        return int(self.cells.sum())
+
+    @property
+    def kind(self) -> tuple[str, int]:
+        """Pieces of one kind cost about the same for each dataset."""
+        return self.block.lane.name, self.block.size_position
+
+
 def write_head(location: Location, manifest: Manifest) -> None:
     """The little that tasks must know afresh, since the manifest can be large."""
     location.write(_HEAD, _head(manifest))
@@ -144,30 +209,16 @@ def blocks_of(
     location: Location, manifest: Manifest, layout: Layout | None = None
 ) -> Iterator[Block]:
     """The store's blocks; with a `layout`, just for the sizes, units and repeats it asks for."""
-    sizes = [i for i, size in enumerate(manifest.sizes) if layout is None or size in layout.sizes]
-    lanes = _lanes(location, manifest, layout or manifest)
+    layout = layout or manifest.layout
+    sizes = [i for i, size in enumerate(manifest.sizes) if size in layout.sizes]
+    lanes = _lanes(location, manifest, layout)
     for number, size, lane in product(manifest.blocks, sizes, lanes):
         yield Block(lane, size, number)
 
 
-def statuses_at(location: Location, manifest: Manifest, repeats: int) -> dict[str, np.ndarray]:
-    """The status variables as they would be in a store of only so many repeats."""
-    shape = len(manifest.sizes), len(manifest.blocks) * manifest.block_size
-    found = {
-        axis: np.zeros((*shape, len(manifest.labels(axis))), np.int8)
-        for axis in manifest.status_names
-    }
-    for block in blocks_of(location, manifest):
-        record = block.record()
-        for slot in block.lane.slots:
-            statuses = record.statuses(slot.unit.key, slot.needs(repeats))
-            found[slot.unit.axis][block.size_position, block.span, slot.position] = statuses
-    return {manifest.status_names[axis]: a if axis else a[..., 0] for axis, a in found.items()}
-
-
-def _lanes(location: Location, manifest: Manifest, asker: Layout | Manifest) -> list[Lane]:
+def _lanes(location: Location, manifest: Manifest, layout: Layout) -> list[Lane]:
     # A unit keeps the lane that it was first stored in, as the lane names its lock and record.
-    asked = {unit.key: unit for unit in asker.units}
+    asked = {unit.key: unit for unit in layout.units}
     repeated = {variable.axis for variable in manifest.variables if "repeat" in variable.dims}
     slots: dict[str, list[Slot]] = {}
     for axis in manifest.status_names:
@@ -186,7 +237,7 @@ def _lanes(location: Location, manifest: Manifest, asker: Layout | Manifest) -> 
             variables=manifest.variables,
             status_names=manifest.status_names,
             ragged_dims=ragged,
-            repeats=asker.repeats,
+            repeats=layout.repeats,
             redefined=[slot.unit.key for slot in members if slot.unit.key in manifest.redefined],
         )
         for name, members in slots.items()

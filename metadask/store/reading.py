@@ -1,0 +1,97 @@
+"""The public functions that read a store: its results, its failures and its state."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from metadask.store.layout import Status
+from metadask.store.location import Location, StorePath
+from metadask.store.manifest import FORMAT
+from metadask.store.results import open_location
+from metadask.store.store import Store
+
+
+def open_results(
+    store: StorePath,
+    *,
+    repeats: int | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+) -> xr.Dataset:
+    """Open a study's results, finished or not, without reading them.
+
+    Parameters
+    ----------
+    store : path or str
+        A folder or an ``s3://`` address.
+    repeats : int, optional
+        Only the first so many. A cell that has these counts as done, even if the store has grown
+        to more.
+    storage_options : mapping, optional
+        Arguments for ``s3fs.S3FileSystem``.
+
+    Returns
+    -------
+    xarray.Dataset
+        Dask arrays, sorted by `n_train` and `dataset`. The coordinates `source` and `family` are
+        in memory for up to 65,536 datasets and lazy beyond that.
+    """
+    return open_location(Location.of(store, storage_options), repeats)
+
+
+def read_failures(
+    store: StorePath, *, storage_options: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
+    """The cells of a store that fell back, failed, timed out, crashed or were left out.
+
+    Parameters
+    ----------
+    store : path or str
+        A folder or an ``s3://`` address.
+    storage_options : mapping, optional
+        Arguments for ``s3fs.S3FileSystem``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `status`, `axis`, `name` (of the classifier or measure), `n_train`, `series`
+        (the source table) and `cause`, with the number of `cells` and one `dataset` to look at.
+        Causes that differ only in their numbers count as one.
+    """
+    return Store.open(store, storage_options).count_statuses().failures()
+
+
+def read_status(
+    store: StorePath, *, storage_options: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """What a store holds and how far it has come, as plain data. Safe while a study runs."""
+    opened = Store.open(store, storage_options)
+    manifest, counts, run = opened.manifest, opened.count_statuses(), opened.last_run()
+    running = run.progress()
+    return {
+        "store": str(opened),
+        "format_version": FORMAT,
+        "kind": manifest.kind,
+        "n_datasets": manifest.n_datasets,
+        "n_train": sorted(manifest.sizes),
+        "repeats": manifest.repeats,
+        "complete": not counts.total()[Status.PENDING],
+        "cells": _by_status(counts.total()),
+        "units": [
+            {"axis": unit.axis or "dataset", "name": unit.name, **_by_status(cells)}
+            for unit, cells in counts.by_unit.items()
+        ],
+        "running": running and {**asdict(running), "seconds_left": running.seconds_left},
+        "detached": run.is_detached(),
+        "error": run.error(),
+        "failures": counts.failures().to_dict("records"),
+        "definition": manifest.definition,
+        "versions": manifest.versions,
+    }
+
+
+def _by_status(counts: np.ndarray) -> dict[str, int]:
+    return {status.name.lower(): int(counts[status]) for status in Status}
