@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -117,12 +115,3 @@ def test_what_a_saved_selector_cannot_remember_is_asked_for(on_tables):
     built_in = md.StudySelector.train(on_tables[1], classifiers=["1nn", "lda"], features=["F1"])
     with pytest.warns(md.MetadaskWarning, match="learned from 30 to 45 rows"):
         built_in.rank(X, y)
-
-
-def test_a_selector_of_format_1_opens():
-    selector = md.StudySelector.load(Path(__file__).with_name("study-selector-format-1.npz"))
-    bananas = md.Study("gaussian-banana", "1nn", n_train=30).dataset(1)
-    ranking = selector.rank(bananas.X_train, bananas.y_train)
-    assert ranking.expected_regret.to_dict() == pytest.approx(
-        {"1nn": 0, "nearest_mean": 0.1736}, abs=1e-3
-    )

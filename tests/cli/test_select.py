@@ -16,8 +16,6 @@ from metadask.pretrained.selector.candidates import default_candidates
 from metadask.pretrained.selector.saved_pipeline import save_model
 from metadask.tables import Table
 
-FORMAT_1 = Path(__file__).with_name("pipeline-format-1.npz")
-
 
 def run(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
@@ -68,11 +66,6 @@ def test_every_candidate_survives_saving(metric, tmp_path):
         np.testing.assert_array_equal(md.load_model(tmp_path / "model").predict(X), expected)
 
 
-@pytest.mark.filterwarnings("error")
-def test_a_model_of_format_1_opens():
-    assert md.load_model(FORMAT_1).score(*irises()) > 0.9
-
-
 def test_a_pickle_is_refused_and_not_run(file, tmp_path):
     class Trap:
         def __reduce__(self):
@@ -88,7 +81,7 @@ def test_a_pickle_is_refused_and_not_run(file, tmp_path):
 def test_no_input_is_overwritten(file):
     before = file.read_bytes()
     assert "overwritten" in run("select", file, "--save", file).stderr
-    assert "overwritten" in run("predict", FORMAT_1, file, "--out", file).stderr
+    assert "overwritten" in run("predict", file.with_name("model"), file, "--out", file).stderr
     assert file.read_bytes() == before
 
 

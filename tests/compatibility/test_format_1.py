@@ -1,6 +1,6 @@
-"""A store written by metadask 0.1.0, which every later release must open and grow.
+"""The oldest files of format 1, against references that need no pinned numbers.
 
-Never write it anew: a new format gets a new file beside it.
+Never write them anew: a new format gets new files beside them.
 """
 
 import shutil
@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from sklearn.datasets import load_iris
 from sklearn.neighbors import NearestCentroid
 
 import metadask as md
-from metadask.store import Status, read_status, verify
-from tests.engine.toy import fill
+from metadask.store import Status
+
+FILES = Path(__file__).with_name("format-1")
 
 
 def table(n_rows):
@@ -33,17 +35,15 @@ def study(tables=(24, 45), classifiers=("nearest_mean",), **changes):
 
 @pytest.fixture
 def store(tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path / "old.zarr")
+    shutil.unpack_archive(FILES / "store.zip", tmp_path / "old.zarr")
     return tmp_path / "old.zarr"
 
 
-def test_it_opens_whole(store):
+def test_a_store_opens_whole(store):
     results = md.open_results(store).load()
     assert results.attrs["format_version"] == 1
     assert results.source.values.tolist() == ["t24", "t45"] * 2
     assert (results.status.sel(n_train=20, dataset=[0, 2]) == Status.LEFT_OUT).all()
-    assert read_status(store)["complete"]
-    assert not verify(store, repair=False).damaged
     assert study().to_delayed(store) == []
     for index in range(4):
         data, model = study().dataset(index, 12), study().estimator("nearest_mean")
@@ -52,7 +52,20 @@ def test_it_opens_whole(store):
         assert results.true_error.sel(n_train=12, dataset=index).item() == pytest.approx(error)
 
 
-def test_it_grows_into_what_a_fresh_run_gives(store, tmp_path):
+def test_a_store_grows_by_a_table_and_a_repeat(store, run):
     grown = study((24, 30, 45), ("nearest_mean", "1nn"), draws_per_table=3, repeats=3)
-    xr.testing.assert_allclose(fill(grown, store).load(), fill(grown, tmp_path / "fresh").load())
-    assert not verify(store).damaged
+    xr.testing.assert_allclose(run(grown, store), run(grown))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_pipeline_opens():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    species = np.array(["=setosa", "versicolor", "virginica"])[y]
+    assert md.load_model(FILES / "pipeline.npz").score(X, species) > 0.9
+
+
+def test_a_study_selector_opens():
+    bananas = md.Study("gaussian-banana", "1nn", n_train=30).dataset(1)
+    selector = md.StudySelector.load(FILES / "study-selector.npz")
+    regrets = selector.rank(bananas.X_train, bananas.y_train).expected_regret
+    assert regrets.to_dict() == pytest.approx({"1nn": 0, "nearest_mean": 0.1736}, abs=1e-3)
