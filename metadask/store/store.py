@@ -24,6 +24,7 @@ from metadask.store.records import DONE
 from metadask.store.results import open_location
 from metadask.store.status_counts import StatusCounts
 
+_WRITER_PATIENCE = 1.0
 _STOP_SECONDS = 60.0
 
 
@@ -71,9 +72,10 @@ class Store:
         return partial(read_asset, self.location)
 
     @contextmanager
-    def writing(self, patience: float = 1.0) -> Iterator[None]:
+    def writing(self, patience: float | None = None) -> Iterator[None]:
         """Be the one process that may grow, run or repair the store."""
-        with explaining_faults(self.location), writer_lock(self.location, patience):
+        lock = writer_lock(self.location, patience or _WRITER_PATIENCE)
+        with explaining_faults(self.location), lock:
             yield
 
     def grow(

@@ -12,10 +12,12 @@ import xarray as xr
 from click.testing import CliRunner
 
 from deploy import slurm
+from metadask import connect
 from metadask.cli.study_file import read_study
 from metadask.store import open_results, read_status
 from tests.deploy.test_files import DEPLOY, documents
-from tests.engine.processes import Processes, can_run, free_port, is_listening, until
+from tests.engine.processes import Processes, can_run, exit_code, free_port, is_listening, until
+from tests.engine.toy import Toy, assert_right
 
 STUDY = 'universe = "gaussian-banana"\nclassifiers = ["nearest_mean"]\nn_datasets = 4\n'
 
@@ -52,16 +54,15 @@ def test_compose_with_tls(processes, tmp_path):
         )
         for name, value in documents("compose.tls.yaml")[0]["x-tls"]["environment"].items()
     }
-    processes.start(*on_loopback(services["scheduler"]["command"]), "--port", port, env=settings)
-    processes.start(*on_loopback(services["worker"]["command"]), env=settings)
-    notebook = f"""
-from metadask import connect
-from tests.engine.toy import Toy, assert_right
-with connect() as client:
-    assert_right(Toy().run("{tmp_path}/study.zarr"), Toy())
-    assert all(address.startswith("tls://") for address in client.nthreads())
-"""
-    assert processes.python(notebook, env=settings).wait(timeout=240) == 0
+    processes.program(*on_loopback(services["scheduler"]["command"]), "--port", port, env=settings)
+    processes.program(*on_loopback(services["worker"]["command"]), env=settings)
+
+    def notebook():
+        with connect() as client:
+            assert_right(Toy().run(tmp_path / "study.zarr"), Toy())
+            assert all(address.startswith("tls://") for address in client.nthreads())
+
+    assert exit_code(processes.fork(notebook, env=settings)) == 0
 
 
 def test_composes_jupyter_serves_only_those_with_its_token(processes, tmp_path):
@@ -93,9 +94,9 @@ def test_the_kubernetes_job(processes, tmp_path):
         words = (word.replace("$(DASK_WORKER_NAME)", "w0") for word in container(part)["args"])
         return [re.sub("^/(study|data)/", f"{tmp_path}/", word) for word in words]
 
-    processes.start(*on_loopback(command(cluster["scheduler"]), dashboard), "--port", port)
-    processes.start(*on_loopback(command(cluster["worker"])), env=injected)
-    assert processes.start(*command(job["spec"]["job"]), env=injected).wait(timeout=480) == 0
+    processes.program(*on_loopback(command(cluster["scheduler"]), dashboard), "--port", port)
+    processes.program(*on_loopback(command(cluster["worker"])), env=injected)
+    assert exit_code(processes.program(*command(job["spec"]["job"]), env=injected)) == 0
     assert read_status(tmp_path / "study.zarr")["cells"]["ok"] >= 800
     probe = container(cluster["scheduler"])["readinessProbe"]["httpGet"]["path"]
     assert fetch(dashboard, probe) == b"ok"

@@ -7,6 +7,8 @@ import os
 import subprocess
 import sys
 
+from distributed import LocalCluster
+
 from metadask.engine import connect
 from metadask.store import verify
 from tests.engine.processes import Processes, until
@@ -35,20 +37,16 @@ def main(store):
     ip("link add name switch type bridge")
     for command in ("link set lo up", f"addr add {SCHEDULER}/24 dev switch", "link set switch up"):
         ip(command)
-    with Processes() as processes:
-        processes.start("dask", "scheduler", "--host", SCHEDULER, "--no-dashboard")
+    scheduler = LocalCluster(
+        n_workers=0, host=SCHEDULER, scheduler_port=8786, dashboard_address=None
+    )
+    with scheduler, Processes() as processes:
         for number in (2, 3):
-            options = [
-                "--host",
-                f"10.77.0.{number}",
-                "--nthreads",
-                1,
-                "--no-nanny",
-                "--no-dashboard",
-            ]
+            options = ["--host", f"10.77.0.{number}", "--no-nanny", "--no-dashboard"]
             inside = start_node(processes, number)
-            processes.start(*inside, "dask", "worker", f"{SCHEDULER}:8786", *options)
-        study = Toy({"": 250}, pause=0.03)
+            worker = [sys.executable, "-m", "distributed.cli.dask_worker", "--nthreads", 1]
+            processes.start(*inside, *worker, f"{SCHEDULER}:8786", *options)
+        study = Toy({"": 150}, pause=0.03)
         with connect(f"{SCHEDULER}:8786") as client:
             client.wait_for_workers(2)
             running = study.start(store)

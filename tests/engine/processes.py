@@ -1,24 +1,30 @@
 """Real processes for tests, which are ended by their own ids."""
 
+import multiprocessing
 import os
 import socket
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import cache
+from importlib.metadata import entry_points
+from multiprocessing import forkserver
 from pathlib import Path
 
+import cloudpickle
+import dask
 import psutil
 
 ROOT = Path(__file__).parents[2]
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
 
 
-def until(condition, seconds=120):
+def until(condition, seconds=120, every=0.05):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.05)
+        time.sleep(every)
     return found
 
 
@@ -36,6 +42,34 @@ def is_listening(port):
 def environment(**more):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     return {**os.environ, "PATH": path, "PYTHONPATH": str(ROOT), **more}
+
+
+@cache
+def fork_server():
+    """The name of a way to start processes that spares each some seconds of imports."""
+    commands = [plugin.module for plugin in entry_points(group="dask_cli")]
+    forkserver.set_forkserver_preload(["pytest", "metadask.engine", *commands])
+    forkserver.ensure_running()
+    return "forkserver"
+
+
+def _call(pickled, env):
+    os.environ.clear()
+    os.environ.update(env)
+    dask.config.refresh()
+    cloudpickle.loads(pickled)()
+
+
+def run_program(*command):
+    """What an installed program, such as `dask`, does with these arguments."""
+    sys.argv = list(map(str, command))
+    (program,) = entry_points(group="console_scripts", name=command[0])
+    sys.exit(program.load()())
+
+
+def exit_code(forked):
+    forked.join(480)
+    return forked.exitcode
 
 
 class Processes:
@@ -59,22 +93,37 @@ class Processes:
     def python(self, code, **options):
         return self.start(sys.executable, "-c", code, **options)
 
+    def fork(self, function, env=None):
+        """Call a function in a process of its own, which has made the common imports already."""
+        arguments = cloudpickle.dumps(function), environment(**env or {})
+        process = multiprocessing.get_context(fork_server()).Process(target=_call, args=arguments)
+        process.start()
+        self._started.append(process)
+        return process
+
+    def program(self, *command, env=None):
+        return self.fork(lambda: run_program(*command), env)
+
     def scheduler(self):
         port = free_port()
-        process = self.start("dask", "scheduler", "--no-dashboard", "--port", port, *LOOPBACK)
+        process = self.program("dask", "scheduler", "--no-dashboard", "--port", port, *LOOPBACK)
         return process, f"tcp://127.0.0.1:{port}"
 
-    def worker(self, address, *prefix):
+    def worker(self, address):
         options = ["--nthreads", 1, "--no-nanny", "--no-dashboard", *LOOPBACK]
-        return self.start(*prefix, "dask", "worker", address, *options)
+        return self.program("dask", "worker", address, *options)
 
     def kill(self, process):
-        if process.poll() is None:
+        is_forked = not isinstance(process, subprocess.Popen)
+        if process.is_alive() if is_forked else process.poll() is None:
             for member in [*psutil.Process(process.pid).children(recursive=True), process]:
                 with suppress(psutil.NoSuchProcess):
                     member.kill()
-        with process:  # Closes its pipes and waits.
-            pass
+        if is_forked:
+            process.join()
+        else:
+            with process:  # Closes its pipes and waits.
+                pass
 
 
 def can_run(*command):

@@ -14,23 +14,12 @@ from distributed import Future
 from metadask import MetadaskError
 from metadask.cli import main
 from metadask.store import RunToken, Store, open_results, read_status, verify
-from tests.engine.processes import Processes, can_run, until
+from tests.engine.processes import can_run, fork_server, until
 from tests.engine.toy import Toy, assert_right, fill, segfault
 
 SLOW = Toy({"a": 300, "b": 300}, pause=0.03)
 QUICK = replace(SLOW, pause=0)
 IMPORTS = "from tests.engine.toy import *\n"
-
-
-@pytest.fixture
-def store(tmp_path):
-    return tmp_path / "study.zarr"
-
-
-@pytest.fixture
-def processes():
-    with Processes() as processes:
-        yield processes
 
 
 def cells_ok(store):
@@ -66,18 +55,18 @@ def test_a_run_can_be_cancelled_after_its_last_worker_died_with_a_receipt(
         processes.kill(worker)
         return fetch(future, *arguments)
 
+    monkeypatch.setattr("metadask.engine.driver._FETCH_SECONDS", 0.3)
     monkeypatch.setattr(Future, "result", fetch_too_late)
     running = SLOW.start(store, address)
-    until(lambda: worker.returncode is not None)
+    until(lambda: worker.exitcode is not None)
     until(lambda: not running.progress.workers, seconds=60)
     running.cancel()
     assert cells_ok(store)
 
 
 def test_a_killed_client_whose_tasks_run_on_while_the_store_grows(store, processes, client):
-    doomed = processes.python(
-        f"{IMPORTS}{SLOW!r}.run({str(store)!r}, {client.scheduler.address!r})"
-    )
+    address = client.scheduler.address
+    doomed = processes.fork(lambda: SLOW.run(store, address))
     wait_for_more(store)
     with pytest.raises(MetadaskError, match="Another run is writing"):
         QUICK.to_delayed(store)
@@ -167,8 +156,11 @@ def test_a_generator_that_kills_its_worker_costs_only_its_dataset(store):
         def compute(self, address, *arguments):
             return segfault() if address.draw == 0 else super().compute(address, *arguments)
 
-    no_second_chance = dask.config.set({"distributed.scheduler.allowed-failures": 0})
-    with no_second_chance, pytest.warns(match="3 cells crashed"):
+    settings = {"scheduler.allowed-failures": 0, "worker.multiprocessing-method": fork_server()}
+    with (
+        dask.config.set({f"distributed.{name}": value for name, value in settings.items()}),
+        pytest.warns(match="3 cells crashed"),
+    ):
         results = Deadly({"": 2}).run(store, workers=1)
     assert results.status.values.tolist() == [[[5, 5], [1, 1]]]
 
@@ -206,5 +198,5 @@ def test_a_worker_cut_off_from_the_network(store, processes):
     if not can_run("unshare", "-Urn", "sh", "-c", probe):
         pytest.skip("needs network namespaces")
     command = ["unshare", "-Urn", sys.executable, "-m", "tests.engine.partition", store]
-    notice_soon = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__TCP": "11s"}  # the least that Dask takes
+    notice_soon = {"DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "1s"}  # Dask still waits 5 s.
     assert processes.start(*command, env=notice_soon).wait(timeout=240) == 0

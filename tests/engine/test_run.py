@@ -15,15 +15,10 @@ from metadask import MetadaskError, MetadaskWarning
 from metadask.engine import connect
 from metadask.store import Status, open_results, read_status
 from metadask.store.location import Location
-from tests.engine.processes import until
+from tests.engine.processes import fork_server, until
 from tests.engine.toy import Toy, assert_right, fill
 
 SLOW = Toy({"": 400}, pause=0.05)
-
-
-@pytest.fixture
-def store(tmp_path):
-    return tmp_path / "study.zarr"
 
 
 def cells_ok(store):
@@ -34,10 +29,12 @@ def cells_ok(store):
     ("scheduler", "block_size"), [("threads", None), ("processes", 4), (None, 1)]
 )
 def test_results_depend_on_neither_scheduler_nor_block_size(scheduler, block_size, store, client):
-    study = Toy({"a": 4, "b": 3}, features=("f",))
+    study = Toy({"a": 3, "b": 2}, features=("f",))
     tasks = study.to_delayed(store, block_size=block_size)
     assert len(tasks) > 1
-    dask.compute(*tasks, *study.to_delayed(store), scheduler=scheduler or client, num_workers=2)
+    twice = [*tasks, *study.to_delayed(store)]
+    with dask.config.set({"multiprocessing.context": fork_server()}):
+        dask.compute(*twice, scheduler=scheduler or client, num_workers=2)
     assert_right(open_results(store), study)
 
 
@@ -93,7 +90,7 @@ def test_task_names_say_what_they_compute(store):
 def test_an_adaptive_cluster_grows_from_nothing(store):
     options = {"processes": False, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=0, threads_per_worker=1, protocol="tcp", **options) as cluster:
-        cluster.adapt(minimum=0, maximum=3, interval="100ms")
+        cluster.adapt(minimum=0, maximum=3, interval="100ms", target_duration="100ms")
         with Client(cluster):
             running = SLOW.start(store)
             until(lambda: running.progress.workers == 3)

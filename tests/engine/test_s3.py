@@ -49,11 +49,9 @@ def test_a_killed_client_growth_and_repair(options, client):
     store, slow = "s3://bucket/study.zarr", Toy({"a": 100}, models=("a",), pause=0.3)
     files = s3fs.S3FileSystem(**options, use_listings_cache=False)
     with Processes() as processes:
-        processes.python(
-            "from tests.engine.toy import Toy\n"
-            f"{slow!r}.run({store!r}, {client.scheduler.address!r}, storage_options={options!r})"
-        )
-        until(lambda: files.find(f"{store}/_ledger/records"))
+        address = client.scheduler.address
+        processes.fork(lambda: slow.run(store, address, storage_options=options))
+        until(lambda: files.find(f"{store}/_ledger/records"), every=0.3)
         with pytest.raises(MetadaskError, match="Another run is writing"):
             slow.to_delayed(store, storage_options=options)
     assert not read_status(store, storage_options=options)["complete"]

@@ -17,11 +17,6 @@ from tests.engine.processes import until
 from tests.engine.toy import Toy, assert_right, fill, segfault
 
 
-@pytest.fixture
-def store(tmp_path):
-    return tmp_path / "study.zarr"
-
-
 def fine(address, repeats):
     return 0
 

@@ -5,11 +5,12 @@ import time
 import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from unittest.mock import patch
 
 import dask
 import numpy as np
 
-from metadask.engine import BaseStudy, Cell, Job
+from metadask.engine import BaseStudy, Cell, Job, plan
 from metadask.store import Layout, Status, Unit, Variable, open_results
 
 
@@ -152,6 +153,8 @@ def segfault():
 
 
 def fill(study, store, **options):
-    """Compute what is missing in this process."""
-    dask.compute(*study.to_delayed(store, **options), scheduler="sync")
+    """Compute what is missing in this process, in few tasks since each has to save."""
+    with patch.multiple(plan, _LEAST_DELAYED_TASKS=2, _LEAST_DELAYED_USER_TASKS=2):
+        tasks = study.to_delayed(store, **options)
+    dask.compute(*tasks, scheduler="sync")
     return open_results(store, storage_options=options.get("storage_options"))

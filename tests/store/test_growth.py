@@ -103,10 +103,17 @@ class Killed(BaseException):
     pass
 
 
+@pytest.fixture(scope="module")
+def one_dataset(tmp_path_factory):
+    study, store = Toy({"b": 1}, models=("a",)), tmp_path_factory.mktemp("growth") / "study.zarr"
+    fill(study, store)
+    return study, store
+
+
 @pytest.mark.parametrize("moment", range(0, 42, 4))
-def test_a_kill_between_any_two_writes_loses_nothing(moment, store, monkeypatch):
-    small, grown = Toy({"b": 1}, models=("a",)), Toy({"a": 1, "b": 1}, models=("a",), repeats=3)
-    fill(small, store)
+def test_a_kill_between_any_two_writes_loses_nothing(moment, one_dataset, store, monkeypatch):
+    (small, original), grown = one_dataset, Toy({"a": 1, "b": 1}, models=("a",), repeats=3)
+    shutil.copytree(original, store)
     writes = itertools.count()
 
     def mortal(write):
