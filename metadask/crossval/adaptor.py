@@ -1,21 +1,78 @@
-"""The ordinary route: clone, fit and predict."""
+"""The one place that asks a scikit-learn classifier for its labels and scores."""
 
 import warnings
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 
 from metadask.classifiers import Predictions
+from metadask.common.errors import MetadaskError
+from metadask.tables import Rows
+
+NO_SCORES, DECISIONS, PROBABILITIES = 0, 1, 2
+
+
+def score_kind(estimator: Any) -> int:
+    if hasattr(estimator, "predict_proba"):
+        return PROBABILITIES
+    return DECISIONS if hasattr(estimator, "decision_function") else NO_SCORES
 
 
 def gives_probabilities(estimator: Any) -> bool:
     """Bare labels count as probabilities of 0 and 1."""
-    return hasattr(estimator, "predict_proba") or not hasattr(estimator, "decision_function")
+    return score_kind(estimator) != DECISIONS
 
 
-def impossible_score(probabilities: bool) -> float:
-    return 0.0 if probabilities else -np.inf
+def class_scores(fitted: Any, X: Any) -> np.ndarray:
+    """Probabilities, or else decision values, which are ``(-f, f)`` for two classes."""
+    if score_kind(fitted) == PROBABILITIES:
+        return np.asarray(fitted.predict_proba(X))
+    values = np.asarray(fitted.decision_function(X))
+    return np.c_[-values, values] if values.ndim == 1 else values
+
+
+class Answers(NamedTuple):
+    """`Predictions` whose scores are always there, with their `kind`. Bare labels score 0 and 1."""
+
+    labels: np.ndarray
+    scores: np.ndarray
+    kind: int
+    caveat: str | None = None
+
+    @classmethod
+    def bare(cls, labels: np.ndarray, n_classes: int) -> "Answers":
+        return cls(labels, np.eye(n_classes)[labels], NO_SCORES)
+
+    @classmethod
+    def compiled(cls, estimator: Any, found: Predictions) -> "Answers":
+        return cls(found.labels, np.asarray(found.scores), score_kind(estimator), found.caveat)
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Answers]") -> "Answers":
+        labels, scores, kinds, caveats = zip(*parts, strict=True)
+        caveat = next(filter(None, caveats), None)
+        return cls(np.concatenate(labels), np.concatenate(scores), max(kinds), caveat)
+
+    def among(self, known: np.ndarray, n_classes: int) -> "Answers":
+        """With its classes at the positions `known` among more."""
+        scores = _widened(self.scores, known, n_classes, self.kind)
+        return self._replace(labels=known[self.labels], scores=scores)
+
+    def take(self, rows: Any) -> "Answers":
+        return self._replace(labels=self.labels[rows], scores=self.scores[rows])
+
+
+def answers_of(fitted: Any, X: Any, classes: np.ndarray) -> Answers:
+    """Ask a fitted classifier. Scores that are not one a class are passed over."""
+    labels, kind = _predicted_codes(fitted, X, classes), score_kind(fitted)
+    if kind != NO_SCORES and not _scores_pairs(fitted):
+        values = np.nan_to_num(class_scores(fitted, X).astype(float), posinf=1e6, neginf=-1e6)
+        known = _codes(np.asarray(getattr(fitted, "classes_", classes)), classes)
+        if values.shape == (len(labels), len(known)):
+            return Answers(labels, _widened(values, known, len(classes), kind), kind)
+    return Answers.bare(labels, len(classes))
 
 
 class OrdinaryModel:
@@ -25,9 +82,7 @@ class OrdinaryModel:
     """
 
     def __init__(self, estimator: Any, X: Any, y: np.ndarray, classes: np.ndarray) -> None:
-        self.classes = classes
-        self.present = np.unique(y)
-        self.probabilities = gives_probabilities(estimator)
+        self.classes, self.present, self.kind = classes, np.unique(y), score_kind(estimator)
         self.estimator = None
         if len(self.present) > 1:
             self.estimator = clone(estimator)
@@ -36,32 +91,68 @@ class OrdinaryModel:
                 self.estimator.fit(X, classes[y])
 
     def predict(self, points: Any, *, with_scores: bool) -> Predictions:
+        """The scores are as the estimator gave them, since a study stores them."""
         with warnings.catch_warnings(action="ignore"):
-            labels = self._labels(points)
+            labels = self._labels(points.copy())
             return Predictions(labels, self._scores(points, labels) if with_scores else None)
+
+    def answers(self, points: Any) -> Answers:
+        if self.estimator is None:
+            return Answers.bare(self._labels(points), len(self.classes))
+        return answers_of(self.estimator, points, self.classes)
 
     def linear_rule(self) -> None:
         return None
 
     def _labels(self, points: Any) -> np.ndarray:
         if self.estimator is None:
-            return np.full(len(points), self.present[0])
-        labels = np.asarray(self.estimator.predict(points.copy())).reshape(-1)
-        if len(labels) != len(points):
-            raise ValueError(f"predict gave {len(labels)} labels for {len(points)} rows")
-        codes = np.searchsorted(self.classes, labels).clip(max=len(self.classes) - 1)
-        if (self.classes[codes] != labels).any():
-            raise ValueError("predict gave labels that are not among the training classes")
-        return codes
+            return np.full(np.shape(points)[0], self.present[0])
+        return _predicted_codes(self.estimator, points, self.classes)
 
     def _scores(self, points: Any, labels: np.ndarray) -> np.ndarray:
-        scores = np.full((len(labels), len(self.classes)), impossible_score(self.probabilities))
-        estimator: Any = self.estimator
-        if hasattr(estimator, "predict_proba"):
-            scores[:, self.present] = estimator.predict_proba(points.copy())
-        elif hasattr(estimator, "decision_function"):
-            values = np.asarray(estimator.decision_function(points.copy()))
-            scores[:, self.present] = np.c_[-values, values] if values.ndim == 1 else values
-        else:
-            scores[np.arange(len(labels)), labels] = 1.0
-        return scores
+        if score_kind(self.estimator) == NO_SCORES:
+            chosen = labels[:, None] == np.arange(len(self.classes))
+            return np.where(chosen, 1.0, _impossible_score(self.kind))
+        values = class_scores(self.estimator, points.copy())
+        if len(values) != len(labels):
+            raise MetadaskError(f"there are scores for {len(values)} of {len(labels)} rows")
+        return _widened(values, self.present, len(self.classes), self.kind)
+
+
+def model_input(model: Any, rows: Rows) -> Any:
+    """Rows without preprocessing, in the form that an ordinary or a compiled model predicts."""
+    if isinstance(model, OrdinaryModel):
+        return rows.raw
+    if rows.matrix is None:
+        raise ValueError("The test rows hold missing or infinite values.")
+    return np.asfortranarray(rows.matrix)
+
+
+def _predicted_codes(fitted: Any, X: Any, classes: np.ndarray) -> np.ndarray:
+    labels, n_rows = np.asarray(fitted.predict(X)).reshape(-1), np.shape(X)[0]
+    if len(labels) != n_rows:
+        raise MetadaskError(f"predict gave {len(labels)} labels for {n_rows} rows")
+    return _codes(labels, classes)
+
+
+def _codes(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    codes = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
+    if (classes[codes] != labels).any():
+        raise MetadaskError("predict gave labels that are not among the training classes")
+    return codes
+
+
+def _impossible_score(kind: int) -> float:
+    return -np.inf if kind == DECISIONS else 0.0
+
+
+def _widened(values: np.ndarray, known: np.ndarray, n_classes: int, kind: int) -> np.ndarray:
+    scores = np.full((len(values), n_classes), _impossible_score(kind))
+    scores[:, known] = values
+    return scores
+
+
+def _scores_pairs(fitted: Any) -> bool:
+    """Three classes make three pairs, so the shape alone does not give these away."""
+    shapes = [v for k, v in fitted.get_params().items() if k.endswith("decision_function_shape")]
+    return "ovo" in shapes and score_kind(fitted) == DECISIONS

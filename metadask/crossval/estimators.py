@@ -1,6 +1,5 @@
 """From what users pass as classifiers to named, seeded estimators."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sklearn.base import clone
@@ -9,6 +8,7 @@ from sklearn.pipeline import Pipeline
 from metadask import classifiers
 from metadask.classifiers import CompiledClassifier
 from metadask.common.errors import MetadaskError
+from metadask.common.names import by_name
 from metadask.tables import Preprocessor
 
 
@@ -39,12 +39,14 @@ def resolve_estimator(spec: Any, seed: int) -> Any:
 
 def seeded(estimator: Any, seed: int) -> Any:
     """The estimator itself, with `seed` in every `random_state` that was left open."""
-    open_states = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
+    open_states = [name for name, value in random_states(estimator).items() if value is None]
     return estimator.set_params(**dict.fromkeys(open_states, seed % 2**32))
+
+
+def random_states(estimator: Any) -> dict[str, Any]:
+    """Its own `random_state` and those of the estimators inside it, by parameter name."""
+    parameters = estimator.get_params().items()
+    return {name: value for name, value in parameters if name.split("__")[-1] == "random_state"}
 
 
 def _kind(estimator: Any) -> str | None:
@@ -53,28 +55,12 @@ def _kind(estimator: Any) -> str | None:
 
 def named_estimators(specs: Any, seed: int) -> dict[str, Any]:
     """Estimators by name, from names and estimators or from ``{name: name or estimator}``."""
-    return estimators_by_name(named_specs(specs), seed)
+    return {name: resolve_estimator(spec, seed) for name, spec in named_specs(specs).items()}
 
 
-def named_specs(specs: Any) -> list[tuple[str, Any]]:
-    if isinstance(specs, Mapping):
-        return [(str(name), spec) for name, spec in specs.items()]
-    if isinstance(specs, Iterable) and not isinstance(specs, str) and not hasattr(specs, "fit"):
-        return [(_default_name(spec), spec) for spec in specs]
-    return [(_default_name(specs), specs)]
-
-
-def estimators_by_name(pairs: list[tuple[str, Any]], seed: int) -> dict[str, Any]:
-    if not pairs:
-        raise MetadaskError("Give at least one classifier.")
-    estimators: dict[str, Any] = {}
-    for name, spec in pairs:
-        if name in estimators:
-            raise MetadaskError(
-                f"Two classifiers are named {name!r}. Pass a dict to give each its own name."
-            )
-        estimators[name] = resolve_estimator(spec, seed)
-    return estimators
+def named_specs(specs: Any, kind: str = "classifier") -> dict[str, Any]:
+    """A pipeline is named for its last step."""
+    return by_name(kind, specs, _default_name)
 
 
 def _default_name(spec: Any) -> str:
@@ -84,7 +70,7 @@ def _default_name(spec: Any) -> str:
 
 
 def full_pipeline(estimator: Any, *, preprocess: bool) -> Any:
-    """An unfitted estimator that takes raw rows and does what a `Trial` does with them."""
+    """An unfitted estimator that takes raw rows and does what a `TrainingSet` does."""
     if not preprocess:
         return clone(estimator)
     return Pipeline([("preprocess", Preprocessor()), ("classifier", clone(estimator))])

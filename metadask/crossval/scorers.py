@@ -1,7 +1,7 @@
-"""Further scikit-learn scorers, applied to predictions that were already made."""
+"""`scoring=`: scikit-learn's own scorers, applied to predictions that were already made."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 
 from metadask.classifiers import Predictions
 from metadask.common.errors import MetadaskError
-from metadask.common.names import unknown_name
+from metadask.common.names import as_list, unknown_name
 
 Scorer = Callable[..., float]
 
@@ -23,15 +23,12 @@ _LOWEST_DECISION = -1e30
 
 def named_scorers(scoring: Any) -> dict[str, Scorer]:
     """Scorers by name, from names or from ``{name: a name or the result of make_scorer}``."""
-    if scoring is None:
-        return {}
-    if isinstance(scoring, Mapping):
-        return {str(name): _scorer(spec) for name, spec in sorted(scoring.items())}
-    several = isinstance(scoring, Iterable) and not isinstance(scoring, str)
-    names = list(scoring) if several else [scoring]
-    if not all(isinstance(name, str) for name in names):
-        raise MetadaskError("Name a scorer of your own: scoring={'name': make_scorer(...)}.")
-    return {name: _scorer(name) for name in sorted(names)}
+    if not isinstance(scoring, Mapping):
+        names = [] if scoring is None else as_list(scoring)
+        if not all(isinstance(name, str) for name in names):
+            raise MetadaskError("Name a scorer of your own: scoring={'name': make_scorer(...)}.")
+        scoring = {name: name for name in names}
+    return {str(name): _scorer(spec) for name, spec in sorted(scoring.items())}
 
 
 def is_users_own(scorer: Scorer) -> bool:

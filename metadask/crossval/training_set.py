@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from metadask.classifiers import FoldBatch, Predictions, held_out_rows
-from metadask.crossval.adaptor import OrdinaryModel
+from metadask.crossval.adaptor import Answers, OrdinaryModel, model_input
 from metadask.crossval.estimators import is_built_in
+from metadask.crossval.fold_loop import refit_folds
 from metadask.tables import Plan, Rows, fit_plan, prepare_folds
 
 # How many float64 values one batch of folds, or one tile of test points, may take.
@@ -118,6 +119,15 @@ class TrainingSet:
             return Fitted(self, estimator.train(self._matrix, self.y, len(self.classes)))
         return Fitted(self, OrdinaryModel(estimator, self.X.copy(), self.y, self.classes))
 
+    def answers(self, estimator: Any, points: Rows, classes: np.ndarray) -> Answers:
+        """Fit, and answer in codes of the sorted `classes`, of which training may lack some."""
+        known = np.searchsorted(classes, self.classes)
+        if self.is_compiled(estimator):
+            found = self.fit(estimator).predict(points, with_scores=True)
+            return Answers.compiled(estimator, found).among(known, len(classes))
+        model = OrdinaryModel(estimator, self.X.copy(), known[self.y], classes)
+        return model.answers(self.plan.apply(points.coded) if self.preprocess else points.raw)
+
     def encoded_tiles(self, rows: Rows) -> Iterator[np.ndarray]:
         """Other rows under the training rows' preprocessing, in tiles of bounded size."""
         step = max(1, _BATCH_CELLS // self.plan.width)
@@ -153,16 +163,18 @@ class TrainingSet:
             yield FoldBatch(views, self.y, n_classes, held_out[part], starts), places[part]
 
     def _refit_folds(self, estimator: Any, folds: np.ndarray, result: OutOfFold) -> None:
+        def predict(kept: np.ndarray, held: np.ndarray) -> Predictions:
+            X, points = self._fold_features(kept, held)
+            model = OrdinaryModel(estimator, X, self.y[kept], self.classes)
+            return model.predict(points, with_scores=result.scores is not None)
+
+        rows = np.arange(len(self.y))
         for repeat, numbers in enumerate(folds):
-            try:
-                for fold in range(numbers.max() + 1):
-                    kept, held = np.flatnonzero(numbers != fold), np.flatnonzero(numbers == fold)
-                    X, points = self._fold_features(kept, held)
-                    model = OrdinaryModel(estimator, X, self.y[kept], self.classes)
-                    predictions = model.predict(points, with_scores=result.scores is not None)
-                    result.put(repeat * len(numbers) + held, predictions)
-            except Exception as error:
-                result.fail(repeat, error)
+            for held, found in refit_folds(predict, numbers, rows):
+                if isinstance(found, Exception):
+                    result.fail(repeat, found)
+                    break
+                result.put(repeat * len(rows) + held, found)
 
     def _fold_features(self, kept: np.ndarray, held: np.ndarray) -> tuple[Any, Any]:
         train, test = self.train.take(kept), self.train.take(held)
@@ -174,7 +186,7 @@ class TrainingSet:
 
 @dataclass(eq=False)
 class Fitted:
-    """A classifier trained on all the rows of a training_set."""
+    """A classifier trained on all the rows of a training set."""
 
     training_set: TrainingSet
     model: Any
@@ -188,9 +200,5 @@ class Fitted:
         for tile in rows.tiles():
             if self.training_set.preprocess:
                 yield from self.training_set.encoded_tiles(tile)
-            elif isinstance(self.model, OrdinaryModel):
-                yield tile.raw
-            elif tile.matrix is None:
-                raise ValueError("The test rows hold missing or infinite values.")
             else:
-                yield np.asfortranarray(tile.matrix)
+                yield model_input(self.model, tile)

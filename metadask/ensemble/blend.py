@@ -15,7 +15,11 @@ from metadask.common.errors import MetadaskError
 from metadask.crossval import is_built_in
 
 # Turns a two-class SVM's margin of 1 into a probability of 0.95.
-DECISION_SHARPNESS = 1.5
+_DECISION_SHARPNESS = 1.5
+
+
+def as_probabilities(scores: np.ndarray, are_probabilities: bool) -> np.ndarray:
+    return scores if are_probabilities else softmax(_DECISION_SHARPNESS * scores, axis=1)
 
 
 def mixed(
@@ -24,7 +28,7 @@ def mixed(
     """The mean of the members' ``scores[point, class]`` as probabilities, over `divisors`."""
     total = np.zeros(scores[0].shape)
     for values, are_probabilities in zip(scores, probabilities, strict=True):
-        total += values if are_probabilities else softmax(DECISION_SHARPNESS * values, axis=1)
+        total += as_probabilities(values, are_probabilities)
     total /= divisors
     return decided(np.ascontiguousarray(total.T / total.sum(axis=1)), True, "values")
 

@@ -11,7 +11,8 @@ from metadask.classifiers.kernel_ridge.shapes import euclidean
 from metadask.common.folds import assign_folds
 from metadask.common.seeds import rng_for
 from metadask.common.threads import one_thread
-from metadask.crossval.answers import Answers
+from metadask.crossval.adaptor import Answers
+from metadask.crossval.fold_loop import refit_folds, splits
 from metadask.ensemble.calibration import Calibration, of_class, stacked
 from metadask.ensemble.panel import Effort, Panel
 from metadask.tables import Coded
@@ -27,7 +28,7 @@ _TIE = 1e-5
 
 @dataclass(eq=False)
 class Opinions:
-    """What the ensemble makes of some points. No label of theirs and no base classifier has a part.
+    """The ensemble's view of some points. No label of theirs and no base classifier has a part.
 
     Attributes
     ----------
@@ -75,10 +76,11 @@ class PanelOutOfFold:
         self.n_classes = int(y.max()) + 1
         self.folds = assign_folds(y, FOLDS, range(1), seed, groups)[0]
         shuffled = rng_for(seed, "checked").permutation(len(y))
+        # Fold by fold, which is the order in which answers come.
         self.checked = shuffled[np.argsort(self.folds[shuffled], kind="stable")][:most]
         self.y = y[self.checked]
         parts, lighter = [], effort._replace(trees=_FOLD_EFFORT * effort.trees)
-        for kept, held in self.splits():
+        for kept, held in splits(self.folds, self.checked):
             panel = Panel(train.take(kept), y[kept], self.n_classes, seed, lighter)
             parts += [panel.logits(train.take(held[tile])) for tile in self.tiles(len(held))]
         logits = np.concatenate(parts, axis=1)
@@ -89,12 +91,6 @@ class PanelOutOfFold:
         self.stack = stacked(of_class(opinions, self.y), self.calibration.weights(0.3))
         self.pooled = np.tensordot(self.weights, opinions, 1)
 
-    def splits(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Rows to train on and rows to predict, which follow one another as in `checked`."""
-        numbers = self.folds[self.checked]
-        for fold in np.unique(numbers):
-            yield np.flatnonzero(self.folds != fold), self.checked[numbers == fold]
-
     def cross_validate(
         self, answer: Callable[[np.ndarray, np.ndarray], Answers]
     ) -> tuple[Answers, list[Exception]]:
@@ -102,16 +98,15 @@ class PanelOutOfFold:
 
         A fold may lack a class or a category that a classifier needs. There the panel stands in.
         """
-        parts, errors, done = [], [], 0
-        for kept, held in self.splits():
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    parts.append(answer(kept, held))
-            except Exception as error:
-                errors.append(error)
-                labels = self.pooled[done : done + len(held)].argmax(axis=1)
-                parts.append(Answers.bare(labels, self.n_classes))
-            done += len(held)
+        with warnings.catch_warnings(action="ignore"):
+            folds = list(refit_folds(answer, self.folds, self.checked))
+        parts, errors = [], []
+        for held, found in folds:
+            if isinstance(found, Exception):
+                errors.append(found)
+                pooled = self.pooled[np.isin(self.checked, held)]
+                found = Answers.bare(pooled.argmax(axis=1), self.n_classes)
+            parts.append(found)
         return Answers.joined(parts), errors
 
     def tiles(self, n_points: int, width: int = 0) -> Iterator[slice]:

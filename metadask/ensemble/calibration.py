@@ -39,7 +39,7 @@ class Calibration:
         return softmax(self.slopes[:, None, None] * logits)
 
     def weights(self, sharpness: float = 1.0, among: np.ndarray | None = None) -> np.ndarray:
-        """Larger for smaller losses, and the more so the more rows there were to judge by."""
+        """Larger for smaller losses, and the more so the more rows there were to go by."""
         losses = self.losses if among is None else np.where(among, self.losses, np.inf)
         evidence = np.sqrt(self.n_rows / 150 / (losses.min() + 0.02))
         return softmax(-_SHARPNESS * sharpness * evidence * (losses - losses.min()))

@@ -22,7 +22,7 @@ def recipe_of(estimator: Any) -> Hashable:
 
 
 class FitCache:
-    """A training_set with its ``folds[repeat, row]``."""
+    """A training set with its ``folds[repeat, row]``."""
 
     def __init__(self, training_set: TrainingSet, folds: np.ndarray) -> None:
         self.training_set, self.folds = training_set, folds

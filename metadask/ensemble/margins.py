@@ -11,15 +11,12 @@ import numpy as np
 from scipy.special import expit, softmax
 from scipy.stats import rankdata
 
+from metadask.crossval.metrics import row_weights
+from metadask.ensemble.calibration import of_class
+
 _SHARPNESSES = np.array([0.25, 0.6, 1.2, 2.2, 4.0, 8.0], np.float32)
 _PROBABILITY_FLOOR = 0.01
 _LARGEST_DECISION = 1e15
-
-
-def row_weights(y: np.ndarray, metric: str) -> np.ndarray:
-    """Weights under which the mean of the mistakes is the metric."""
-    weights = np.ones(len(y)) if metric == "error" else 1 / np.bincount(y)[y]
-    return weights / weights.sum()
 
 
 def logits_of(scores: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
@@ -73,10 +70,10 @@ class Margins:
     @cached_property
     def _by_row(self) -> dict[str, np.ndarray]:
         rivals = np.where(self._members, -np.inf, self.logits).max(axis=-1)
-        margins = (self._own(self.logits) - rivals) / self.scale[:, None, None]
+        margins = (of_class(self.logits, self.y) - rivals) / self.scale[:, None, None]
         losses = {
             "brier": self.brier,
-            "log_loss": -np.log(self._own(self.probabilities) + _PROBABILITY_FLOOR),
+            "log_loss": -np.log(of_class(self.probabilities, self.y) + _PROBABILITY_FLOOR),
             "soft_error": expit(-8 * margins),
             "softer_error": expit(-2.5 * margins),
             "doubt": 1 - self.probabilities.max(axis=-1),
@@ -108,9 +105,6 @@ class Margins:
     def _members(self) -> np.ndarray:
         return np.eye(self.logits.shape[-1], dtype=bool)[self.y]
 
-    def _own(self, values: np.ndarray) -> np.ndarray:
-        return values[..., np.arange(len(self.y)), self.y]
-
     def _brier(self, probabilities: np.ndarray) -> np.ndarray:
         squares = np.einsum("...k,...k->...", probabilities, probabilities)
-        return (1 + squares) / 2 - self._own(probabilities)
+        return (1 + squares) / 2 - of_class(probabilities, self.y)

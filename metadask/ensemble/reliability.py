@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from metadask.crossval.answers import DECISIONS, NO_SCORES, Answers
+from metadask.crossval.adaptor import DECISIONS, NO_SCORES, Answers
 from metadask.ensemble.calibrated import CalibratedEnsemble, Opinions
 from metadask.ensemble.calibration import Calibration, log_loss, of_class, stacked
 from metadask.ensemble.panel import MEMBERS

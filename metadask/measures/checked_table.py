@@ -14,7 +14,7 @@ from metadask.common.errors import MetadaskError, warn
 from metadask.measures.base import Measure, Own
 from metadask.measures.sample import Sample, Undefined
 from metadask.tables import Coded, check_target, code_columns
-from metadask.tables.target import as_labels
+from metadask.tables.checked import one_per_row
 
 _SMALL_TABLE = 100_000
 _ORDINARY = 1e100
@@ -56,11 +56,7 @@ class CheckedTable:
         coded = _code(X)
         if _plainly_classes(y) and len(y) == len(coded.values):
             return cls(X, np.asarray(y), coded)
-        labels = as_labels(y)
-        if len(labels) != len(coded.values):
-            raise MetadaskError(
-                f"X has {len(coded.values):,} rows, but there are {len(labels):,} labels."
-            )
+        labels = one_per_row("labels", y, len(coded.values))
         check_target(labels)
         return cls(X, labels.to_numpy(), coded)
 

@@ -1,4 +1,4 @@
-"""The rows that an estimator is fitted on, checked, and the coding of later rows to match."""
+"""The one check of `X`, `y` and `groups`, and the matching of later rows' columns."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,12 +11,51 @@ from sklearn.utils.validation import column_or_1d
 
 from metadask.common.errors import MetadaskError
 from metadask.common.wording import counted, listed
-from metadask.tables import Coded
-from metadask.tables.columns import as_frame, column_kinds
-from metadask.tables.preprocessing.coding import code_frame
+from metadask.tables.columns import as_array, as_frame, column_kinds
+from metadask.tables.preprocessing.coding import Coded, code_frame
+from metadask.tables.target import as_labels, check_target
 
 FEWEST_ROWS = 4
 MOST_CLASSES = 200
+
+
+def one_per_row(what: str, values: Any, n_rows: int, *, complete: bool = True) -> pd.Series:
+    """The "labels" or "groups" of `n_rows` rows. None may be missing if they are `complete`."""
+    series = as_labels(values, "y" if what == "labels" else what)
+    if len(series) != n_rows:
+        raise MetadaskError(f"X has {n_rows:,} rows, but there are {len(series):,} {what}.")
+    if complete and (n_missing := series.isna().sum()):
+        raise MetadaskError(f"The {what} are missing (NaN) in {counted(n_missing, 'row')}.")
+    return series
+
+
+def label_array(y: Any, n_rows: int) -> np.ndarray:
+    """An estimator's `y` in its own dtype, which the predictions will have."""
+    if y is None:
+        raise MetadaskError("Fitting requires y to be passed, but the target y is None.")
+    one_per_row("labels", y, n_rows, complete=False)
+    array = as_array(y)
+    return column_or_1d(array, warn=True) if array.ndim > 1 else array
+
+
+def class_codes(y: Any, n_rows: int, *, one_class: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes of an estimator's `y`, and each row's position among them."""
+    y = label_array(y, n_rows)
+    check_target(y, declared=True, one_class=one_class)
+    if y.dtype == object and pd.api.types.infer_dtype(y) != "string":
+        y = pd.Series(y).infer_objects().to_numpy()
+        if y.dtype == object:
+            raise MetadaskError("Unknown label type: y mixes text with other values.")
+    classes, codes = np.unique(y, return_inverse=True)
+    return classes, codes.astype(np.int64)
+
+
+def group_codes(groups: Any, n_rows: int, *, one_group: bool = False) -> np.ndarray:
+    """Codes from 0, in order of first appearance."""
+    codes, distinct = pd.factorize(one_per_row("groups", groups, n_rows))
+    if len(distinct) < 2 and not one_group:
+        raise MetadaskError("groups needs at least two different values.")
+    return codes.astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,21 +66,29 @@ class TrainingColumns:
     kinds: list[str]
     categories: list[list[str]]
 
-    def aligned(self, X: Any, owner: str) -> Any:
-        """`X` with just these columns, in order. They are found by name where both have names."""
-        frame = as_frame(X)
+    @classmethod
+    def coding(cls, frame: pd.DataFrame) -> tuple[Self, Coded]:
+        names, kinds = _names(frame), column_kinds(frame)
+        coded, categories = code_frame(frame, kinds)
+        return cls(names, kinds, categories), coded
+
+    def matched(self, frame: pd.DataFrame, owner: str) -> pd.DataFrame:
+        """Just these columns, in order. They are found by name where both tables have names."""
         if self.names is not None and (names := _names(frame)) is not None:
-            if absent := [name for name in self.names if name not in frame.columns]:
-                raise MetadaskError(f"X lacks columns that it had in training: {listed(absent)}.")
-            return indexable(X) if np.array_equal(names, self.names) else frame[self.names]
+            places = frame.columns.get_indexer(self.names)
+            if (places < 0).any():
+                absent = listed(self.names[places < 0])
+                raise MetadaskError(f"X lacks columns that it had in training: {absent}.")
+            return frame if np.array_equal(names, self.names) else frame.iloc[:, places]
         if frame.shape[1] != len(self.kinds):
             raise MetadaskError(
                 f"X has {frame.shape[1]} features, but {owner} is expecting {len(self.kinds)} "
                 "features as input."
             )
-        return indexable(X)
+        return frame
 
     def code(self, X: Any) -> Coded:
+        """`X` must be `matched`."""
         return code_frame(as_frame(X), self.kinds, self.categories)[0]
 
 
@@ -59,13 +106,31 @@ class TrainingTable:
     @classmethod
     def of(cls, X: Any, y: Any, groups: Any = None) -> Self:
         frame = as_frame(X)
-        kinds = column_kinds(frame)
-        coded, categories = code_frame(frame, kinds)
-        classes, codes = _classes(one_per_row("y", y, len(frame)))
-        if groups is not None:
-            groups = _group_codes(one_per_row("groups", groups, len(frame)))
-        columns = TrainingColumns(_names(frame), kinds, categories)
-        return cls(indexable(X), coded, columns, codes, classes, groups)
+        columns, coded = TrainingColumns.coding(frame)
+        classes, y = class_codes(y, len(frame))
+        if len(classes) > MOST_CLASSES:
+            raise MetadaskError(f"y has {len(classes):,} classes; the limit is {MOST_CLASSES}.")
+        if len(y) < FEWEST_ROWS:
+            raise MetadaskError(
+                f"There are {len(y)} labelled rows; at least {FEWEST_ROWS} are needed."
+            )
+        groups = None if groups is None else group_codes(groups, len(y))
+        return cls(indexable(X), coded, columns, y, classes, groups)
+
+
+class RawTableMixin:
+    """For an estimator that takes text, missing cells and sparse matrices."""
+
+    def _set_features_in(self, count: int, names: np.ndarray | None) -> None:
+        self.n_features_in_ = count
+        self.__dict__.pop("feature_names_in_", None)
+        if names is not None:
+            self.feature_names_in_ = names
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
 
 
 def indexable(X: Any) -> Any:
@@ -79,18 +144,6 @@ def indexable(X: Any) -> Any:
 
 def take(X: Any, rows: np.ndarray) -> Any:
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
-
-
-def one_per_row(name: str, values: Any, n_rows: int) -> np.ndarray:
-    if values is None:
-        raise MetadaskError("Fitting requires y to be passed, but the target y is None.")
-    # NumPy would turn a missing label among text into the text "nan".
-    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
-    if array.ndim == 0 or array.shape[1:] not in [(), (1,)]:
-        raise MetadaskError(f"{name} should be a 1d array, but its shape is {array.shape}.")
-    if len(array) != n_rows:
-        raise MetadaskError(f"X has {counted(n_rows, 'row')}, but {name} has {len(array):,}.")
-    return column_or_1d(array, warn=True) if array.ndim > 1 else array
 
 
 def seed_of(random_state: Any) -> int:
@@ -107,29 +160,3 @@ def _names(frame: pd.DataFrame) -> np.ndarray | None:
         repeats = frame.columns[frame.columns.duplicated()].unique()
         raise MetadaskError(f"X has several columns named {listed(repeats)}; rename them.")
     return np.array(frame.columns, dtype=object)
-
-
-def _classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if pd.isna(y).any() or (y.dtype.kind == "f" and np.isinf(y).any()):
-        raise MetadaskError("y has missing (NaN) or infinite labels. Leave those rows out.")
-    if y.dtype == object and pd.api.types.infer_dtype(y) != "string":
-        y = pd.Series(y).infer_objects().to_numpy()
-        if y.dtype == object:
-            raise MetadaskError("Unknown label type: y mixes text with other values.")
-    if y.dtype.kind == "c" or (y.dtype.kind == "f" and (y != y.round()).any()):
-        raise MetadaskError("y is real-valued (continuous), and classification needs classes.")
-    classes, codes = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise MetadaskError("y has only one class, and classification needs two or more.")
-    if len(classes) > MOST_CLASSES:
-        raise MetadaskError(f"y has {len(classes):,} classes; the limit is {MOST_CLASSES}.")
-    if len(y) < FEWEST_ROWS:
-        raise MetadaskError(f"There are {len(y)} labelled rows; at least {FEWEST_ROWS} are needed.")
-    return classes, codes.astype(np.int64)
-
-
-def _group_codes(groups: np.ndarray) -> np.ndarray:
-    codes, distinct = pd.factorize(groups)
-    if codes.min() < 0 or len(distinct) < 2:
-        raise MetadaskError("groups needs a value in every row, and two or more different values.")
-    return codes.astype(np.int64)

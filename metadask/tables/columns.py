@@ -36,9 +36,13 @@ def as_frame(X: Any) -> pd.DataFrame:
     return X
 
 
+def as_array(values: Any) -> np.ndarray:
+    # NumPy would turn the numbers and NaN of a list that also holds text into text.
+    return np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+
+
 def _frame_from_rows(X: Any) -> pd.DataFrame:
-    # NumPy would turn the numbers of a list that also holds text into text.
-    rows = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+    rows = as_array(X)
     if rows.ndim != 2:
         raise MetadaskError(
             f"X must be a table of rows of equal length, but its shape is {rows.shape}. "

@@ -12,10 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from metadask.common.errors import MetadaskError
 from metadask.tables import columns
+from metadask.tables.checked import group_codes, one_per_row
 from metadask.tables.preprocessing.coding import code_frame
-from metadask.tables.target import as_labels
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
@@ -45,13 +44,12 @@ class Table:
 
     def __post_init__(self) -> None:
         X = columns.typed_frame(columns.as_frame(self.X))
-        y = _classes(_one_per_row("labels", self.y, len(X)))
+        y = _classes(one_per_row("labels", self.y, len(X)))
         object.__setattr__(self, "X", X)
         object.__setattr__(self, "y", y)
         object.__setattr__(self, "family", self.family or self.name)
         if self.groups is not None:
-            codes, _ = pd.factorize(_one_per_row("groups", self.groups, len(X)))
-            object.__setattr__(self, "groups", codes.astype(np.int64))
+            object.__setattr__(self, "groups", group_codes(self.groups, len(X), one_group=True))
 
     def __repr__(self) -> str:
         return f"Table({self.name!r}, {len(self.X)} rows, {self.X.shape[1]} features)"
@@ -103,15 +101,6 @@ class Table:
         others = {int(place): column for place, column in rest.items()}
         X = columns.assembled(numbers.reshape(len(y), -1).copy(), others, about["columns"])
         return cls(about["name"], X, y, about["family"], groups)
-
-
-def _one_per_row(what: str, values: object, n_rows: int) -> pd.Series:
-    series = as_labels(values)
-    if len(series) != n_rows:
-        raise MetadaskError(f"X has {n_rows:,} rows, but there are {len(series):,} {what}.")
-    if series.isna().any():
-        raise MetadaskError(f"The {what} are missing in {series.isna().sum():,} of the rows.")
-    return series
 
 
 def _classes(y: pd.Series) -> pd.Series:

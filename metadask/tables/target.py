@@ -7,7 +7,7 @@ import pandas as pd
 
 from metadask.common.errors import MetadaskError
 from metadask.common.wording import counted, quoted
-from metadask.tables.columns import DATE, NUMBER, column_kinds
+from metadask.tables.columns import DATE, NUMBER, as_array, column_kinds
 
 # Up to here, any labels can be classes. Beyond, each class needs this many rows on average.
 _FEW_CLASSES = 20
@@ -15,36 +15,37 @@ _LEAST_ROWS_PER_LABEL = 2
 _LEAST_ROWS_PER_NUMBER = 5
 
 
-def as_labels(y: Any) -> pd.Series:
+def as_labels(y: Any, name: str = "y") -> pd.Series:
     """One label a row, from a Series, a list, an array or a table of one column."""
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
     if isinstance(y, pd.Series):
         return y.reset_index(drop=True)
-    labels = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    labels = as_array(y)
     if labels.ndim == 0 or labels.shape[1:] not in [(), (1,)]:
-        raise MetadaskError(f"y should be a 1d array of labels, but its shape is {labels.shape}.")
-    return pd.Series(labels.ravel()).infer_objects()
+        raise MetadaskError(f"{name} should be a 1d array, but its shape is {labels.shape}.")
+    # pandas cannot hash numbers in a foreign byte order.
+    return pd.Series(labels.ravel().astype(labels.dtype.newbyteorder("="))).infer_objects()
 
 
-def check_target(y: Any, *, declared: bool = False) -> None:
-    """Refuse labels that are missing, real-valued, of one class, or nearly all different.
+def check_target(y: Any, *, declared: bool = False, one_class: bool = False) -> None:
+    """Refuse labels that are missing, real-valued, dates, of one class, or nearly all different.
 
-    Labels that the caller has `declared` to be classes may have as few rows each as they like.
+    Labels that the caller has `declared` to be classes may be dates, and have few rows each.
     """
     labels = as_labels(y)
     subject = "The target" if labels.name is None else f"The target {quoted(labels.name)}"
     if labels.isna().any():
         raise MetadaskError(f"{subject} is missing (NaN) in {counted(labels.isna().sum(), 'row')}.")
     kind, classes = column_kinds(labels.to_frame())[0], labels.drop_duplicates()
-    if kind == DATE:
+    if kind == DATE and not declared:
         raise MetadaskError(f"{subject} holds dates, not classes.")
     if kind == NUMBER and (fractions := _fractions(classes)):
         raise MetadaskError(
             f"{subject} is real-valued (continuous), with values such as {fractions[0]:g}, "
             "and classification needs classes."
         )
-    if len(classes) < 2:
+    if len(classes) < 2 and not one_class:
         found = f"only one class, {quoted(classes.iloc[0])}" if len(classes) else "no rows"
         raise MetadaskError(f"{subject} has {found}, and classification needs two or more.")
     if not declared and len(classes) > _FEW_CLASSES and _is_scattered(labels.value_counts(), kind):

@@ -4,16 +4,10 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.stats import entropy
-from sklearn.kernel_ridge import KernelRidge as ReferenceRidge
-from sklearn.metrics import mutual_info_score, roc_auc_score
+from sklearn.metrics import mutual_info_score
 
-from metadask import classifiers
-from metadask.classifiers.kernel_ridge.shapes import additive, manhattan
-from metadask.ensemble import feature_spaces as spaces
-from metadask.ensemble.kernel_ridge import KernelRidge
 from metadask.measures.hardness.instances import Models, Neighbourhoods
 from metadask.measures.hardness.value_counts import Discretiser, ValueCounts
-from metadask.stats import confidence_scores as scores
 from metadask.tables import Coded
 
 
@@ -100,39 +94,3 @@ def test_model_hardness_on_three_separate_runs():
     assert found["DCP"].tolist() == [[0, 1, 1], [1, 0, 1]]
     assert found["MV"][0] == pytest.approx([0, 2 / 3, 1])
     assert found["CLD"][1, 1] == pytest.approx(found["CL"][1, 1])
-
-
-def test_the_additive_kernel_is_ridge_regression_on_steps():
-    rng = np.random.default_rng(0)
-    X, y = rng.integers(5, size=(50, 3)).astype(float), rng.integers(2, size=50)
-    model = KernelRidge(X[:40], np.eye(2)[y[:40]], manhattan, additive, 0.4)
-    steps = (X[:, :, None] > np.arange(4)).reshape(50, -1) / np.sqrt(model.unit)
-    steps -= steps[:40].mean(axis=0)
-    reference = ReferenceRidge(alpha=0.4).fit(steps[:40], y[:40] - y[:40].mean())
-    assert model.scores(X[40:])[:, 1] == pytest.approx(
-        reference.predict(steps[40:]) + y[:40].mean()
-    )
-
-
-def test_relevance_and_the_learnt_metric_find_the_columns_that_matter():
-    X = np.random.default_rng(0).normal(size=(300, 6))
-    y = (np.abs(X[:, 1] + X[:, 4]) > 1).astype(np.int64)
-    forest = classifiers.RandomForest(n_estimators=20).train(X, y, 2)
-    assert set(np.argsort(spaces.relevance(forest, 6))[-2:]) == {1, 4}
-    longest = spaces.learnt_metric(X, np.eye(2)[y])[:, -1]
-    assert abs(longest[1] + longest[4]) / np.sqrt(2) > 0.98
-
-
-def test_auroc_is_scikit_learns_even_with_ties():
-    rng = np.random.default_rng(0)
-    chances = rng.random(200).round(1)
-    right = rng.random(200) < chances
-    assert scores.auroc(right, chances) == pytest.approx(roc_auc_score(right, chances))
-    assert np.isnan(scores.auroc(np.ones(3, bool), chances[:3]))
-
-
-def test_risks_and_calibration_of_a_small_example():
-    right, chances = np.array([1, 1, 0, 1], bool), np.array([0.95, 0.95, 0.25, 0.25])
-    risks = dict(zip(scores.COVERAGES, scores.risks(right, chances), strict=True))
-    assert [risks[0.5], risks[0.75], risks[1.0]] == pytest.approx([0, 0.5 / 3, 0.25])
-    assert scores.calibration_error(scores.binned(right, chances)) == pytest.approx(0.15)

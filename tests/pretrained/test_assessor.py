@@ -1,5 +1,6 @@
 import pickle
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,6 +20,8 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 import metadask as md
+from metadask.ensemble.calibrated import CalibratedEnsemble
+from metadask.ensemble.panel import Effort
 from metadask.pretrained.assessor.network import SHIPPED
 
 
@@ -48,14 +51,35 @@ class LabelsOnly(ClassifierMixin, BaseEstimator):
         return self.tree_.predict(X)
 
 
+@pytest.fixture(scope="module")
+def small_ensemble():
+    """The checks fit the same few tables hundreds of times, so each gets one small panel."""
+    known = {}
+
+    def fitted(train, y, seed, groups):
+        key = joblib.hash((train.values, train.levels, y, seed, groups))
+        if key not in known:
+            known[key] = CalibratedEnsemble(train, y, seed, groups, effort=Effort(0.1, 100, 50))
+        return known[key]
+
+    return fitted
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "estimator",
     [md.PointAssessor("lda"), md.DynamicSelector(["lda", "tree"]), md.SelfTrainer("lda")],
     ids=lambda estimator: type(estimator).__name__,
 )
-def test_scikit_learns_checks(estimator):
-    check_estimator(estimator)
+def test_scikit_learns_checks(estimator, small_ensemble, monkeypatch):
+    monkeypatch.setattr("metadask.pretrained.assessor.base.CalibratedEnsemble", small_ensemble)
+    check_estimator(estimator.set_params(random_state=0))
+
+
+def test_the_same_seed_gives_the_same_chances():
+    X, y, _ = logistic_problem(30, 0)
+    first, second = (md.PointAssessor(random_state=0).fit(X, y).correct_proba(X) for _ in "ab")
+    np.testing.assert_array_equal(first, second)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +169,7 @@ def test_degenerate_tables_give_chances(X, y):
 @pytest.mark.parametrize(
     ("estimator", "y", "words"),
     [
-        (md.PointAssessor(), [0, 1] * 100, "but y has 200"),
+        (md.PointAssessor(), [0, 1] * 100, "but there are 200 labels"),
         (md.PointAssessor(), ["a", "b", None] * 70, "missing"),
         (md.PointAssessor(), ["a", 1] * 105, "mixes"),
         (md.PointAssessor(), range(210), "limit is 200"),

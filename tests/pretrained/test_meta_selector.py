@@ -58,8 +58,8 @@ def test_the_shipped_model_is_small_and_holds_plain_arrays():
 
 @pytest.mark.parametrize("metric", ["error", "balanced_error"])
 def test_cv_errors_equal_scikit_learns_on_the_candidates(metric):
-    X, y = wine(15)
-    model = md.MetaSelector(metric=metric, folds=15, repeats=1).fit(X, y)
+    X, y = wine(12)
+    model = md.MetaSelector(metric=metric, folds=12, repeats=1).fit(X, y)
     assert {"logistic", "random_forest", "rbf_svm"} <= set(model.candidates_)
     for name, candidate in model.candidates_.items():
         labels = cross_val_predict(candidate, X, y, cv=LeaveOneOut())

@@ -201,7 +201,7 @@ def test_a_class_that_training_lacks_counts_as_wrong(combiner):
     [
         ({"combiners": ["prodcut"]}, "Did you mean 'product'"),
         ({"combiners": []}, "at least one combiner"),
-        ({"combiners": ["mean", "mean"]}, "one name"),
+        ({"combiners": ["mean", "mean"]}, "Two combiners are named"),
         ({"n_bootstraps": 0}, "at least 1"),
         ({"test_share": 1}, "between 0 and 1"),
         ({"source": "no-such-folder"}, "no file or folder"),

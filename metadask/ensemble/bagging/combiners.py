@@ -1,15 +1,15 @@
 """Rules that make one label of an ensemble's outputs."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from metadask import classifiers
-from metadask.common.errors import MetadaskError
-from metadask.common.names import unknown_name
-from metadask.crossval import TrainingSet, named_estimators
+from metadask.common.checks import one_of
+from metadask.crossval import TrainingSet
+from metadask.crossval.estimators import named_specs, resolve_estimator
 from metadask.ensemble.bagging.members import Member, Outputs, as_features, bootstraps, require_room
 from metadask.tables import Rows
 
@@ -90,23 +90,10 @@ FIXED: dict[str, Callable[[Bag], np.ndarray]] = {
 
 def named_combiners(specs: Any, seed: int) -> dict[str, Any]:
     """By name: the name of a fixed combiner, or the estimator of a trained one."""
-    several = isinstance(specs, Iterable) and not isinstance(specs, str)
-    if isinstance(specs, Mapping):
-        pairs = [_named(spec, seed, str(name)) for name, spec in specs.items()]
-    else:
-        listed = specs if several and not hasattr(specs, "fit") else [specs]
-        pairs = [_named(spec, seed) for spec in listed]
-    if not pairs:
-        raise MetadaskError("Give at least one combiner.")
-    if len(dict(pairs)) < len(pairs):
-        raise MetadaskError("Two combiners have one name. Pass a dict to give each its own.")
-    return dict(pairs)
+    return {name: _combiner(spec, seed) for name, spec in named_specs(specs, "combiner").items()}
 
 
-def _named(spec: Any, seed: int, name: str | None = None) -> tuple[str, Any]:
-    if isinstance(spec, str) and spec in FIXED:
-        return name or spec, spec
-    if isinstance(spec, str) and spec not in classifiers.names():
-        raise unknown_name("combiner", spec, [*FIXED, *classifiers.names()])
-    [(own_name, estimator)] = named_estimators([spec], seed).items()
-    return name or own_name, estimator
+def _combiner(spec: Any, seed: int) -> Any:
+    if isinstance(spec, str) and one_of("combiner", spec, [*FIXED, *classifiers.names()]) in FIXED:
+        return spec
+    return resolve_estimator(spec, seed)

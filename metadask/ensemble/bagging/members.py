@@ -11,7 +11,8 @@ from metadask.classifiers import Predictions, TreeModel, sigmoid_slope
 from metadask.common.errors import MetadaskError
 from metadask.common.seeds import rng_for, seed_for
 from metadask.crossval import TrainingSet
-from metadask.crossval.adaptor import OrdinaryModel, gives_probabilities
+from metadask.crossval.adaptor import gives_probabilities, model_input
+from metadask.crossval.estimators import random_states
 from metadask.tables import Rows
 
 MOST_MEMBERS = 10_000
@@ -51,13 +52,11 @@ class Member:
             self.slope = _slope(values, train.codes)
 
     def predict(self, rows: Rows, *, with_scores: bool = False) -> Predictions:
-        if isinstance(self.model, OrdinaryModel):
-            return self.model.predict(rows.raw, with_scores=with_scores)
-        return self.model.predict(_points(rows), with_scores=with_scores)
+        return self.model.predict(model_input(self.model, rows), with_scores=with_scores)
 
     def outputs(self, rows: Rows) -> Outputs:
         if isinstance(self.model, TreeModel) and self.model.n_trees == 1:
-            return tree_outputs(self.model, _points(rows))
+            return tree_outputs(self.model, model_input(self.model, rows))
         predictions = self.predict(rows, with_scores=True)
         scores = np.asarray(predictions.scores)
         if self.slope is not None:
@@ -65,12 +64,6 @@ class Member:
         if not np.isfinite(scores).all():
             raise ValueError("the classifier gave confidences that are not finite")
         return Outputs(predictions.labels[:, None], scores[:, None])
-
-
-def _points(rows: Rows) -> np.ndarray:
-    if rows.matrix is None:
-        raise ValueError("the rows hold missing or infinite values")
-    return np.asfortranarray(rows.matrix)
 
 
 def _slope(values: np.ndarray, codes: np.ndarray) -> float:
@@ -94,8 +87,8 @@ def bootstraps(estimator: Any, train: Rows, count: int, seed: int) -> Iterator[t
     by_class = [np.flatnonzero(train.codes == code) for code in range(len(train.classes))]
     states = {
         name: str(value)
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and isinstance(value, int | np.integer)
+        for name, value in random_states(estimator).items()
+        if isinstance(value, int | np.integer)
     }
     for member in range(count):
         rng = rng_for(seed, "bootstrap", member)

@@ -5,8 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from metadask.classifiers import RandomForest, TreeModel
@@ -23,6 +22,7 @@ from metadask.ensemble.bagging.members import (
     tree_outputs,
 )
 from metadask.tables import Rows
+from metadask.tables.checked import class_codes
 
 _FOREIGN_FORESTS = (RandomForestClassifier, ExtraTreesClassifier)
 
@@ -60,9 +60,9 @@ class EnsembleOutputs(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         estimators = checked_estimators(self)
-        X, y = validate_data(self, X, y, dtype=np.float64, order="C")
-        check_classification_targets(y)
-        train = Rows.of(X, y)
+        X = validate_data(self, X, dtype=np.float64, order="C")
+        classes, codes = class_codes(column_or_1d(y, warn=True), len(X), one_class=True)
+        train = Rows(lambda: X, codes, classes)
         self.classes_, self.members_ = train.classes, []
         for estimator in estimators:
             if self.n_bootstraps is None:
@@ -77,7 +77,7 @@ class EnsembleOutputs(TransformerMixin, BaseEstimator):
         X = validate_data(self, X, dtype=np.float64, order="F", reset=False)
         require_room(len(X), count_members(self), len(self.classes_))
         rows = Rows.of(X, np.zeros(len(X)))
-        outputs = Outputs.joined([_voices(member, rows) for member in self.members_])
+        outputs = Outputs.joined([_member_outputs(member, rows) for member in self.members_])
         return as_features(outputs.votes if self.output == "labels" else outputs.confidences)
 
     def __sklearn_tags__(self) -> Tags:
@@ -105,7 +105,7 @@ def count_members(ensemble: EnsembleOutputs) -> int:
     return int(sum(sizes) * (ensemble.n_bootstraps or 1))
 
 
-def _voices(member: Member, rows: Rows) -> Outputs:
+def _member_outputs(member: Member, rows: Rows) -> Outputs:
     """The member's outputs, or those of its trees if it is a forest."""
     if isinstance(member.model, TreeModel):
         return tree_outputs(member.model, np.asarray(rows.matrix))

@@ -1,88 +1,90 @@
-"""What the three estimators share: a ensemble, the meta-model, and users' classifiers on training_set."""
+"""What the three estimators share: an ensemble, the meta-model and users' classifiers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from metadask.common.errors import MetadaskError, warn
-from metadask.crossval import full_pipeline, resolve_estimator
-from metadask.crossval.answers import Answers, answers_of
+from metadask.crossval import full_pipeline, named_estimators, resolve_estimator
+from metadask.crossval.adaptor import Answers, OrdinaryModel, answers_of
 from metadask.ensemble.calibrated import CalibratedEnsemble
 from metadask.ensemble.reliability import Reliability
-from metadask.pretrained.assessor.network import AssessorNetwork, as_matrix, load_network
-from metadask.tables import Coded
-from metadask.tables.checked import TrainingTable, take
+from metadask.pretrained.assessor.network import as_matrix, load_network
+from metadask.tables.checked import RawTableMixin, TrainingTable, indexable, seed_of, take
+from metadask.tables.columns import as_frame
 
 
-@dataclass(eq=False)
-class CorrectnessModel:
-    """The chances that some classifiers' answers are right, given their `records`."""
-
-    ensemble: CalibratedEnsemble
-    records: list[Reliability]
-    network: AssessorNetwork
-
-    def chances(self, points: Coded, answers: list[Answers]) -> np.ndarray:
-        """``[point, classifier]``"""
-        found = np.empty((len(points.values), len(answers)))
-        for tile in self.ensemble.tiles(len(found)):
-            view = self.ensemble.view(points.take(np.arange(*tile.indices(len(found)))))
-            for place, (record, each) in enumerate(zip(self.records, answers, strict=True)):
-                evidence = as_matrix(record.evidence(view, each.take(tile)))
-                found[tile, place] = self.network.chances(evidence)
-        return found
-
-
-class AssessedClassifier(ClassifierMixin, BaseEstimator):
+class AssessedClassifier(RawTableMixin, ClassifierMixin, BaseEstimator):
     model: Any
 
     def _fit_all(self, table: TrainingTable, specs: Mapping[str, Any], seed: int) -> list[Any]:
         """Fit and cross-validate the classifiers, and give them back fitted."""
-        network = load_network(self.model)
-        fitted = [_fitted(spec, table, seed) for spec in specs.values()]
+        estimators, network = named_estimators(specs, seed), load_network(self.model)
+        fitted = [_fitted(estimators[n], isinstance(specs[n], str), table) for n in specs]
         ensemble = CalibratedEnsemble(table.coded, table.y, seed, table.groups)
-        records = [_record(*pair, table, ensemble) for pair in zip(specs, fitted, strict=True)]
-        self.correctness_, self.columns_ = (
-            CorrectnessModel(ensemble, records, network),
-            table.columns,
-        )
-        self.classes_, self.n_features_in_ = table.classes, len(table.columns.kinds)
-        self.__dict__.pop("feature_names_in_", None)
-        if table.columns.names is not None:
-            self.feature_names_in_ = table.columns.names
+        self.records_ = [
+            _record(*pair, table, ensemble) for pair in zip(specs, fitted, strict=True)
+        ]
+        self.ensemble_, self.network_ = ensemble, network
+        self.classes_, self.columns_ = table.classes, table.columns
+        self._set_features_in(len(table.columns.kinds), table.columns.names)
         return fitted
 
     def _aligned(self, X: Any) -> Any:
+        """`X` with the training columns, and in its own type if it has just those."""
         check_is_fitted(self)
-        return self.columns_.aligned(X, type(self).__name__)
+        frame = as_frame(X)
+        matched = self.columns_.matched(frame, type(self).__name__)
+        return indexable(X) if matched is frame else matched
 
     def _assess(self, fitted: list[Any], X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Class codes and their chances, as ``[point, classifier]``, for aligned rows."""
         answers = [answers_of(estimator, X, self.classes_) for estimator in fitted]
-        chances = self.correctness_.chances(self.columns_.code(X), answers)
+        points, chances = self.columns_.code(X), np.empty((np.shape(X)[0], len(fitted)))
+        for tile in self.ensemble_.tiles(len(chances)):
+            view = self.ensemble_.view(points.take(np.arange(len(chances))[tile]))
+            for place, (record, each) in enumerate(zip(self.records_, answers, strict=True)):
+                evidence = as_matrix(record.evidence(view, each.take(tile)))
+                chances[tile, place] = self.network_.chances(evidence)
         return np.array([each.labels for each in answers]).T, chances
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
-        return tags
+
+def _gives_probabilities(wrapper: "SingleAssessedClassifier") -> bool:
+    spec = wrapper.estimator
+    return hasattr(resolve_estimator(spec, 0) if isinstance(spec, str) else spec, "predict_proba")
 
 
-def gives(spec: Any, method: str) -> bool:
-    return hasattr(resolve_estimator(spec, 0) if isinstance(spec, str) else spec, method)
+class SingleAssessedClassifier(AssessedClassifier):
+    estimator: Any
+    random_state: Any
+
+    def _fit_one(self, table: TrainingTable) -> None:
+        specs = {"The classifier": self.estimator}
+        (self.estimator_,) = self._fit_all(table, specs, seed_of(self.random_state))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The classifier's own labels."""
+        X = self._aligned(X)
+        return self.estimator_.predict(X)
+
+    @available_if(_gives_probabilities)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The classifier's own probabilities."""
+        X = self._aligned(X)
+        return self.estimator_.predict_proba(X)
 
 
-def _fitted(spec: Any, table: TrainingTable, seed: int) -> Any:
+def _fitted(estimator: Any, is_named: bool, table: TrainingTable) -> Any:
     """A name is always preprocessed, and an estimator only if it refuses the table as it is."""
-    estimator, labels = resolve_estimator(spec, seed), table.classes[table.y]
+    labels = table.classes[table.y]
     is_clean = not (table.coded.levels.any() or np.isnan(table.coded.values).any())
     is_plain = is_clean and "date" not in table.columns.kinds and not sparse.issparse(table.X)
-    if isinstance(spec, str):
+    if is_named:
         return full_pipeline(estimator, preprocess=True).fit(table.X, labels)
     try:
         return clone(estimator).fit(table.X, labels)
@@ -100,10 +102,8 @@ def _record(
     name: str, fitted: Any, table: TrainingTable, ensemble: CalibratedEnsemble
 ) -> Reliability:
     def answer(kept: np.ndarray, held: np.ndarray) -> Answers:
-        if len(present := np.unique(table.y[kept])) == 1:
-            return Answers.bare(present.repeat(len(held)), len(table.classes))
-        refitted = clone(fitted).fit(take(table.X, kept), table.classes[table.y[kept]])
-        return answers_of(refitted, take(table.X, held), table.classes)
+        model = OrdinaryModel(fitted, take(table.X, kept), table.y[kept], table.classes)
+        return model.answers(take(table.X, held))
 
     answers, errors = ensemble.validation.cross_validate(answer)
     if errors:

@@ -1,12 +1,11 @@
 """Dynamic classifier selection: for each point, the classifier most likely to be right."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from metadask.crossval import named_estimators
+from metadask.crossval.estimators import named_specs
 from metadask.pretrained.assessor.base import AssessedClassifier
 from metadask.tables.checked import TrainingTable, seed_of
 
@@ -40,12 +39,10 @@ class DynamicSelector(AssessedClassifier):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows that share a value of `groups` stay on one side of every fold."""
-        table, specs = TrainingTable.of(X, y, groups), _by_name(self.classifiers)
+        table, specs = TrainingTable.of(X, y, groups), named_specs(self.classifiers)
         fitted = self._fit_all(table, specs, seed_of(self.random_state))
         self.estimators_ = dict(zip(specs, fitted, strict=True))
-        self.cv_accuracy_ = pd.Series(
-            [r.right.mean() for r in self.correctness_.records], list(specs)
-        )
+        self.cv_accuracy_ = pd.Series([r.right.mean() for r in self.records_], list(specs))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -66,12 +63,3 @@ class DynamicSelector(AssessedClassifier):
             "correct_proba": chances[rows, chosen],
         }
         return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
-
-
-def _by_name(given: Any) -> dict[str, Any]:
-    """Checked and named, but with names left as names, so that they get their preprocessing."""
-    if isinstance(given, Mapping):
-        return dict(zip(named_estimators(given, 0), given.values(), strict=True))
-    is_many = isinstance(given, Iterable) and not (isinstance(given, str) or hasattr(given, "fit"))
-    specs = list(given) if is_many else [given]
-    return dict(zip(named_estimators(specs, 0), specs, strict=True))

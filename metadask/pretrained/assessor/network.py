@@ -16,7 +16,7 @@ from metadask.common.model_files import load_meta_model, save_arrays
 SHIPPED = Path(__file__).with_name("assessor.npz")
 
 EVIDENCE_VERSION = 1
-"""Raise it with any change to the panel or to `Record.evidence`, and retrain."""
+"""Raise it with any change to the panel or to `Reliability.evidence`, and retrain."""
 
 _KIND = "point assessor"
 _FURTHEST = 5.0

@@ -4,13 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.metaestimators import available_if
 
-from metadask.pretrained.assessor.base import AssessedClassifier, gives
-from metadask.tables.checked import TrainingTable, seed_of
+from metadask.pretrained.assessor.base import SingleAssessedClassifier
+from metadask.tables.checked import TrainingTable
 
 
-class PointAssessor(AssessedClassifier):
+class PointAssessor(SingleAssessedClassifier):
     """Any classifier, with the chance that each of its predictions is right.
 
     Fitting cross-validates the classifier and a panel of others on the training rows. A
@@ -43,19 +42,9 @@ class PointAssessor(AssessedClassifier):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows that share a value of `groups` stay on one side of every fold."""
-        table, specs = TrainingTable.of(X, y, groups), {"The classifier": self.estimator}
-        (self.estimator_,) = self._fit_all(table, specs, seed_of(self.random_state))
-        self.cv_accuracy_ = float(self.correctness_.records[0].right.mean())
+        self._fit_one(TrainingTable.of(X, y, groups))
+        self.cv_accuracy_ = float(self.records_[0].right.mean())
         return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The classifier's own labels."""
-        return self._ask("predict", X)
-
-    @available_if(lambda self: gives(self.estimator, "predict_proba"))
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The classifier's own probabilities."""
-        return self._ask("predict_proba", X)
 
     def correct_proba(self, X: Any) -> np.ndarray:
         """For each row, the chance that `predict` is right. Their mean estimates the accuracy."""
@@ -67,7 +56,3 @@ class PointAssessor(AssessedClassifier):
         codes, chances = self._assess([self.estimator_], X)
         columns = {"prediction": self.classes_[codes[:, 0]], "correct_proba": chances[:, 0]}
         return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
-
-    def _ask(self, method: str, X: Any) -> np.ndarray:
-        X = self._aligned(X)
-        return getattr(self.estimator_, method)(X)

@@ -6,18 +6,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.utils.metaestimators import available_if
 
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError, warn
-from metadask.pretrained.assessor.base import AssessedClassifier, gives
-from metadask.tables.checked import TrainingTable, indexable, one_per_row, seed_of, take
+from metadask.pretrained.assessor.base import SingleAssessedClassifier
+from metadask.tables.checked import TrainingTable, indexable, label_array, take
 from metadask.tables.columns import as_frame
 
 UNLABELLED = -1
 
 
-class SelfTrainer(AssessedClassifier):
+class SelfTrainer(SingleAssessedClassifier):
     """Refit a classifier on those of its own labels that a `PointAssessor` trusts.
 
     The assessor learns from the labelled rows alone, so a pseudo-label never vouches for another.
@@ -42,7 +41,6 @@ class SelfTrainer(AssessedClassifier):
     classes_, n_features_in_, feature_names_in_
     """
 
-    estimator_: Any
     labeled_iter_: np.ndarray
     n_iter_: int
 
@@ -66,11 +64,10 @@ class SelfTrainer(AssessedClassifier):
         if not isinstance(self.threshold, Real) or not 0 <= self.threshold <= 1:
             raise MetadaskError(f"threshold must be from 0 to 1, not {self.threshold!r}.")
         rounds = whole_number("max_iter", self.max_iter, least=1, most=1_000)
-        labels, X = one_per_row("y", y, len(as_frame(X))), indexable(X)
+        labels, X = label_array(y, len(as_frame(X))), indexable(X)
         given = _labelled_rows(labels)
         table = TrainingTable.of(take(X, given), labels[given])
-        specs = {"The classifier": self.estimator}
-        (self.estimator_,) = self._fit_all(table, specs, seed_of(self.random_state))
+        self._fit_one(table)
         codes, self.labeled_iter_ = np.zeros(len(labels), np.int64), np.full(len(labels), -1)
         codes[given], self.labeled_iter_[given] = table.y, 0
         self.n_iter_ = 1
@@ -79,15 +76,6 @@ class SelfTrainer(AssessedClassifier):
         self.transduction_ = self.classes_.astype(object)[codes]
         self.transduction_[self.labeled_iter_ < 0] = None
         return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        X = self._aligned(X)
-        return self.estimator_.predict(X)
-
-    @available_if(lambda self: gives(self.estimator, "predict_proba"))
-    def predict_proba(self, X: Any) -> np.ndarray:
-        X = self._aligned(X)
-        return self.estimator_.predict_proba(X)
 
     def _accept(self, X: Any, codes: np.ndarray) -> bool:
         """One round, which fills in `codes`. False if it accepts nothing."""

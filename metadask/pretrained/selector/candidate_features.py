@@ -1,7 +1,7 @@
 """An observation as the numbers that the network reads.
 
-A classifier is portrayed only by its behaviour, and only against the panel's. Its features
-therefore depends neither on its name nor on which other candidates there are.
+A classifier is described only by its behaviour, and only against the panel's. Its features
+therefore depend neither on its name nor on which other candidates there are.
 """
 
 from typing import Any, NamedTuple
@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from metadask.ensemble.margins import Margins, row_weights
+from metadask.crossval.metrics import row_weights
+from metadask.ensemble.margins import Margins
 from metadask.pretrained.selector.candidates import N_SINGLE, PANEL
 from metadask.pretrained.selector.observation import Observation
 from metadask.pretrained.selector.probes import N_PROBES
@@ -55,23 +56,27 @@ def candidate_features(seen: Observation, metric: str) -> CandidateFeatures:
     errors = (seen.labels != seen.y) @ weights
     evidence = margins.evidence(metric)
     headlines = np.array([errors.mean(axis=1), evidence.pop("brier"), evidence.pop("soft_error")])
-    held, trained, kindred, mixed = _views(seen, margins, metric)
+    held, trained, within_class, any_class = _views(seen, margins, metric)
     committees = softmax(
         -np.outer(_COMMITTEE_SHARPNESSES * len(seen.y), headlines[1, :N_SINGLE]), axis=1
     )
-    distances = (_distances(held) + _distances(kindred) + _distances(mixed)) / 3
+    distances = (_distances(held) + _distances(within_class) + _distances(any_class)) / 3
     losses = np.array(
         [
             *headlines,
             *evidence.values(),
-            *(loss for view in (trained, kindred, mixed) for loss in _losses(view)),
-            *(loss for view in (held, kindred, mixed) for loss in _dissent(view, committees)),
+            *(loss for view in (trained, within_class, any_class) for loss in _losses(view)),
+            *(
+                loss
+                for view in (held, within_class, any_class)
+                for loss in _dissent(view, committees)
+            ),
             *_among_neighbours(headlines, distances),
         ]
     )
     usual = losses[:, :_N_PANEL].mean(axis=1)
     relative = np.arcsinh((losses - usual[:, None]) / _USUAL_DIFFERENCE)
-    disagreements = (kindred.labels[:, None] != kindred.labels[:N_SINGLE]).mean(axis=2)
+    disagreements = (within_class.labels[:, None] != within_class.labels[:N_SINGLE]).mean(axis=2)
     own = [relative.T, np.sqrt(distances), distances < 1e-7, np.sqrt(disagreements)]
     context: list[Any] = [
         seen.traits,

@@ -4,10 +4,12 @@ They are also the panel by which any other candidate is described, so the shippe
 retrained if they change.
 """
 
+from operator import itemgetter
 from typing import Any
 
 from metadask import classifiers
-from metadask.crossval.estimators import estimators_by_name, named_specs
+from metadask.common.names import by_name
+from metadask.crossval.estimators import named_estimators, named_specs
 from metadask.ensemble.blend import Blend
 
 _SINGLE: dict[str, tuple[str, dict[str, Any]]] = {
@@ -56,12 +58,13 @@ def default_candidates(metric: str) -> dict[str, Any]:
 def resolve_candidates(specs: Any, metric: str, seed: int) -> dict[str, Any]:
     """Like `named_estimators`, where a default's name means that default, and "default" all."""
     defaults = default_candidates(metric)
-    resolved: list[tuple[str, Any]] = []
-    for name, spec in named_specs(_ALL if specs is None else specs):
+    pairs: list[tuple[str, Any]] = []
+    for name, spec in named_specs(_ALL if specs is None else specs).items():
         if not isinstance(spec, str):
-            resolved.append((name, spec))
+            pairs.append((name, spec))
         elif spec == _ALL:
-            resolved += defaults.items()
+            pairs += defaults.items()
         else:
-            resolved.append((name, defaults.get(spec, spec)))
-    return estimators_by_name(resolved, seed)
+            pairs.append((name, defaults.get(spec, spec)))
+    distinct = by_name("classifier", pairs, itemgetter(0)).values()
+    return named_estimators(dict(distinct), seed)

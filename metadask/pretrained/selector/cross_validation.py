@@ -18,7 +18,7 @@ from metadask.tables import Rows
 
 
 class CrossValidated(NamedTuple):
-    """The `features` holds the candidates that did not fail, in their order."""
+    """The `features` are of the candidates that did not fail, in their order."""
 
     features: CandidateFeatures
     failures: dict[str, Exception]

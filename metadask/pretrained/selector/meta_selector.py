@@ -3,28 +3,27 @@
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.folds import assign_folds
 from metadask.crossval import METRICS, full_pipeline
-from metadask.ensemble.blend import DECISION_SHARPNESS
+from metadask.crossval.adaptor import NO_SCORES, PROBABILITIES, class_scores, score_kind
+from metadask.ensemble.blend import as_probabilities
 from metadask.pretrained.selector.candidates import resolve_candidates
 from metadask.pretrained.selector.cross_validation import CrossValidated, cross_validate
 from metadask.pretrained.selector.network import SelectorNetwork, shipped_network
 from metadask.pretrained.selector.ranking import Ranking
 from metadask.pretrained.selector.scope import Trust, check_size, repeats_for, trust_for
-from metadask.tables import Rows, check_target
+from metadask.tables import Rows
+from metadask.tables.checked import RawTableMixin, class_codes, group_codes, seed_of
 from metadask.tables.columns import as_frame
 
 
-class MetaSelector(ClassifierMixin, BaseEstimator):
+class MetaSelector(RawTableMixin, ClassifierMixin, BaseEstimator):
     """Rank classifiers on a small table, better than cross-validation does, and fit the first.
 
     Parameters
@@ -84,7 +83,7 @@ class MetaSelector(ClassifierMixin, BaseEstimator):
         preprocess = self.preprocess is not None and bool(
             one_of("preprocess", self.preprocess, ["auto"])
         )
-        seed = int(check_random_state(self.random_state).randint(2**31))
+        seed = seed_of(self.random_state)
         candidates = resolve_candidates(self.candidates, metric, seed)
         network = shipped_network() if self.model is None else SelectorNetwork.load(self.model)
         train, codes = _checked_rows(X, y, groups)
@@ -110,13 +109,10 @@ class MetaSelector(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The pick's probabilities; else a softmax of its decision values; else 0 and 1."""
         check_is_fitted(self)
-        if hasattr(self.best_estimator_, "predict_proba"):
-            return self.best_estimator_.predict_proba(X)
-        if not hasattr(self.best_estimator_, "decision_function"):
+        kind = score_kind(self.best_estimator_)
+        if kind == NO_SCORES:
             return (self.predict(X)[:, None] == self.classes_).astype(np.float64)
-        values = self.best_estimator_.decision_function(X)
-        values = np.c_[-values, values] if values.ndim == 1 else values
-        return softmax(DECISION_SHARPNESS * values, axis=1)
+        return as_probabilities(class_scores(self.best_estimator_, X), kind == PROBABILITIES)
 
     def _folds(self, train: Rows, groups: np.ndarray | None, seed: int) -> np.ndarray:
         repeats = repeats_for(len(train)) if self.repeats is None else self.repeats
@@ -138,32 +134,17 @@ class MetaSelector(ClassifierMixin, BaseEstimator):
 
     def _refit(self, X: Any, train: Rows) -> None:
         self.best_estimator_ = clone(self.candidates_[self.best_name_]).fit(X, train.labels)
-        self.classes_, self.n_features_in_ = train.classes, train.raw.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
-        if hasattr(self.best_estimator_, "feature_names_in_"):
-            self.feature_names_in_ = self.best_estimator_.feature_names_in_
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
-        return tags
+        self.classes_ = train.classes
+        names = getattr(self.best_estimator_, "feature_names_in_", None)
+        self._set_features_in(train.raw.shape[1], names)
 
 
 def _checked_rows(X: Any, y: Any, groups: Any) -> tuple[Rows, np.ndarray | None]:
-    """The rows, and the codes of their groups."""
+    """The rows, and the codes of their groups. Lists are read as scikit-learn reads them."""
     frame = as_frame(X)
-    y = column_or_1d(y, warn=True)
-    check_consistent_length(frame, y, groups)
-    check_target(y, declared=True)
-    y = pd.Series(y).infer_objects().to_numpy() if y.dtype == object else y
-    check_classification_targets(y)
-    train = Rows.of(X if isinstance(X, np.ndarray) else frame, y)
-    if groups is None:
-        return train, None
-    codes = pd.factorize(column_or_1d(groups))[0]
-    if codes.min() < 0 or codes.max() < 1:
-        raise MetadaskError("groups needs a value in every row, and at least two different ones.")
-    return train, codes
+    classes, codes = class_codes(column_or_1d(y, warn=True), len(frame))
+    train = Rows(lambda: X if isinstance(X, np.ndarray) else frame, codes, classes)
+    return train, None if groups is None else group_codes(column_or_1d(groups), len(frame))
 
 
 def _report_failures(found: CrossValidated, n_candidates: int) -> None:

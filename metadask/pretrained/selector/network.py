@@ -1,4 +1,4 @@
-"""The selector's meta-model: a committee of small networks over portraits.
+"""The selector's meta-model: a committee of small networks over candidates' features.
 
 In each, one network sums up the context, and another reads that summary beside one classifier's
 own features. All classifiers share the second, so it carries over to ones that it never met.
@@ -19,7 +19,7 @@ from metadask.common.model_files import load_meta_model, save_arrays
 SHIPPED = Path(__file__).with_name("selector.npz")
 
 EVIDENCE_VERSION = 1
-"""Raise it with any change to the default candidates or to the features, and retrain."""
+"""Raise it with any change to the default candidates or to their features, and retrain."""
 
 # The outputs for a classifier. The first two are in units of `ERROR_UNIT`.
 RELATIVE_ERROR, LOG_SPREAD, ERROR_QUANTILES = 0, 1, slice(2, 5)
@@ -81,6 +81,7 @@ class SelectorNetwork:
         arrays = {"own": np.array(self.own_scaling), "context": np.array(self.context_scaling)}
         for number, (summary, head, direct) in enumerate(self.members):
             arrays |= {f"{number}/summary/{place}": layer for place, layer in enumerate(summary)}
+            # Saved models spell the head "judge".
             arrays |= {f"{number}/judge/{place}": layer for place, layer in enumerate(head)}
             arrays[f"{number}/direct"] = direct
         about = {"members": len(self.members), "evidence": EVIDENCE_VERSION}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from metadask.crossval import TrainingSet
-from metadask.crossval.answers import Answers, answers_of
+from metadask.crossval.adaptor import Answers
 from metadask.engine import Cell
 from metadask.ensemble.reliability import Reliability
 from metadask.store import Status
@@ -25,29 +25,19 @@ class ClassifierResults:
         self.error: Exception | None = None
         self.caveat: str | None = None
 
-    def answers(self, train: Rows, points: Rows, classes: np.ndarray) -> Answers:
-        """As codes of `classes`, of which `train` may lack some."""
-        training_set = TrainingSet(train, preprocess=self.preprocess)
-        if not training_set.is_compiled(self.estimator):
-            X = training_set.plan.apply(points.coded) if self.preprocess else points.raw
-            fitted = training_set.fit(self.estimator).model.estimator
-            if fitted is None:
-                only = np.searchsorted(classes, training_set.classes).repeat(len(points))
-                return Answers.bare(only, len(classes))
-            return answers_of(fitted, X, classes)
-        found = training_set.fit(self.estimator).predict(points, with_scores=True)
-        self.caveat = self.caveat or found.caveat
-        known = np.searchsorted(classes, training_set.classes)
-        return Answers.compiled(self.estimator, found).among(known, len(classes))
-
     def start(
         self, training_set: TrainingSet, training: FoldFeatures, points: Rows
     ) -> tuple[Reliability, Answers]:
-        train, classes = training_set.train, training_set.classes
-        answers = self.answers(train, points, classes)
+        def answer(train: Rows, asked: Rows) -> Answers:
+            fold = TrainingSet(train, preprocess=self.preprocess)
+            return fold.answers(self.estimator, asked, training_set.classes)
+
+        rows = training_set.train
+        answers = answer(rows, points)
         inner, errors = training.ensemble.validation.cross_validate(
-            lambda kept, held: self.answers(train.take(kept), train.take(held), classes),
+            lambda kept, held: answer(rows.take(kept), rows.take(held))
         )
+        self.caveat = self.caveat or answers.caveat or inner.caveat
         if errors:
             self.caveat = f"the panel stood in for it in an inner fold, after: {errors[0]}"
         return Reliability(training.ensemble, inner), answers

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from metadask.common.seeds import rng_for
-from metadask.crossval.answers import Answers
+from metadask.crossval.adaptor import Answers
 from metadask.ensemble.calibrated import CalibratedEnsemble, Opinions
 from metadask.ensemble.calibration import of_class
 from metadask.ensemble.panel import FORESTS, MEMBERS, Effort

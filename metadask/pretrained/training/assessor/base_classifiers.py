@@ -1,4 +1,4 @@
-"""The base classifiers of the lessons."""
+"""The base classifiers of the assessor's training tasks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from metadask import classifiers
 from metadask.crossval import is_built_in
-from metadask.crossval.answers import Answers, answers_of
+from metadask.crossval.adaptor import Answers, answers_of
 
 _N_DRAWN = 5
 _BARE_SHARE, _UNSCALED_SHARE = 0.12, 0.2
@@ -38,7 +38,7 @@ _GRIDS: tuple[tuple[str, int, dict[str, Sequence[Any]]], ...] = (
 
 @dataclass(frozen=True, eq=False)
 class BaseClassifier:
-    """`scales` undo the standardising of columns, and a `bare` pupil gives no scores."""
+    """`scales` undo the standardising of columns, and a `bare` one gives no scores."""
 
     name: str
     estimator: Any
