@@ -28,8 +28,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import metadask as md
 from metadask.common.threads import one_thread
+from metadask.crossval import TrainingSet
 from metadask.engine import Address, connect
-from metadask.studies.selection.cells import DatasetCells
 
 WORKERS = 2
 
@@ -121,7 +121,8 @@ def time_run(case: Case, n_datasets: int, client: Any, classifiers: Any = None) 
 def stage_seconds(case: Case, n_datasets: int) -> dict[str, float]:
     """Processor seconds a dataset in each stage of a task, measured in this process."""
     job = case.study(n_datasets)._job()
-    estimators, series = list(job.estimators.values()), list(job.draws)
+    sampling = job.sampling
+    estimators, series = list(job.classifiers.values()), list(sampling.draws)
     spent: Counter[str] = Counter()
 
     def timed(stage: str, work: Callable[..., Any], *arguments: Any) -> Any:
@@ -133,15 +134,19 @@ def stage_seconds(case: Case, n_datasets: int) -> dict[str, float]:
     for draw in range(-len(series), n_datasets):
         if draw == 0:
             spent.clear()
-        address = Address(series[draw % len(series)], abs(draw), job.sizes[0])
-        bench = timed("rows and folds", DatasetCells, job.design, address, range(job.repeats), 0)
-        timed("rows and folds", getattr, bench.trial, "X")
-        timed("cross-validation", bench.trial.out_of_fold, estimators, bench.folds)
-        fitted = [timed("full fits", bench.trial.fit, estimator) for estimator in estimators]
+        address = Address(series[draw % len(series)], abs(draw), sampling.sizes[0])
+        drawn = timed("rows and folds", sampling.draw, address)
+        training = timed(
+            "rows and folds", partial(TrainingSet, drawn.train, preprocess=sampling.preprocesses)
+        )
+        folds = timed("rows and folds", job.folds_of, address, drawn)
+        timed("rows and folds", getattr, training, "X")
+        timed("cross-validation", training.out_of_fold, estimators, folds)
+        fitted = [timed("full fits", training.fit, estimator) for estimator in estimators]
         for each in fitted:
-            if bench.drawn.class_errors is None or each.model.linear_rule() is None:
-                timed("drawing test points", getattr, bench.drawn.test, "matrix")
-                timed("predicting test points", each.predict, bench.drawn.test)
+            if drawn.class_errors is None or each.model.linear_rule() is None:
+                timed("drawing test points", getattr, drawn.test, "matrix")
+                timed("predicting test points", each.predict, drawn.test)
     return {stage: seconds / n_datasets for stage, seconds in spent.items()}
 
 

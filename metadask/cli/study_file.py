@@ -13,6 +13,7 @@ from metadask import classifiers, universes
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
 from metadask.studies.selection.study import Study
+from metadask.universes.registry import resolve
 from metadask.universes.sizes import Between
 
 _STUDY_KEYS = inspect.signature(Study).parameters.keys()
@@ -45,7 +46,7 @@ def _size_range(spec: Mapping[str, Any]) -> Between:
 
 def _universe(spec: Any, folder: Path) -> Any:
     if not isinstance(spec, Mapping):
-        return spec
+        return resolve(spec)  # Tables need `source`, which is relative to the file.
     name, options = _name_and_options("universe", spec)
     for key in sorted(options.keys() & _STUDY_KEYS):
         raise MetadaskError(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from metadask.common.errors import MetadaskError
-from metadask.common.names import look_up
+from metadask.common.names import as_list, look_up
 from metadask.measures import errors, geometry, information, simple, statistical, tree
 from metadask.measures.base import Measure, Own
 
@@ -39,21 +39,24 @@ def names(group: str | None = None) -> list[str]:
 def resolve(specs: str | Measure | Iterable[str | Measure]) -> list[Measure]:
     """The measures behind names, group names, ``"all"`` and `Measure` objects, each once."""
     found: dict[str, Measure] = {}
-    for spec in [specs] if isinstance(specs, str | Measure) else specs:
+    for spec in as_list(specs):
         for measure in _expand(spec):
             known = found.setdefault(measure.name, measure)
             if known is not measure and known != measure:
-                raise MetadaskError(f"Two different measures are named {measure.name!r}.")
+                raise MetadaskError(
+                    f"Two different measures are named {measure.name!r}. Name your own with a "
+                    "dict: {name: f}."
+                )
     return list(found.values())
 
 
 def resolve_with_own(specs: Any) -> list[Measure | Own]:
     """Like `resolve`, but functions ``f(X, y)`` and dicts of them are taken too, in their order."""
-    if isinstance(specs, str | Mapping) or not isinstance(specs, Iterable):
-        specs = [] if specs is None else [specs]
+    if specs is None:
+        return []
     found: list[Measure | Own] = []
     built_in: list[Measure] = []
-    for spec in specs:
+    for spec in [specs] if isinstance(specs, Mapping) else as_list(specs):
         if isinstance(spec, Mapping):
             if not all(map(callable, spec.values())):
                 raise MetadaskError("A dict of measures holds functions: {name: f(X, y)}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -10,29 +10,42 @@ from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 from metadask.common.identity import identify
 from metadask.crossval import METRICS, error_rate, is_built_in, named_estimators
-from metadask.engine import BaseStudy, Cell
+from metadask.engine import Address, Cell
 from metadask.ensemble.bagging.combiners import FIXED, Bag, named_combiners
 from metadask.ensemble.bagging.members import MOST_MEMBERS, Member
-from metadask.measures import Measure, Sample, Undefined
-from metadask.store import Layout, Status, Unit, Variable
-from metadask.studies.array_measures import identify_measure, is_built_in_measure, resolve_measures
-from metadask.studies.job import DATASET, CombinationJob, count_variable, lane, prepared
-from metadask.studies.sampling import Sampling, as_universe
+from metadask.measures import Measure, resolve_with_own
+from metadask.store import Layout, Status, Unit
+from metadask.studies.base import ClassifierStudy
+from metadask.studies.job import (
+    CLASSIFIER,
+    StudyJob,
+    cell_of_error,
+    floats,
+    integers,
+    lane,
+    prepared,
+)
+from metadask.studies.measures import (
+    META_FEATURE,
+    measure_cell,
+    measure_unit,
+    sample_of,
+    stored_measures,
+)
+from metadask.studies.sampling import Sampling, WholeTables
 from metadask.universes.base import Draw
-from metadask.universes.sizes import MOST_TEST_ROWS
 
 DEFAULT_COMBINERS = (*FIXED, "nearest_mean", "fisher", "logistic")
 
 _VARIABLES = [
-    Variable("true_error", "classifier", description="error on the test rows"),
-    Variable("meta_feature", "feature", description="measures of the training rows"),
-    count_variable("n_rows", "training rows"),
-    count_variable("n_test_rows", "test rows"),
+    floats("true_error", CLASSIFIER, "error on the test rows"),
+    META_FEATURE,
+    integers("n_rows", None, "training rows"),
+    integers("n_test_rows", None, "test rows"),
 ]
-_STATUS_NAMES = {"classifier": "status", "feature": "feature_status", None: "dataset_status"}
 
 
-class BaggingStudy(BaseStudy):
+class BaggingStudy(ClassifierStudy):
     """The test error of classifiers, alone and bagged under each combiner.
 
     Parameters
@@ -80,33 +93,18 @@ class BaggingStudy(BaseStudy):
         seed = whole_number("seed", seed, least=0)
         if not isinstance(test_share, Real) or not 0 < float(test_share) < 1:
             raise MetadaskError(f"test_share must be between 0 and 1, not {test_share!r}.")
-        n_test = whole_number("n_test", n_test, least=1, most=MOST_TEST_ROWS)
-        settings = (
-            _entrants(named_estimators(classifiers, seed), named_combiners(combiners, seed)),
-            {measure.name: measure for measure in resolve_measures(measures)},
-            whole_number("n_bootstraps", n_bootstraps, least=1, most=MOST_MEMBERS),
-            one_of("metric", metric, METRICS),
+        split = partial(WholeTables, test_share=float(test_share))
+        job = BaggingJob(
+            classifiers=named_estimators(classifiers, seed),
+            combiners=named_combiners(combiners, seed),
+            measures=stored_measures(resolve_with_own(measures)),
+            n_bootstraps=whole_number("n_bootstraps", n_bootstraps, least=1, most=MOST_MEMBERS),
+            metric=one_of("metric", metric, METRICS),
+            sampling=Sampling(
+                source, split, n_datasets, draws_per_table, n_train, preprocess, seed, n_test
+            ),
         )
-        universe = as_universe(source, float(test_share))
-        sampling = Sampling.of(
-            universe, n_datasets, draws_per_table, n_train, n_test, preprocess, seed
-        )
-        self._declared: BaggingJob = BaggingJob(sampling, *settings)
-
-    def __repr__(self) -> str:
-        job = self._declared
-        ensembles = [each for each in job.entrants.values() if each.combiner is not None]
-        return job.sampling.described(
-            self,
-            classifiers=list(dict.fromkeys(each.base for each in ensembles)),
-            combiners=list(dict.fromkeys(each.combiner for each in ensembles)),
-            n_bootstraps=job.n_bootstraps,
-            measures=list(job.measures),
-            metric=job.metric,
-        )
-
-    def _job(self) -> "BaggingJob":
-        return self._declared
+        super().__init__(job)
 
 
 class Entrant(NamedTuple):
@@ -121,50 +119,45 @@ class Entrant(NamedTuple):
         trained = self.rule is not None and not isinstance(self.rule, str)
         built_in = is_built_in(self.estimator) and (not trained or is_built_in(self.rule))
         identity = identify({**self._asdict(), "trained": trained})
-        return Unit("classifier", name, lane(built_in=built_in), identity)
+        return Unit(CLASSIFIER, name, lane(built_in=built_in), identity)
 
 
-def _entrants(bases: Mapping[str, Any], combiners: Mapping[str, Any]) -> dict[str, Entrant]:
-    entrants = {}
-    for base, estimator in bases.items():
-        entrants[base] = Entrant(base, estimator)
-        for name, rule in combiners.items():
-            entrants[f"{base} + {name}"] = Entrant(base, estimator, name, rule)
-    if len(entrants) < len(bases) * (len(combiners) + 1):
-        raise MetadaskError("A classifier has the name of an ensemble. Leave out its ' + '.")
-    return entrants
-
-
-@dataclass(frozen=True, eq=False)
-class BaggingJob(CombinationJob):
-    entrants: Mapping[str, Entrant]
-    measures: Mapping[str, Measure]
+@dataclass(eq=False)
+class BaggingJob(StudyJob):
+    classifiers: Mapping[str, Any]
+    combiners: Mapping[str, Any]
     n_bootstraps: int
+    measures: Mapping[str, Measure]
     metric: str
 
+    def __post_init__(self) -> None:
+        self.entrants: dict[str, Entrant] = {}
+        for base, estimator in self.classifiers.items():
+            self.entrants[base] = Entrant(base, estimator)
+            for name, rule in self.combiners.items():
+                self.entrants[f"{base} + {name}"] = Entrant(base, estimator, name, rule)
+        if len(self.entrants) < len(self.classifiers) * (len(self.combiners) + 1):
+            raise MetadaskError("A classifier has the name of an ensemble. Leave out its ' + '.")
+
     def layout(self) -> Layout:
-        features = [
-            Unit("feature", name, lane(built_in=is_built_in_measure(m)), identify_measure(m))
-            for name, m in self.measures.items()
-        ]
+        definition = {"study": "bagging", "n_bootstraps": self.n_bootstraps, "metric": self.metric}
+        units = [each.unit(name) for name, each in self.entrants.items()]
+        units += [measure_unit(measure, "user") for measure in self.measures.values()]
         return self._layout(
-            {"study": "bagging", "n_bootstraps": self.n_bootstraps, "metric": self.metric},
-            units=[DATASET, *(each.unit(name) for name, each in self.entrants.items()), *features],
-            variables=_VARIABLES,
-            status_names=_STATUS_NAMES,
+            "combination", definition | self.sampling.definition(), _VARIABLES, units
         )
 
-    def _cells(self, drawn: Draw, seed: int, units: Sequence[Unit]) -> list[Cell]:
+    def cells(
+        self, address: Address, drawn: Draw, units: Sequence[Unit], repeats: range
+    ) -> list[Cell]:
+        seed = self.sampling.seed_of(address)
         train, test = prepared(drawn.train, drawn.test, preprocess=self.sampling.preprocesses)
+        sample = cache(partial(sample_of, drawn.train, self.sampling, seed))
 
         # A base classifier's ensembles come one after another, and share its bag.
         @lru_cache(maxsize=1)
         def bag_of(base: str) -> Bag:
-            return Bag(self.entrants[base].estimator, train, test, self.n_bootstraps, seed)
-
-        @lru_cache(maxsize=1)
-        def sample() -> Sample:
-            return self._sample(drawn.train, seed)
+            return Bag(self.classifiers[base], train, test, self.n_bootstraps, seed)
 
         def error_cell(entrant: Entrant) -> Cell:
             if entrant.combiner is None:
@@ -179,12 +172,10 @@ class BaggingJob(CombinationJob):
             if unit.axis is None:
                 return Cell(Status.OK, {"n_rows": len(train), "n_test_rows": len(test)})
             try:
-                if unit.axis == "classifier":
+                if unit.axis == CLASSIFIER:
                     return error_cell(self.entrants[unit.name])
-                return Cell(Status.OK, {"meta_feature": self.measures[unit.name].compute(sample())})
-            except Undefined as reason:
-                return Cell(Status.FALLBACK, {}, str(reason))
+                return measure_cell(self.measures[unit.name], sample())
             except Exception as error:
-                return Cell(Status.FAILED, {}, error)
+                return cell_of_error(error)
 
         return [cell(unit) for unit in units]

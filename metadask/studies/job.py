@@ -1,30 +1,46 @@
-"""What the jobs of both combination studies share."""
+"""A study as the engine sees it. Each kind declares its layout and fills its own cells."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from metadask.crossval import TrainingSet
+from metadask.common.identity import identify
+from metadask.crossval import TrainingSet, is_built_in
 from metadask.engine import Address, AssetReader, Cell, Job
-from metadask.measures import Sample
+from metadask.measures import Undefined
 from metadask.store import Layout, Status, Unit, Variable
 from metadask.studies.sampling import Sampling
 from metadask.tables import Rows
 from metadask.universes.base import Draw, LeftOut
 
-DATASET = Unit(None, "dataset")
+CLASSIFIER, FEATURE = "classifier", "feature"
 
 
-@dataclass(frozen=True, eq=False)
-class CombinationJob(Job):
+@dataclass(eq=False, kw_only=True)
+class StudyJob(Job):
+    """A subclass's fields are the checked options of its study, under the same names."""
+
     sampling: Sampling
 
     @abstractmethod
-    def _cells(self, drawn: Draw, seed: int, units: Sequence[Unit]) -> list[Cell]:
-        """A cell for each unit. `seed` belongs to this dataset at this size."""
+    def cells(
+        self, address: Address, drawn: Draw, units: Sequence[Unit], repeats: range
+    ) -> list[Cell]:
+        """As `Job.compute`, for the rows that were drawn. It may raise `LeftOut`."""
+
+    def compute(self, address: Address, units: Sequence[Unit], repeats: range) -> list[Cell]:
+        try:
+            return self.cells(address, self.sampling.draw(address), units, repeats)
+        except LeftOut as reason:
+            return [Cell(Status.LEFT_OUT, {}, str(reason))] * len(units)
+
+    def folds_of(self, address: Address, drawn: Draw) -> np.ndarray | None:
+        """``folds[repeat, row]``, in a kind of study that cross-validates classifiers."""
+        return None
 
     def origins(self, series: str, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.sampling.universe.origins(series, draws)
@@ -33,49 +49,73 @@ class CombinationJob(Job):
         return self.sampling.universe.assets()
 
     def for_workers(self, read_asset: AssetReader) -> Self:
-        light = replace(self.sampling, universe=self.sampling.universe.for_workers(read_asset))
-        return replace(self, sampling=light)
+        light = copy.copy(self)
+        light.sampling = copy.copy(self.sampling)
+        light.sampling.universe = self.sampling.universe.for_workers(read_asset)
+        return light
 
-    def compute(self, address: Address, units: Sequence[Unit], repeats: range) -> list[Cell]:
-        try:
-            return self._cells(self.sampling.draw(address), self.sampling.seed_of(address), units)
-        except LeftOut as reason:
-            return [Cell(Status.LEFT_OUT, {}, str(reason))] * len(units)
-
-    def _layout(self, settings: Mapping[str, Any], **parts: Any) -> Layout:
+    def _layout(
+        self,
+        kind: str,
+        definition: Mapping[str, Any],
+        variables: Sequence[Variable],
+        units: Sequence[Unit],
+        *,
+        dataset_lane: str = "",
+        shares_user_code: bool = False,
+        **dimensions: Any,
+    ) -> Layout:
+        """The first of the `units` is on the main axis. The dataset's own unit is added."""
         sampling, series = self.sampling, self.sampling.universe.series()
+        status_names = {units[0].axis: "status"}
+        if any(variable.axis == FEATURE for variable in variables):
+            status_names[FEATURE] = "feature_status"
         return Layout(
-            kind="combination",
-            definition={**settings, **sampling.definition()},
+            kind=kind,
+            definition=definition,
             series={name: series[name] for name in sampling.draws},
             draws=sampling.draws,
             sizes=sampling.sizes,
-            shares_user_code=sampling.universe.runs_user_code,
-            **parts,
+            units=[Unit(None, "dataset", dataset_lane), *units],
+            variables=variables,
+            status_names=status_names | {None: "dataset_status"},
+            shares_user_code=shares_user_code or sampling.universe.runs_user_code,
+            **dimensions,
         )
 
-    def _sample(self, rows: Rows, seed: int) -> Sample:
-        """The rows as they are before any preprocessing, for the measures."""
-        X = rows.coded if self.sampling.universe.holds_real_rows else rows.raw
-        return Sample(X, rows.codes, seed)
+
+def floats(name: str, axis: str | None, about: str, *dims: str, dtype: str = "float64") -> Variable:
+    return Variable(name, axis, dims, dtype, description=about)
 
 
-def count_variable(name: str, description: str) -> Variable:
-    return Variable(name, None, dtype="int32", fill=-1, description=description)
+def integers(name: str, axis: str | None, about: str, *dims: str, dtype: str = "int32") -> Variable:
+    return Variable(name, axis, dims, dtype, -1, about)
 
 
-def lane(*, built_in: bool) -> str:
-    return "" if built_in else "user"
+def lane(name: str = "user", *, built_in: bool) -> str:
+    return "" if built_in else name
+
+
+def classifier_unit(name: str, estimator: Any, lane_name: str = "user") -> Unit:
+    own_lane = lane(lane_name, built_in=is_built_in(estimator))
+    return Unit(CLASSIFIER, name, own_lane, identify(estimator))
+
+
+def cell_of_error(error: Exception, about: str = "") -> Cell:
+    """A value that is undefined is a fallback. Any other exception is a failure."""
+    if isinstance(error, Undefined):
+        return Cell(Status.FALLBACK, {}, f"{about} is undefined: {error}" if about else str(error))
+    return Cell(Status.FAILED, {}, error)
 
 
 def prepared(train: Rows, others: Rows, *, preprocess: bool) -> tuple[Rows, Rows]:
     """Both as estimators get them. Preprocessing and class codes follow from `train` alone."""
-    trial = TrainingSet(train, preprocess=preprocess)
+    training = TrainingSet(train, preprocess=preprocess)
 
     def features() -> Any:
-        return trial.plan.apply(others.coded, order="F") if preprocess else others.raw
+        return training.plan.apply(others.coded, order="F") if preprocess else others.raw
 
     return (
-        Rows(lambda: trial.X, trial.y, trial.classes),
-        Rows(features, trial.codes_of(others), trial.all_classes),
+        Rows(lambda: training.X, training.y, training.classes),
+        Rows(features, training.codes_of(others), training.all_classes),
     )

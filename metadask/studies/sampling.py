@@ -1,24 +1,24 @@
-"""The datasets of a combination study: draws from a universe, or whole tables."""
+"""The datasets of a study: draws from a universe, or from plain tables."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
+from metadask.common.names import unknown_name
 from metadask.common.seeds import rng_for, seed_for
 from metadask.engine import Address
 from metadask.universes import Subsample, Universe, names
 from metadask.universes.base import Draw, Identity, LeftOut
 from metadask.universes.registry import resolve
-from metadask.universes.sizes import Between, draw_counts, size_axis
+from metadask.universes.sizes import MOST_TEST_ROWS, Between, draw_counts, size_axis
 
 
 class WholeTables(Subsample):
     """Each table split at random within its classes. The sizes that are asked for are caps."""
 
-    def __init__(self, source: Any, test_share: float) -> None:
+    def __init__(self, source: Any, test_share: float = 0) -> None:
         super().__init__(source, stratify=True)
         self.test_share = test_share
         self.min_test = int(test_share > 0)
@@ -35,43 +35,31 @@ class WholeTables(Subsample):
         return drawn
 
 
-@dataclass(frozen=True, eq=False)
 class Sampling:
-    universe: Universe
-    draws: Mapping[str, int]
-    sizes: Sequence[int]
-    size_range: Between | None
-    n_test: int
-    preprocess: str | None
-    seed: int
+    """The options that all kinds of study share. `of_tables` makes a universe of plain tables."""
 
-    @classmethod
-    def of(
-        cls,
-        universe: Universe,
+    def __init__(
+        self,
+        source: Any,
+        of_tables: Callable[[Any], Universe],
         n_datasets: int | None,
         draws_per_table: int | None,
         n_train: Any,
-        n_test: int,
         preprocess: str | None,
         seed: int,
-    ) -> "Sampling":
-        """From a study's arguments, unchecked."""
-        if isinstance(universe, WholeTables) and n_datasets is None and draws_per_table is None:
+        n_test: int = 1,
+    ) -> None:
+        self.sizes = size_axis(n_train)
+        self.size_range = n_train if isinstance(n_train, Between) else None
+        self.n_test = whole_number("n_test", n_test, least=1, most=MOST_TEST_ROWS)
+        self.preprocess = None if preprocess is None else one_of("preprocess", preprocess, ["auto"])
+        self.seed = seed
+        self.universe = _as_universe(source, of_tables)  # Last, as it may read many files.
+        self.preprocesses = self.preprocess == "auto" and self.universe.holds_real_rows
+        if isinstance(self.universe, WholeTables) and n_datasets is draws_per_table is None:
             draws_per_table = 1
-        return cls(
-            universe,
-            draw_counts(universe.series(), n_datasets, draws_per_table),
-            size_axis(n_train),
-            n_train if isinstance(n_train, Between) else None,
-            n_test,
-            None if preprocess is None else one_of("preprocess", preprocess, ["auto"]),
-            whole_number("seed", seed, least=0),
-        )
-
-    @property
-    def preprocesses(self) -> bool:
-        return self.preprocess == "auto" and self.universe.holds_real_rows
+        self.draws = draw_counts(self.universe.series(), n_datasets, draws_per_table)
+        self.n_datasets = sum(self.draws.values())
 
     def definition(self) -> dict[str, Any]:
         return {
@@ -82,38 +70,32 @@ class Sampling:
             "seed": self.seed,
         }
 
-    def described(self, study: object, **settings: Any) -> str:
-        """A study's repr, with a line for each setting."""
-        lines = {
-            "source": self.universe,
-            **settings,
-            "n_datasets": sum(self.draws.values()),
-            "n_train": self.size_range or self.sizes,
-            "seed": self.seed,
-        }
-        listed = "".join(f"    {name}={value!r},\n" for name, value in lines.items())
-        return f"{type(study).__name__}(\n{listed})"
+    def address(self, index: int, n_train: int) -> Address:
+        """Of the dataset with this label in the results. The tables take turns."""
+        draw, position = divmod(index, len(self.draws))
+        return Address(list(self.draws)[position], draw, n_train)
+
+    def identity(self, address: Address) -> Identity:
+        return Identity(self.seed, address.series, int(address.draw))
 
     def draw(self, address: Address) -> Draw:
-        identity = Identity(self.seed, address.series, int(address.draw))
+        identity = self.identity(address)
         size = self.size_range.size_of(identity) if self.size_range else int(address.n_train)
         return self.universe.draw(identity, size, self.n_test)
 
-    def seed_of(self, address: Address) -> int:
-        return seed_for(self.seed, *address)
+    def seed_of(self, address: Address, *purpose: str) -> int:
+        return seed_for(self.seed, *address, *purpose)
 
 
-def as_universe(source: Any, test_share: float) -> Universe:
-    if isinstance(source, Universe) or callable(source):
+def _as_universe(source: Any, of_tables: Callable[[Any], Universe]) -> Universe:
+    is_text = isinstance(source, str)
+    if isinstance(source, Universe) or callable(source) or (is_text and source in names()):
         return resolve(source)
-    if not isinstance(source, str) or (source not in names() and _names_tables(source)):
-        return WholeTables(source, test_share)
-    try:
-        return resolve(source)
-    except MetadaskError as error:
-        if source in names():
-            raise
-        raise MetadaskError(f"There is no file or folder {source!r}. {error}") from None
+    if not is_text or _names_tables(source):
+        return of_tables(source)
+    raise MetadaskError(
+        f"There is no file or folder {source!r}. {unknown_name('universe', source, names())}"
+    )
 
 
 def _names_tables(text: str) -> bool:

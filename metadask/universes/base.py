@@ -25,10 +25,11 @@ class LeftOut(Exception):
 
 @dataclass(eq=False)
 class Draw:
-    """Training rows and the ground truth to judge them by.
+    """Training rows and their ground truth.
 
     Where the problem has a closed form, `class_errors` gives the error within each of two classes
-    of the rule "class 1 where ``w @ x + b > 0``", and `priors` the classes' shares.
+    of the rule "class 1 where ``w @ x + b > 0``", and `priors` the classes' shares. Rows of a real
+    table may come with the training rows' `positions` in it.
     """
 
     train: Rows
@@ -36,6 +37,7 @@ class Draw:
     groups: np.ndarray | None = None
     priors: np.ndarray | None = None
     class_errors: Callable[[np.ndarray, float], np.ndarray] | None = None
+    positions: np.ndarray | None = None
 
 
 class Universe(ABC):

@@ -11,7 +11,7 @@ from metadask.common.errors import MetadaskError
 from metadask.common.identity import identify
 from metadask.common.seeds import rng_for
 from metadask.tables import Rows
-from metadask.universes.base import Draw, GeneratedUniverse, Identity
+from metadask.universes.base import Draw, GeneratedUniverse, Identity, Universe
 
 # Many generators, such as make_classification, give another problem for another n. Asking for the
 # same n at every training size up to this one keeps a dataset's problem the same across a sweep.
@@ -69,6 +69,10 @@ class Function(GeneratedUniverse):
         if y.dtype.kind == "f" and not np.array_equal(y, np.round(y)):
             raise MetadaskError(f"The universe {self.name!r} returned real values, not classes.")
         return Rows.of(X, y)
+
+
+def is_function(spec: Any) -> bool:
+    return callable(spec) and not isinstance(spec, type | Universe)
 
 
 def _summary(rows: Rows) -> str:

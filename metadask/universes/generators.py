@@ -17,6 +17,7 @@ from metadask.common.errors import MetadaskError
 from metadask.common.seeds import seed_for
 from metadask.universes.base import Draw, GeneratedUniverse, Identity
 from metadask.universes.problems import Arc, ArcPair, GaussianPair, Problem
+from metadask.universes.varied import Varied
 
 Parameter = float | tuple[float, float]
 
@@ -154,3 +155,9 @@ class Lithuanian(Generator):
         third = math.pi / 3
         arcs = Arc(10.0, -third, 2 * third), Arc(6.2, -third, 2 * third)
         return ArcPair(priors, arcs, self._value(identity, "noise"), sine_feature=1)
+
+
+GENERATORS: dict[str, type[GeneratedUniverse]] = {
+    kind.__name__.lower(): kind
+    for kind in (Difficult, Gaussian, Banana, Highleyman, Circular, Lithuanian, Varied)
+}

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 
 from metadask.common.errors import MetadaskError
+from metadask.common.names import look_up
 from metadask.universes.base import Draw, GeneratedUniverse, Identity
+from metadask.universes.function import Function, is_function
+from metadask.universes.generators import GENERATORS
 
 # Multiples of this are spread evenly over (0, 1), so every run of datasets follows the weights.
 _GOLDEN_FRACTION = 0.6180339887498949
@@ -69,10 +72,9 @@ class Mixture(GeneratedUniverse):
 
 
 def _generated(component: Any) -> GeneratedUniverse:
-    # The registry holds mixtures too, so it cannot be imported before this module.
-    from metadask.universes.registry import resolve
-
-    universe = resolve(component)
+    if isinstance(component, str):
+        return look_up("generator", component, GENERATORS)()
+    universe = Function(component) if is_function(component) else component
     if not isinstance(universe, GeneratedUniverse) or isinstance(universe, Mixture):
         raise MetadaskError(
             f"A mixture takes single generators and functions, not {universe!r}. List a "

@@ -10,19 +10,11 @@ from metadask.tables import load_tables
 from metadask.tables.formats.contents import ReadOptions
 from metadask.universes.base import Universe
 from metadask.universes.derived import Derived
-from metadask.universes.function import Function
-from metadask.universes.generators import (
-    Banana,
-    Circular,
-    Difficult,
-    Gaussian,
-    Highleyman,
-    Lithuanian,
-)
+from metadask.universes.function import Function, is_function
+from metadask.universes.generators import GENERATORS, Banana, Gaussian
 from metadask.universes.mixture import Mixture
 from metadask.universes.parzen import Parzen
 from metadask.universes.subsample import Subsample
-from metadask.universes.varied import Varied
 
 _LOADING_OPTIONS = [
     *inspect.getfullargspec(load_tables).kwonlyargs,
@@ -38,17 +30,11 @@ def _gaussian_banana() -> Mixture:
 
 UNIVERSES: dict[str, Callable[..., Universe]] = {
     "gaussian-banana": _gaussian_banana,
-    "difficult": Difficult,
-    "gaussian": Gaussian,
-    "banana": Banana,
-    "highleyman": Highleyman,
-    "circular": Circular,
-    "lithuanian": Lithuanian,
+    **GENERATORS,
     "mixture": Mixture,
     "subsample": Subsample,
     "parzen": Parzen,
     "derived": Derived,
-    "varied": Varied,
 }
 
 
@@ -76,7 +62,7 @@ def resolve(universe: Any) -> Universe:
         return universe
     if isinstance(universe, str):
         return get(universe)
-    if callable(universe) and not isinstance(universe, type):
+    if is_function(universe):
         return Function(universe)
     raise MetadaskError(
         f"universe must be a name, a Universe or a function f(rng, n) -> (X, y), not a "

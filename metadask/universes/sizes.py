@@ -1,11 +1,12 @@
 """How many datasets a study has, and their sizes: one, a sweep, or a range to draw from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
+from metadask.common.names import as_list
 from metadask.common.seeds import seed_for
 from metadask.universes.base import Identity
 
@@ -37,8 +38,7 @@ def size_axis(n_train: Any) -> list[int]:
     """The `n_train` coordinate. A range stands there as its high end."""
     if isinstance(n_train, Between):
         return [n_train.high]
-    sizes = n_train if isinstance(n_train, Iterable) and not isinstance(n_train, str) else [n_train]
-    sizes = list(sizes)
+    sizes = as_list(n_train)
     if any(isinstance(size, Between) for size in sizes):
         raise MetadaskError("n_train is one range or a list of fixed sizes; they do not mix.")
     if not sizes:

@@ -91,7 +91,7 @@ class Subsample(TableUniverse[Population]):
         if self.max_test is not None and len(test) > self.max_test:
             test = rng.choice(test, self.max_test, replace=False)
         train_groups = None if groups is None else groups[train]
-        return Draw(rows.take(train), rows.take(np.sort(test)), train_groups)
+        return Draw(rows.take(train), rows.take(np.sort(test)), train_groups, positions=train)
 
     def _too_small(self) -> str:
         return f"the table is too small to leave {self.min_test} test rows"

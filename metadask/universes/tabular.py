@@ -16,12 +16,12 @@ Prepared = TypeVar("Prepared")
 
 _CACHED_CELLS = 12_000_000
 
-_cache: dict[tuple[type, str], Any] = {}
-_cached_cells: dict[tuple[type, str], int] = {}
+# What is prepared of each table, and its number of cells.
+_cache: dict[tuple[type, str], tuple[Any, int]] = {}
 _cache_lock = threading.Lock()
 
 
-class _Entry(NamedTuple):
+class _TableFacts(NamedTuple):
     digest: str
     family: str
     n_classes: int
@@ -34,7 +34,7 @@ class TableUniverse(Universe, Generic[Prepared]):
     def __init__(self, source: Any, **reading: Any) -> None:
         self._tables = {table.name: table for table in load_tables(source, **reading)}
         self._entries = {
-            name: _Entry(table.digest(), table.family, table.y.nunique(), table.X.size)
+            name: _TableFacts(table.digest(), table.family, table.y.nunique(), table.X.size)
             for name, table in self._tables.items()
         }
         self._read_asset: Callable[[str], bytes] | None = None
@@ -85,13 +85,12 @@ class TableUniverse(Universe, Generic[Prepared]):
             if key not in _cache:
                 read = self._read_asset
                 asset = read(asset_key) if read else self._pack(self._tables[series])
-                _cache[key], _cached_cells[key] = self._unpack(asset), entry.n_cells
+                _cache[key] = self._unpack(asset), entry.n_cells
                 _make_room()
-            return _cache[key]
+            return _cache[key][0]
 
 
 def _make_room() -> None:
     """Drop the newest but one: tasks cycle through the tables, so the oldest is needed next."""
-    while len(_cache) > 1 and sum(_cached_cells.values()) > _CACHED_CELLS:
-        key = list(_cache)[-2]
-        del _cache[key], _cached_cells[key]
+    while len(_cache) > 1 and sum(n_cells for _, n_cells in _cache.values()) > _CACHED_CELLS:
+        del _cache[list(_cache)[-2]]

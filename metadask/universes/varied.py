@@ -13,7 +13,7 @@ _CLASS_COUNTS = (2, 2, 2, 2, 2, 2, 3, 3, 4, 5, 6, 8, 10)
 _PILOT_ROWS = 400
 
 Sampler = Callable[[np.random.Generator, int], tuple[np.ndarray, np.ndarray]]
-Function = Callable[[np.ndarray], np.ndarray]
+Scores = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -98,13 +98,13 @@ def _boundary(rng: np.random.Generator, n_features: int, priors: np.ndarray) -> 
     return sample
 
 
-def _scores(rng: np.random.Generator, n_features: int, n_scores: int) -> Function:
+def _scores(rng: np.random.Generator, n_features: int, n_scores: int) -> Scores:
     relevance = _relevance(rng, n_features)
     n_units = int(rng.integers(2, 9))
     inner = rng.normal(size=(n_features, n_units)) * relevance[:, None]
     outer, shifts = rng.normal(size=(n_units, n_scores)), rng.normal(size=n_units) * 0.7
     first, second = rng.choice(n_features, (2, n_units), p=relevance**2)
-    functions: list[Function] = [
+    functions: list[Scores] = [
         lambda X: X @ inner @ outer,
         lambda X: np.tanh(2 * X @ inner + shifts) @ outer,
         lambda X: np.abs(X @ inner + shifts) @ outer,

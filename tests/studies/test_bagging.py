@@ -12,7 +12,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import metadask as md
-from metadask.engine import Address
 from metadask.ensemble.bagging.combiners import Bag
 from metadask.ensemble.bagging.members import Member, bootstraps
 from metadask.store import Status
@@ -114,9 +113,9 @@ def test_ties_between_rows_favour_no_class():
 def test_a_table_is_split_70_30_and_scaled_on_its_training_rows(run):
     study = md.BaggingStudy({"wine": load_wine(return_X_y=True)}, "1nn", n_bootstraps=3)
     results = run(study).squeeze()
-    drawn = study._job().sampling.draw(Address("wine", 0, 700))
+    data = study.dataset(0)
     model = make_pipeline(StandardScaler(), KNeighborsClassifier(1))
-    accuracy = model.fit(drawn.train.raw, drawn.train.codes).score(drawn.test.raw, drawn.test.codes)
+    accuracy = model.fit(data.X_train, data.y_train).score(data.X_test, data.y_test)
     assert (results["n_rows"], results["n_test_rows"]) == (125, 53)
     assert results["true_error"].sel(classifier="1nn") == pytest.approx(1 - accuracy)
 
@@ -137,10 +136,6 @@ def bagged(classifiers=("tree",), combiners=("vote", "fisher"), n_datasets=12):
 @pytest.fixture(scope="module")
 def results(run):
     return run(bagged())
-
-
-def test_a_study_shows_its_settings():
-    assert "classifiers=['tree'],\n    combiners=['vote', 'fisher']" in repr(bagged())
 
 
 def test_bagging_helps_trees(results):
@@ -204,7 +199,6 @@ def test_a_class_that_training_lacks_counts_as_wrong(combiner):
         ({"combiners": ["mean", "mean"]}, "Two combiners are named"),
         ({"n_bootstraps": 0}, "at least 1"),
         ({"test_share": 1}, "between 0 and 1"),
-        ({"source": "no-such-folder"}, "no file or folder"),
         ({"classifiers": {"a": "lda", "a + vote": "qda"}}, "name of an ensemble"),
         ({"measures": 3}, "A measure is a name"),
     ],

@@ -24,7 +24,6 @@ from metadask.tables import Rows
 from metadask.universes import Mixture
 from metadask.universes.base import Draw, GeneratedUniverse
 from tests.engine.processes import until
-from tests.studies.test_selection import run_here
 
 EDITED = "no longer gives the stored result"
 
@@ -52,24 +51,24 @@ def neighbour(check):
     return Checked
 
 
-def test_a_failure_in_an_added_repeat_gives_what_a_fresh_run_does(store, tmp_path):
+def test_a_failure_in_an_added_repeat_gives_what_a_fresh_run_does(store, run):
     def some_folds_fail(_, X):
         assert len(X) == 20 or int(1e6 * abs(X.sum())) % 5
 
     mine = {"mine": neighbour(some_folds_fail)()}
-    before = run_here(study(mine, n_datasets=8, repeats=1), store)
-    grown = run_here(study(mine, n_datasets=8, repeats=3), store)
+    before = run(study(mine, n_datasets=8, repeats=1), store)
+    grown = run(study(mine, n_datasets=8, repeats=3), store)
     assert ((before.status == Status.OK) & (grown.status == Status.FAILED)).any()
-    xr.testing.assert_equal(grown, run_here(study(mine, n_datasets=8, repeats=3), tmp_path / "new"))
+    xr.testing.assert_equal(grown, run(study(mine, n_datasets=8, repeats=3)))
 
 
-def test_an_outage_costs_no_stored_value_and_stores_no_secret(store, tmp_path):
+def test_an_outage_costs_no_stored_value_and_stores_no_secret(store, tmp_path, run):
     def call_service(estimator, _):
         if (tmp_path / "down").exists():
             raise ConnectionError(f"401 for https://example.org/fit?token={estimator.api_key}")
 
     remote = neighbour(call_service)
-    before = run_here(study({"remote": remote("first-dummy")}), store)
+    before = run(study({"remote": remote("first-dummy")}), store)
     (tmp_path / "down").touch()
     grown = study({"remote": remote("second-dummy")}, repeats=3)
     for options in ({}, {"retry": True}):
@@ -111,14 +110,14 @@ def with_scorer(sign):
 
 
 @pytest.mark.parametrize("code", [with_function, with_class, with_scorer])
-def test_edited_code_is_refused_beside_built_in_classifiers(code, store):
-    run_here(study(**code(1)), store)
+def test_edited_code_is_refused_beside_built_in_classifiers(code, store, run):
+    run(study(**code(1)), store)
     assert study(**code(1)).to_delayed(store) == []
     with pytest.raises(md.MetadaskError, match=EDITED):
         study(**code(-1), n_datasets=6).to_delayed(store)
 
 
-def test_an_edit_is_found_in_a_measure_that_is_undefined_on_the_first_dataset(store):
+def test_an_edit_is_found_in_a_measure_that_is_undefined_on_the_first_dataset(store, run):
     first = study().dataset(0).X_train
 
     def measure(scale):
@@ -129,13 +128,14 @@ def test_an_edit_is_found_in_a_measure_that_is_undefined_on_the_first_dataset(st
 
         return spread
 
-    statuses = run_here(study(measures=[measure(1)]), store).feature_status
+    statuses = run(study(measures=[measure(1)]), store).feature_status
     assert statuses.values.ravel().tolist() == [Status.FALLBACK, Status.OK, Status.OK]
     with pytest.raises(md.MetadaskError, match=EDITED):
         study(measures=[measure(2)]).to_delayed(store)
 
 
-def test_a_module_that_is_edited_and_reloaded_is_refused(store, tmp_path, monkeypatch):
+@pytest.mark.usefixtures("with_sandboxes")
+def test_a_module_that_is_edited_and_reloaded_is_refused(store, tmp_path, monkeypatch, run):
     source = """from sklearn.neighbors import KNeighborsClassifier
 class Mine(KNeighborsClassifier):
     def predict(self, X):
@@ -145,14 +145,14 @@ class Mine(KNeighborsClassifier):
     file.write_text(source % "X")
     monkeypatch.syspath_prepend(tmp_path)
     module = importlib.import_module("my_estimators")
-    run_here(study([module.Mine()]), store)
+    run(study([module.Mine()]), store)
     file.write_text(source % "-X")
     with pytest.raises(md.MetadaskError, match=EDITED):
         study([importlib.reload(module).Mine()], n_datasets=6).to_delayed(store)
     del sys.modules["my_estimators"]
 
 
-def test_a_mistyped_parameter_can_be_mended_until_it_has_results(store, tmp_path, monkeypatch):
+def test_a_mistyped_parameter_can_be_mended_until_it_has_results(store, monkeypatch, run):
     def with_svm(**parameters):
         svm = make_pipeline(StandardScaler(), SVC(**parameters))
         return study({"lda": "lda", "svm": svm}, keep_predictions=True)
@@ -160,13 +160,13 @@ def test_a_mistyped_parameter_can_be_mended_until_it_has_results(store, tmp_path
     with pytest.warns(md.MetadaskWarning, match="'svm' went wrong in the dry run.*rfb"):
         with_svm(kernel="rfb").dry_run(store)
     stale = with_svm(kernel="rfb").to_delayed(store)
-    assert (run_here(with_svm(kernel="rfb"), store).status == Status.FAILED).sum() == 3
+    assert (run(with_svm(kernel="rfb"), store).status == Status.FAILED).sum() == 3
     assert with_svm().dry_run(store).cells == 3
     with monkeypatch.context() as patch:
         patch.setattr("metadask.store.growth.write_head", Mock(side_effect=KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
             with_svm().to_delayed(store)
-    xr.testing.assert_identical(run_here(with_svm(), store), run_here(with_svm(), tmp_path / "new"))
+    xr.testing.assert_identical(run(with_svm(), store), run(with_svm()))
     with pytest.raises(md.MetadaskError, match="has been replaced"):
         dask.compute(*stale, scheduler="sync")
     assert with_svm(verbose=True).to_delayed(store) == []
@@ -174,9 +174,9 @@ def test_a_mistyped_parameter_can_be_mended_until_it_has_results(store, tmp_path
         with_svm(C=2).to_delayed(store)
 
 
-def test_evaluation_says_how_to_get_around_an_unfinished_growth(store):
+def test_evaluation_says_how_to_get_around_an_unfinished_growth(store, run):
     classifiers = ["nearest_mean", "1nn"]
-    before = md.evaluate(run_here(study(classifiers), store), ["cv"])
+    before = md.evaluate(run(study(classifiers), store), ["cv"])
     study([*classifiers, "lda"]).to_delayed(store)
     with pytest.raises(md.MetadaskError, match=r"Unfinished: lda\. .* --classifiers"):
         md.evaluate(store, ["cv"])
@@ -188,8 +188,8 @@ def test_evaluation_says_how_to_get_around_an_unfinished_growth(store):
 
 
 @pytest.mark.filterwarnings("ignore:5 datasets are still pending")
-def test_the_finished_part_is_evaluated_while_every_worker_is_busy(store, client):
-    run_here(study(["nearest_mean", "1nn"]), store)
+def test_the_finished_part_is_evaluated_while_every_worker_is_busy(store, client, run):
+    run(study(["nearest_mean", "1nn"]), store)
     hanging = neighbour(lambda *_: time.sleep(600))()
     running = study({"hanging": hanging}, n_datasets=8).start(store, client)
     until(lambda: all(client.processing().values()))

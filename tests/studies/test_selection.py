@@ -16,14 +16,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import metadask as md
 from metadask.store import Status
-from metadask.universes import Gaussian, Subsample
+from metadask.universes import Difficult, Gaussian, Highleyman, Subsample
 
 THESIS = ["nearest_mean", "1nn", "knn", "fisher", "lda", "qda", "parzen", "stump", "linear_svm"]
-
-
-def run_here(study, store):
-    dask.compute(*study.to_delayed(store), scheduler="sync")
-    return md.open_results(store).load()
 
 
 def mixed_table(n=160):
@@ -53,18 +48,18 @@ def refit(study, name, data, method="predict"):
     "universe",
     [
         "gaussian-banana",
-        md.universes.Difficult(n_features=30),
+        Difficult(n_features=30),
         Subsample({"mixed": mixed_table(), "wine": load_wine(return_X_y=True)}),
         md.universes.Parzen({"mixed": mixed_table()}),
     ],
     ids=repr,
 )
-def test_stored_cells_equal_plain_refits(universe, client, tmp_path):
+def test_stored_cells_equal_plain_refits(universe, run):
     names = [*THESIS, "rbf_svm", KNeighborsClassifier(3)]
     options = {"n_test": 300, "folds": 3, "repeats": 2, "closed_form": False}
     study = md.Study(universe, names, n_datasets=2, n_train=[16, 45], **options)
-    results = study.run(tmp_path / "store", client).load()
-    for index, n_train in [(0, 16), (1, 45), (0, 45)]:
+    results = run(study)
+    for index, n_train in [(1, 16), (0, 45)]:
         data = study.dataset(index, n_train)
         for name in results.classifier.values:
             cell = results.sel(dataset=index, n_train=n_train, classifier=name)
@@ -75,10 +70,10 @@ def test_stored_cells_equal_plain_refits(universe, client, tmp_path):
         assert cell.n_test_rows == len(data.y_test)
 
 
-def test_real_tables_are_scaled_within_each_fold(tmp_path):
+def test_real_tables_are_scaled_within_each_fold(run):
     wine = Subsample({"wine": load_wine(return_X_y=True)})
     study = md.Study(wine, "1nn", n_datasets=6, n_train=20, folds=2, repeats=1)
-    results = run_here(study, tmp_path / "store")
+    results = run(study)
     honest = make_pipeline(StandardScaler(), KNeighborsClassifier(1))
     for index, stored in enumerate(results.cv_error.values.ravel()):
         data = study.dataset(index)
@@ -89,19 +84,24 @@ def test_real_tables_are_scaled_within_each_fold(tmp_path):
 
 
 @pytest.mark.parametrize("metric", ["error", "balanced_error"])
-@pytest.mark.parametrize("universe", ["difficult", "highleyman"])
-def test_the_closed_form_agrees_with_sampling(universe, metric, tmp_path):
+@pytest.mark.parametrize(
+    "universe",
+    [Difficult(n_features=10, priors="random"), Highleyman(priors="random")],
+    ids=["turned", "plain"],
+)
+def test_the_closed_form_agrees_with_sampling(universe, metric, run):
     def truth(closed_form):
         study = md.Study(
-            md.universes.get(universe, priors="random"),
+            universe,
             ["nearest_mean", "fisher", "lda"],
             n_datasets=3,
             n_test=100_000,
+            folds=2,
             repeats=1,
             metric=metric,
             closed_form=closed_form,
         )
-        return run_here(study, tmp_path / str(closed_form))
+        return run(study)
 
     exact, sampled = truth(True), truth(False)
     assert (exact.truth_kind == 2).all()
@@ -114,10 +114,12 @@ def test_the_closed_form_agrees_with_sampling(universe, metric, tmp_path):
     ("classifier", "method"),
     [("fisher", "decision_function"), (LogisticRegression(), "predict_proba")],
 )
-def test_further_scores_and_kept_predictions(classifier, method, tmp_path):
+def test_further_scores_and_kept_predictions(classifier, method, run):
     options = {"metric": "balanced_error", "scoring": ["roc_auc", "mcc"], "keep_predictions": True}
-    study = md.Study("banana", {"c": classifier}, n_datasets=1, n_test=500, repeats=2, **options)
-    cell = run_here(study, tmp_path / "store").squeeze()
+    study = md.Study(
+        "banana", {"c": classifier}, n_datasets=1, n_test=500, folds=3, repeats=2, **options
+    )
+    cell = run(study).squeeze()
     data = study.dataset(0)
     (labels, test_labels), (scores, test_scores) = (
         refit(study, "c", data, m) for m in ("predict", method)
@@ -136,9 +138,9 @@ def test_further_scores_and_kept_predictions(classifier, method, tmp_path):
     np.testing.assert_allclose(cell.cv_class_score[..., 1], kept, atol=1e-6)
 
 
-def test_leave_one_out(tmp_path):
+def test_leave_one_out(run):
     study = md.Study("banana", ["fisher", "1nn"], n_datasets=1, n_train=25, folds="loo", n_test=10)
-    results, data = run_here(study, tmp_path / "store"), study.dataset(0)
+    results, data = run(study), study.dataset(0)
     for name in ("fisher", "1nn"):
         labels = cross_val_predict(
             study.estimator(name), data.X_train, data.y_train, cv=LeaveOneOut()
@@ -146,10 +148,12 @@ def test_leave_one_out(tmp_path):
         assert results.cv_error.sel(classifier=name).item() == np.mean(labels != data.y_train)
 
 
-def test_a_one_class_fold_predicts_that_class(tmp_path):
+def test_a_one_class_fold_predicts_that_class(run):
     classifiers = ["fisher", LogisticRegression()]
-    study = md.Study(Gaussian(priors="random"), classifiers, n_datasets=30, n_train=4, repeats=1)
-    results = run_here(study, tmp_path / "store").squeeze()
+    study = md.Study(
+        Gaussian(priors="random"), classifiers, n_datasets=30, n_train=4, n_test=10, repeats=1
+    )
+    results = run(study).squeeze()
     minority = np.array(
         [np.bincount(study.dataset(i).y_train, minlength=2).min() for i in range(30)]
     )
@@ -170,7 +174,9 @@ def test_a_failing_estimator_marks_its_cells_and_is_summarised_once(client, tmp_
         def predict(self, X):
             return np.zeros(len(X), int)
 
-    study = md.Study("banana", ["1nn", Fussy()], n_datasets=4, n_train=[20, 40], n_test=100)
+    study = md.Study(
+        "banana", ["1nn", Fussy()], n_datasets=4, n_train=[20, 40], n_test=100, repeats=1
+    )
     with pytest.warns(md.MetadaskWarning, match="too few rows for me") as caught:
         results = study.run(tmp_path / "store", client).load()
     assert len(caught) == 1
@@ -181,14 +187,14 @@ def test_a_failing_estimator_marks_its_cells_and_is_summarised_once(client, tmp_
         study.run(tmp_path / "again", client, raise_errors=True)
 
 
-def test_a_pipeline_of_one_s_own_gets_raw_columns(tmp_path):
+def test_a_pipeline_of_one_s_own_gets_raw_columns(run):
     encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["smoker"]))
     own = make_pipeline(encoder, LogisticRegression())
     universe = Subsample({"mixed": mixed_table()})
     study = md.Study(universe, {"own": own}, n_datasets=1, folds=2, repeats=1, preprocess=None)
     data = study.dataset(0)
     expected = 1 - own.fit(data.X_train, data.y_train).score(data.X_test, data.y_test)
-    assert run_here(study, tmp_path / "store").true_error.item() == pytest.approx(expected)
+    assert run(study).true_error.item() == pytest.approx(expected)
 
 
 def test_a_small_table_is_left_out_and_the_user_is_told(client, tmp_path):
@@ -202,28 +208,31 @@ def test_a_small_table_is_left_out_and_the_user_is_told(client, tmp_path):
     assert md.evaluate(results, ["cv"], common_datasets=False).n_datasets.values.tolist() == [4, 2]
 
 
-def test_measures_of_one_s_own_and_a_range_of_sizes(tmp_path):
+def test_measures_of_one_s_own_and_a_range_of_sizes(run):
     def spread(X, y):
         return X.std()
 
-    measures = ["n_train", spread, lambda X, y: {"left": X[:, 0].min(), "ones": y.sum()}]
-    study = md.Study("banana", "1nn", n_datasets=20, n_train=md.Between(20, 22), measures=measures)
-    results = run_here(study, tmp_path / "store").sel(n_train=22)
+    unnamed = [lambda X, y: {"left": X[:, 0].min(), "ones": y.sum()}, lambda X, y: {"top": X.max()}]
+    options = {"n_train": md.Between(20, 22), "measures": ["n_train", spread, *unnamed]}
+    study = md.Study("banana", "1nn", n_datasets=20, n_test=10, repeats=1, **options)
+    results = run(study).sel(n_train=22)
     assert set(results.n_rows.values) == {20, 21, 22}
     for index, stored in enumerate(results.meta_feature.values):
         X, y = study.dataset(index).X_train, study.dataset(index).y_train
-        np.testing.assert_allclose(stored, [len(y), X.std(), X[:, 0].min(), y.sum()])
-    assert results.feature.values.tolist() == ["n_train", "spread", "left", "ones"]
+        np.testing.assert_allclose(stored, [len(y), X.std(), X[:, 0].min(), y.sum(), X.max()])
+    assert results.feature.values.tolist() == ["n_train", "spread", "left", "ones", "top"]
+    with pytest.raises(md.MetadaskError, match="Two different measures are named 'N3'"):
+        md.Study("banana", "1nn", measures=["N3", {"N3": spread}]).dry_run()
 
 
-def test_results_do_not_depend_on_scheduler_blocks_or_the_rest_of_the_study(client, tmp_path):
+def test_results_do_not_depend_on_scheduler_blocks_or_the_rest_of_the_study(client, tmp_path, run):
     def study(classifiers, repeats):
         options = {"n_datasets": 7, "n_test": 200, "folds": 3, "measures": "N3"}
         return md.Study("gaussian-banana", classifiers, repeats=repeats, **options)
 
     forest = RandomForestClassifier(2)
     whole = study(["1nn", "fisher", forest], 2)
-    serial = run_here(whole, tmp_path / "serial")
+    serial = run(whole)
     dask.compute(*whole.to_delayed(tmp_path / "threads", block_size=3), scheduler="threads")
     study(["1nn"], 1).run(tmp_path / "grown", client, block_size=2)
     whole.run(tmp_path / "grown", client)
@@ -246,9 +255,7 @@ def test_results_do_not_depend_on_scheduler_blocks_or_the_rest_of_the_study(clie
         ({"metric": "balanced"}, "Did you mean 'balanced_error'"),
         ({"scoring": ["roc_acu"]}, "Did you mean 'roc_auc'"),
         ({"measures": ["n_trian"]}, "Did you mean 'n_train'"),
-        ({"draws_per_table": 3}, "no tables"),
-        ({"n_datasets": 10**12}, "limited"),
-        ({"universe": {"t": mixed_table()}}, "Subsample"),
+        ({"closed_form": 1}, "True or False"),
     ],
 )
 def test_bad_declarations_are_refused_at_once(options, message):

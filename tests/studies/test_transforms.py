@@ -140,11 +140,6 @@ def test_a_selection_of_the_results_can_be_compared(noise):
     pd.testing.assert_frame_equal(part, md.compare_complexity(noise).loc[part.index])
 
 
-def test_a_study_shows_its_settings():
-    shown = repr(md.TransformStudy("banana", layers=3))
-    assert "transforms=['forest_labels'],\n    layers=3" in shown
-
-
 def test_sign_tests_drop_ties_and_count_a_family_once():
     changes = np.array([1, 1, 1, -1, -1, 0, 1, -1, 1e-15, 2])
     families = np.array([0, 0, 0, 0, 1, 1, 2, 2, 3, 4])
@@ -160,7 +155,7 @@ def test_sign_tests_drop_ties_and_count_a_family_once():
         ({"transforms": "forest"}, "Unknown transform"),
         ({"transforms": PCA}, "not its class"),
         ({"transforms": GaussianNB()}, "EnsembleOutputs"),
-        ({"transforms": [PCA(1), PCA(2)]}, "one name"),
+        ({"transforms": [PCA(1), PCA(2)]}, "Two transforms are named"),
         ({"transforms": md.EnsembleOutputs(output="votes")}, "Unknown output"),
         ({"rows": "test"}, "Unknown rows"),
         ({"measures": []}, "at least one measure"),

@@ -132,6 +132,8 @@ def test_a_faulty_function_is_refused_before_any_work(function, message, tmp_pat
         ("banana", {"noise": (2, 1)}, "low end first"),
         ("gaussian", {"n_features": 0}, "at least 1"),
         ("subsample", {}, "needs the option 'source'"),
+        ("mixture", {"components": ["gaussian-banana"]}, "Unknown generator"),
+        ("mixture", {"components": [md.universes.get("gaussian-banana")]}, "single generators"),
         ("mixture", {"components": ["banana"], "weights": [1, 2]}, "1 positive"),
     ],
 )

@@ -1,16 +1,15 @@
-"""Whole tables, cut into folds."""
+"""The points of a dataset, cut into folds."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from metadask.common.folds import assign_folds
 from metadask.common.seeds import rng_for, seed_for
+from metadask.studies.sampling import WholeTables
 from metadask.tables import Rows
 from metadask.tables.checked import MOST_CLASSES
-from metadask.universes import Subsample
-from metadask.universes.base import Identity, LeftOut
+from metadask.universes.base import Draw, Identity, LeftOut
 
 _FEWEST_UNITS = 4
 
@@ -32,24 +31,28 @@ class Folded:
         return self.rows.take(kept), self.rows.take(held), groups
 
 
-class FoldedTables(Subsample):
-    """Every row of a table is a point, or a sample of `max_points` of a longer table's rows."""
+class AllRows(WholeTables):
+    """Every row of a table is a point, or a sample of `n_train` of a longer table's rows."""
 
-    def __init__(self, source: Any, folds: int, max_points: int) -> None:
-        super().__init__(source)
-        self.folds, self.max_points = folds, max_points
-        self.most_points = min(max_points, max(len(table.y) for table in self._tables.values()))
-
-    def folded(self, identity: Identity) -> Folded:
+    def draw(self, identity: Identity, n_train: int, n_test: int) -> Draw:
         rows, groups = self._prepared(identity.series)
-        positions = np.sort(rng_for(*identity, "points").permutation(len(rows))[: self.max_points])
-        groups = None if groups is None else groups[positions]
-        if len(rows.classes) > MOST_CLASSES:
-            raise LeftOut(f"the table has more than {MOST_CLASSES} classes")
-        # Not stratified: a point's label must not even choose the rows that it is judged against.
-        seed, alike = seed_for(*identity) // 2, np.zeros(len(positions), np.int64)
-        folds = assign_folds(alike, self.folds, range(1), seed, groups)[0]
-        units = positions if groups is None else groups
-        if min(len(np.unique(units[folds != fold])) for fold in np.unique(folds)) < _FEWEST_UNITS:
-            raise LeftOut(f"a fold has fewer than {_FEWEST_UNITS} training rows or groups")
-        return Folded(rows.take(positions), positions, groups, folds, seed)
+        kept = np.sort(rng_for(*identity, "points").permutation(len(rows))[:n_train])
+        groups = None if groups is None else groups[kept]
+        return Draw(rows.take(kept), rows.take(kept[:0]), groups, positions=kept)
+
+    def most_rows(self) -> int:
+        return max(len(table.y) for table in self._tables.values())
+
+
+def folded(drawn: Draw, identity: Identity, n_folds: int) -> Folded:
+    rows, groups = drawn.train, drawn.groups
+    positions = np.arange(len(rows)) if drawn.positions is None else drawn.positions
+    if len(rows.classes) > MOST_CLASSES:
+        raise LeftOut(f"the table has more than {MOST_CLASSES} classes")
+    # Not stratified: a point's label must not even choose the rows that it is compared with.
+    seed, alike = seed_for(*identity) // 2, np.zeros(len(rows), np.int64)
+    folds = assign_folds(alike, n_folds, range(1), seed, groups)[0]
+    units = positions if groups is None else groups
+    if min(len(np.unique(units[folds != fold])) for fold in np.unique(folds)) < _FEWEST_UNITS:
+        raise LeftOut(f"a fold has fewer than {_FEWEST_UNITS} training rows or groups")
+    return Folded(rows, positions, groups, folds, seed)

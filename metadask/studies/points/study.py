@@ -1,31 +1,67 @@
 """The study of Cramer et al.: whether a classifier is right, point by point."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from metadask.common.checks import one_of, whole_number
-from metadask.common.wording import counted
+import numpy as np
+
+from metadask.common.checks import whole_number
 from metadask.crossval import named_estimators
-from metadask.engine import BaseStudy
-from metadask.studies.points.folded_tables import FoldedTables
-from metadask.studies.points.job import PointJob
+from metadask.engine import Address, Cell
+from metadask.store import Layout, Status, Unit
+from metadask.studies.base import ClassifierStudy
+from metadask.studies.job import CLASSIFIER, StudyJob, classifier_unit, floats, integers
+from metadask.studies.points.cells import ClassifierResults, fill_fold
+from metadask.studies.points.features import WITH_LABEL, WITHOUT_LABEL
+from metadask.studies.points.folded_tables import AllRows, Folded, folded
+from metadask.studies.sampling import Sampling
+from metadask.universes import names
+from metadask.universes.base import Draw
 
 PAPER_CLASSIFIERS = ("pruned_tree", "knn", "naive_bayes", "ripper", "rbf_svm")
 MOST_POINTS = 100_000
 
+_VARIABLES = [
+    integers("n_points", None, "how many of `point` the table fills"),
+    integers("row", None, "the point's position in its table", "point"),
+    integers("fold", None, "the fold that holds the point out", "point", dtype="int16"),
+    integers("label", None, "the rank of the point's class", "point", dtype="int16"),
+    floats("accuracy", CLASSIFIER, "the share of points that are correct"),
+    integers("predicted", CLASSIFIER, "the rank of the predicted class", "point", dtype="int16"),
+    integers("correct", CLASSIFIER, "1 if the prediction is right, else 0", "point", dtype="int8"),
+    floats(
+        "with_label",
+        CLASSIFIER,
+        "meta-features that use the point's label and not the classifier's answer",
+        *("point", "labelled_feature"),
+        dtype="float32",
+    ),
+    floats(
+        "without_label",
+        CLASSIFIER,
+        "meta-features that use the classifier's answer and not the point's label",
+        *("point", "unlabelled_feature"),
+        dtype="float32",
+    ),
+]
 
-class PointStudy(BaseStudy):
+
+class PointStudy(ClassifierStudy):
     """Each classifier's out-of-fold correctness on every point, with the point's meta-features.
 
     Parameters
     ----------
-    source : tables: a folder, a manifest, a file, "bundled" or ``{name: (X, y)}``
+    source : a universe as for `Study`, or tables: a folder, a manifest or ``{name: (X, y)}``
     classifiers : names and estimators, or ``{name: name or estimator}``
         By default the paper's five. A `random_state` that is None is set to `seed`.
     folds : int
-    draws_per_table : int
-        How many times each table is cut into folds. Each time is a dataset.
+    n_datasets, draws_per_table : int
+        One or the other. By default as for `Study`, but a plain table is cut into folds once.
     max_points : int
-        A longer table is sampled. It stands in the store as the one value of `n_train`.
+        A longer table is sampled, and a universe gives datasets of just this size. It stands in
+        the store as the one value of `n_train`.
     preprocess : "auto" or None
         None hands raw DataFrames to the classifiers.
     seed : int
@@ -48,32 +84,64 @@ class PointStudy(BaseStudy):
         classifiers: Any = PAPER_CLASSIFIERS,
         *,
         folds: int = 5,
-        draws_per_table: int = 1,
+        n_datasets: int | None = None,
+        draws_per_table: int | None = None,
         max_points: int = 20_000,
         preprocess: str | None = "auto",
         seed: int = 0,
     ) -> None:
         seed = whole_number("seed", seed, least=0)
-        estimators = named_estimators(classifiers, seed)
-        folds = whole_number("folds", folds, least=2, most=100)
-        draws = whole_number("draws_per_table", draws_per_table, least=1, most=1_000)
         max_points = whole_number("max_points", max_points, least=10, most=MOST_POINTS)
-        preprocesses = preprocess is not None and bool(one_of("preprocess", preprocess, ["auto"]))
-        tables = FoldedTables(source, folds, max_points)
-        self._declared = PointJob(tables, estimators, draws, preprocesses, seed)
+        if isinstance(source, str) and source in names() and Path(source).exists():
+            source = Path(source)  # Here a folder comes before a universe of the same name.
+        job = PointJob(
+            classifiers=named_estimators(classifiers, seed),
+            folds=whole_number("folds", folds, least=2, most=100),
+            max_points=max_points,
+            sampling=Sampling(
+                source, AllRows, n_datasets, draws_per_table, max_points, preprocess, seed
+            ),
+        )
+        super().__init__(job)
 
-    def __repr__(self) -> str:
-        job = self._declared
-        settings = {
-            "source": f"<{counted(len(job.tables.series()), 'table')}>",
-            "classifiers": list(job.estimators),
-            "folds": job.tables.folds,
-            "draws_per_table": job.draws,
-            "max_points": job.tables.max_points,
-            "seed": job.seed,
+
+@dataclass(eq=False)
+class PointJob(StudyJob):
+    classifiers: Mapping[str, Any]
+    folds: int
+    max_points: int
+
+    def layout(self) -> Layout:
+        sampling, n_points = self.sampling, self.max_points
+        definition: dict[str, Any] = {"folds": self.folds, "max_points": n_points}
+        definition |= {"preprocess": sampling.preprocess, "seed": sampling.seed}
+        if isinstance(sampling.universe, AllRows):
+            n_points = min(n_points, sampling.universe.most_rows())
+        else:
+            definition["universe"] = sampling.universe.definition()
+        units = [classifier_unit(*item) for item in self.classifiers.items()]
+        features = {"labelled_feature": list(WITH_LABEL), "unlabelled_feature": list(WITHOUT_LABEL)}
+        return self._layout(
+            "points", definition, _VARIABLES, units, dims={"point": n_points, **features}
+        )
+
+    def folds_of(self, address: Address, drawn: Draw) -> np.ndarray:
+        return folded(drawn, self.sampling.identity(address), self.folds).folds[None]
+
+    def cells(
+        self, address: Address, drawn: Draw, units: Sequence[Unit], repeats: range
+    ) -> list[Cell]:
+        table = folded(drawn, self.sampling.identity(address), self.folds)
+        results = {
+            unit.name: ClassifierResults(self.classifiers[unit.name], self.sampling.preprocesses)
+            for unit in units
+            if unit.axis
         }
-        lines = "".join(f"    {key}={value},\n" for key, value in settings.items())
-        return f"PointStudy(\n{lines})"
+        for fold in range(table.folds.max() + 1) if results else ():
+            fill_fold(table, fold, list(results.values()))
+        return [results[u.name].cell(table) if u.axis else _table_cell(table) for u in units]
 
-    def _job(self) -> PointJob:
-        return self._declared
+
+def _table_cell(table: Folded) -> Cell:
+    values = {"row": table.positions, "fold": table.folds, "label": table.rows.codes}
+    return Cell(Status.OK, {"n_points": len(table.rows), **values})

@@ -1,74 +1,115 @@
 """The results of one dataset: its classifiers' errors, and facts about the dataset itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from metadask.classifiers import Predictions
-from metadask.common.errors import MetadaskError
 from metadask.crossval import OutOfFold, TrainingSet, error_rate
 from metadask.crossval.adaptor import gives_probabilities
-from metadask.crossval.scorers import apply_scorers
-from metadask.engine import Address, Cell
-from metadask.store import Status
-from metadask.studies.selection.design import Design
-from metadask.universes.base import LeftOut
+from metadask.crossval.scorers import Scorer, apply_scorers
+from metadask.engine import Cell
+from metadask.store import Status, Variable
+from metadask.studies.job import CLASSIFIER, floats, integers
+from metadask.studies.measures import META_FEATURE
+from metadask.universes.base import Draw
 
 TEST_SET, CLOSED_FORM = 1, 2
+
+_ALWAYS = [
+    floats("cv_error", CLASSIFIER, "mistakes pooled over the folds of a repeat", "repeat"),
+    floats("true_error", CLASSIFIER, "error after training on all the training rows"),
+    integers("truth_kind", CLASSIFIER, "1: measured on test rows, 2: closed form", dtype="int8"),
+    META_FEATURE,
+    integers("n_rows", None, "training rows"),
+    integers("n_test_rows", None, "test rows"),
+    integers("n_folds", None, "folds used"),
+    floats("majority_cv_error", None, "cv_error of the majority-class rule", "repeat"),
+    floats("majority_true_error", None, "true_error of the majority-class rule"),
+]
+_WITH_SCORERS = [
+    floats("cv_score", CLASSIFIER, "score of a repeat's pooled predictions", "repeat", "scorer"),
+    floats("true_score", CLASSIFIER, "score on the test rows", "scorer"),
+    floats("majority_cv_score", None, "cv_score of the majority-class rule", "repeat", "scorer"),
+    floats("majority_true_score", None, "true_score of the majority-class rule", "scorer"),
+]
+_WITH_PREDICTIONS = [
+    integers(
+        "train_label", None, "position among the sorted training classes", "row", dtype="int16"
+    ),
+    integers("cv_label", CLASSIFIER, "out-of-fold prediction", "repeat", "row", dtype="int16"),
+    integers("gives_probabilities", CLASSIFIER, "1: probabilities, 0: decisions", dtype="int8"),
+    floats(
+        "cv_class_score",
+        CLASSIFIER,
+        "out-of-fold probabilities or decision values",
+        *("repeat", "row", "class"),
+        dtype="float32",
+    ),
+]
 
 _ONE_CLASS = "a training fold holds one class, so that class is predicted"
 
 
+@dataclass(eq=False)
+class Recording:
+    """What is recorded of each classifier."""
+
+    metric: str
+    scoring: Mapping[str, Scorer]
+    closed_form: bool
+    keep_predictions: bool
+
+    def variables(self) -> list[Variable]:
+        scores = _WITH_SCORERS if self.scoring else []
+        return _ALWAYS + scores + (_WITH_PREDICTIONS if self.keep_predictions else [])
+
+
+@dataclass(eq=False)
 class DatasetCells:
     """One dataset with its folds, shared by all the cells that a task computes on it."""
 
-    def __init__(self, design: Design, address: Address, repeats: range, n_classes: int) -> None:
-        self.design, self.address, self.repeats = design, address, repeats
-        self.drawn = design.draw(address)
-        self.trial = TrainingSet(self.drawn.train, preprocess=design.preprocesses)
-        self.folds = design.assign_folds(address, self.drawn, repeats)
-        if self.drawn.groups is not None and not self.folds.any():
-            raise LeftOut("all training rows are of one group, so nothing can be held out")
-        if design.keep_predictions and len(self.trial.classes) > n_classes:
-            raise MetadaskError(
-                f"keep_predictions made room for the {n_classes} classes of the first datasets, "
-                f"but dataset {address.draw} has {len(self.trial.classes)}."
-            )
+    options: Recording
+    drawn: Draw
+    training: TrainingSet
+    folds: np.ndarray
+    with_truth: bool
 
     def classifier_cells(self, estimators: Sequence[Any]) -> list[Cell]:
-        with_scores = self.design.keep_predictions or bool(self.design.scorers)
-        results = self.trial.out_of_fold(estimators, self.folds, with_scores=with_scores)
+        with_scores = self.options.keep_predictions or bool(self.options.scoring)
+        results = self.training.out_of_fold(estimators, self.folds, with_scores=with_scores)
         return [self._classifier_cell(*pair) for pair in zip(estimators, results, strict=True)]
 
     def dataset_cell(self) -> Cell:
         """The sizes, and the majority-class rule, which stands in for a classifier that failed."""
         repeat_numbers = np.arange(len(self.folds))[:, None]
         labels = self._training_counts.argmax(axis=2)[repeat_numbers, self.folds]
-        majority = int(np.bincount(self.trial.y).argmax())
+        majority = int(np.bincount(self.training.y).argmax())
         values = {
-            "n_rows": len(self.trial.y),
+            "n_rows": len(self.training.y),
             "n_test_rows": len(self.drawn.test),
             "n_folds": self._training_counts.shape[1],
-            "majority_cv_error": error_rate(labels, self.trial.y, self.design.metric),
+            "majority_cv_error": error_rate(labels, self.training.y, self.options.metric),
             "majority_true_error": self._constant_rule_error(majority),
         }
-        if self.design.scorers:
-            certain = np.eye(len(self.trial.classes))
+        if self.options.scoring:
+            certain = np.eye(len(self.training.classes))
             values["majority_cv_score"], _ = self._cv_scores(OutOfFold(labels, certain[labels]))
             guesses = np.full(len(self._test_y), majority)
             constant = Predictions(guesses, certain[guesses])
             values["majority_true_score"], _ = self._scores(constant, self._test_y)
-        if self.design.keep_predictions:
-            values["train_label"] = self.trial.y
+        if self.options.keep_predictions:
+            values["train_label"] = self.training.y
         return Cell(Status.OK, values)
 
     def _classifier_cell(self, estimator: Any, result: OutOfFold) -> Cell:
         values: dict[str, Any] = {}
         caveats = [self._one_class_caveat, result.caveat, self._cv(estimator, result, values)]
         error = result.error
-        if self.repeats.start == 0:
+        if self.with_truth:
             try:
                 caveats += self._truth(estimator, values)
             except Exception as raised:
@@ -79,29 +120,29 @@ class DatasetCells:
         return Cell(Status.FALLBACK if caveat else Status.OK, values, caveat)
 
     def _cv(self, estimator: Any, result: OutOfFold, values: dict[str, Any]) -> str | None:
-        values["cv_error"] = error_rate(result.labels, self.trial.y, self.design.metric)
+        values["cv_error"] = error_rate(result.labels, self.training.y, self.options.metric)
         if result.error is not None:
             values["cv_error"][result.labels[:, 0] < 0] = np.nan
-        if self.design.keep_predictions and (result.labels >= 0).any():
+        if self.options.keep_predictions and (result.labels >= 0).any():
             values["cv_label"], values["cv_class_score"] = result.labels, result.scores
             values["gives_probabilities"] = gives_probabilities(estimator)
-        if not self.design.scorers:
+        if not self.options.scoring:
             return None
         values["cv_score"], caveat = self._cv_scores(result, gives_probabilities(estimator))
         return caveat
 
     def _truth(self, estimator: Any, values: dict[str, Any]) -> list[str | None]:
-        fitted = self.trial.fit(estimator)
+        fitted = self.training.fit(estimator)
         rule = fitted.model.linear_rule() if self._has_closed_form else None
         if rule is not None:
             values["true_error"], values["truth_kind"] = self._exact_error(*rule), CLOSED_FORM
-            if not self.design.scorers:
+            if not self.options.scoring:
                 return [fitted.model.caveat]
-        predictions = fitted.predict(self.drawn.test, with_scores=bool(self.design.scorers))
+        predictions = fitted.predict(self.drawn.test, with_scores=bool(self.options.scoring))
         if rule is None:
-            values["true_error"] = error_rate(predictions.labels, self._test_y, self.design.metric)
+            values["true_error"] = error_rate(predictions.labels, self._test_y, self.options.metric)
             values["truth_kind"] = TEST_SET
-        if not self.design.scorers:
+        if not self.options.scoring:
             return [predictions.caveat]
         probabilities = gives_probabilities(estimator)
         values["true_score"], caveat = self._scores(predictions, self._test_y, probabilities)
@@ -110,22 +151,22 @@ class DatasetCells:
     def _cv_scores(
         self, result: OutOfFold, probabilities: bool = True
     ) -> tuple[np.ndarray, str | None]:
-        values, caveat = np.full((len(result.labels), len(self.design.scorers)), np.nan), None
+        values, caveat = np.full((len(result.labels), len(self.options.scoring)), np.nan), None
         for repeat in np.flatnonzero(result.labels[:, 0] >= 0):
             pooled = Predictions(result.labels[repeat], np.asarray(result.scores)[repeat])
-            values[repeat], reason = self._scores(pooled, self.trial.y, probabilities)
+            values[repeat], reason = self._scores(pooled, self.training.y, probabilities)
             caveat = caveat or reason
         return values, caveat
 
     def _scores(
         self, predictions: Predictions, y: np.ndarray, probabilities: bool = True
     ) -> tuple[np.ndarray, str | None]:
-        scorers, classes = self.design.scorers, self.trial.all_classes
+        scorers, classes = self.options.scoring, self.training.all_classes
         return apply_scorers(scorers, predictions, y, classes, probabilities=probabilities)
 
     @property
     def _has_closed_form(self) -> bool:
-        return self.design.closed_form and self.drawn.class_errors is not None
+        return self.options.closed_form and self.drawn.class_errors is not None
 
     def _exact_error(self, w: np.ndarray, b: float) -> float:
         assert self.drawn.class_errors is not None
@@ -133,23 +174,25 @@ class DatasetCells:
 
     def _constant_rule_error(self, code: int) -> float:
         if self._has_closed_form:
-            return self._over_classes(self.drawn.train.classes != self.trial.classes[code])
-        return float(error_rate(np.array(code), self._test_y, self.design.metric))
+            return self._over_classes(self.drawn.train.classes != self.training.classes[code])
+        return float(error_rate(np.array(code), self._test_y, self.options.metric))
 
     def _over_classes(self, errors: np.ndarray) -> float:
-        return float(errors @ self.drawn.priors if self.design.metric == "error" else errors.mean())
+        return float(
+            errors @ self.drawn.priors if self.options.metric == "error" else errors.mean()
+        )
 
     @cached_property
     def _test_y(self) -> np.ndarray:
-        return self.trial.codes_of(self.drawn.test)
+        return self.training.codes_of(self.drawn.test)
 
     @cached_property
     def _training_counts(self) -> np.ndarray:
         """``counts[repeat, fold, class]`` of the rows that each fold trains on."""
-        shape = len(self.folds), self.folds.max() + 1, len(self.trial.classes)
-        places = (np.arange(shape[0])[:, None] * shape[1] + self.folds) * shape[2] + self.trial.y
+        shape = len(self.folds), self.folds.max() + 1, len(self.training.classes)
+        places = (np.arange(shape[0])[:, None] * shape[1] + self.folds) * shape[2] + self.training.y
         held = np.bincount(places.ravel(), minlength=shape[0] * shape[1] * shape[2])
-        return np.bincount(self.trial.y) - held.reshape(shape)
+        return np.bincount(self.training.y) - held.reshape(shape)
 
     @cached_property
     def _one_class_caveat(self) -> str | None:

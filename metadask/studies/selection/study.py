@@ -1,7 +1,8 @@
 """The declaration of a classifier-selection study."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -10,28 +11,41 @@ import numpy as np
 
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
-from metadask.common.names import look_up
-from metadask.crossval import METRICS, TrainingSet, full_pipeline, named_estimators
-from metadask.crossval.scorers import named_scorers
-from metadask.engine import Address, BaseStudy
-from metadask.studies.measures import by_stored_name, resolve_measures
-from metadask.studies.selection.design import LEAVE_ONE_OUT, Dataset, Design
-from metadask.studies.selection.job import SelectionJob
-from metadask.universes.base import LeftOut
-from metadask.universes.registry import resolve
-from metadask.universes.sizes import MOST_TEST_ROWS, Between, draw_counts, size_axis
+from metadask.common.folds import assign_folds
+from metadask.common.identity import identify
+from metadask.crossval import METRICS, TrainingSet, named_estimators
+from metadask.crossval.scorers import Scorer, is_users_own, named_scorers
+from metadask.engine import Address, Cell
+from metadask.measures import Measure, resolve_with_own
+from metadask.measures.base import Own
+from metadask.store import Layout, Unit
+from metadask.studies.base import ClassifierStudy
+from metadask.studies.job import CLASSIFIER, FEATURE, StudyJob, classifier_unit
+from metadask.studies.measures import (
+    StudySample,
+    measure_cell,
+    measure_unit,
+    sample_of,
+    stored_measures,
+)
+from metadask.studies.sampling import Sampling
+from metadask.studies.selection.cells import DatasetCells, Recording
+from metadask.universes import Subsample
+from metadask.universes.base import Draw, LeftOut
 
+LEAVE_ONE_OUT = "loo"
 MOST_REPEATS = 1_000
 
 _EXAMPLES = 3
 
 
-class Study(BaseStudy):
+class Study(ClassifierStudy):
     """Cross-validation errors, true errors and measures over a universe of datasets.
 
     Parameters
     ----------
     universe : a name, a Universe, or ``f(rng, n) -> (X, y)``
+        Plain tables, such as a folder or ``{name: (X, y)}``, stand for their `Subsample`.
     classifiers : names and estimators, or ``{name: name or estimator}``
         A `random_state` that is None is set to `seed`.
     n_datasets, draws_per_table : int
@@ -58,6 +72,8 @@ class Study(BaseStudy):
     seed : int
     """
 
+    _source_argument = "universe"
+
     def __init__(
         self,
         universe: Any,
@@ -78,95 +94,107 @@ class Study(BaseStudy):
         seed: int = 0,
     ) -> None:
         seed = whole_number("seed", seed, least=0)
-        self._sizes = size_axis(n_train)
-        self._estimators = named_estimators(classifiers, seed)
-        self._measures = resolve_measures(measures)
         repeats = whole_number("repeats", repeats, least=1, most=MOST_REPEATS)
-        self._repeats = 1 if folds == LEAVE_ONE_OUT else repeats
-        self._design = Design(
-            size_range=n_train if isinstance(n_train, Between) else None,
-            n_test=whole_number("n_test", n_test, least=1, most=MOST_TEST_ROWS),
+        job = SelectionJob(
+            classifiers=named_estimators(classifiers, seed),
             folds=_checked_folds(folds),
+            repeats=1 if folds == LEAVE_ONE_OUT else repeats,
+            measures=resolve_with_own(measures),
             metric=one_of("metric", metric, METRICS),
-            scorers=named_scorers(scoring),
-            preprocess=None if preprocess is None else one_of("preprocess", preprocess, ["auto"]),
+            scoring=named_scorers(scoring),
             closed_form=_switch("closed_form", closed_form),
             keep_predictions=_switch("keep_predictions", keep_predictions),
-            seed=seed,
-            universe=resolve(universe),
+            sampling=Sampling(
+                universe, Subsample, n_datasets, draws_per_table, n_train, preprocess, seed, n_test
+            ),
         )
-        self._draws = draw_counts(self._design.universe.series(), n_datasets, draws_per_table)
+        super().__init__(job)
 
-    @property
-    def n_datasets(self) -> int:
-        return sum(self._draws.values())
 
-    def dataset(self, index: int, n_train: int | None = None) -> Dataset:
-        """The raw rows and the folds behind ``results.sel(dataset=index, n_train=n_train)``.
+@dataclass(eq=False)
+class SelectionJob(StudyJob, Recording):
+    classifiers: Mapping[str, Any]
+    folds: int | str
+    repeats: int
+    measures: Sequence[Measure | Own]
 
-        `n_train` may be left out if the study has one size or a range.
-        """
-        index = whole_number("The dataset's index", index, least=0, most=self.n_datasets - 1)
-        address = self._address(index, self._chosen_size(n_train))
-        try:
-            drawn = self._design.draw(address)
-        except LeftOut as reason:
-            raise MetadaskError(
-                f"Dataset {index} ({address.series}) is left out: {reason}."
-            ) from None
-        folds = self._design.assign_folds(address, drawn, range(self._repeats))
-        source, family = self._design.universe.origins(address.series, np.array([address.draw]))
-        return Dataset(drawn, folds, str(source[0]), str(family[0]))
-
-    def estimator(self, name: str) -> Any:
-        """The whole unfitted pipeline behind a classifier's name. It takes raw rows."""
-        estimator = look_up("classifier", name, self._estimators)
-        return full_pipeline(estimator, preprocess=self._design.preprocesses)
-
-    def __repr__(self) -> str:
-        design = self._design
-        settings = {
-            "universe": repr(design.universe),
-            "classifiers": list(self._estimators),
-            "n_datasets": f"{self.n_datasets:_}",
-            "n_train": design.size_range or self._sizes,
-            "folds": repr(design.folds),
-            "repeats": self._repeats,
-            "measures": [measure.name for measure in self._measures],
-            "metric": repr(design.metric),
-            "seed": design.seed,
-        }
-        return "Study(\n" + "".join(f"    {key}={item},\n" for key, item in settings.items()) + ")"
-
-    def _job(self) -> SelectionJob:
-        design = self._design
-        features = by_stored_name(self._measures, lambda: self._examples)
-        n_classes = design.universe.most_classes() if design.keep_predictions else 0
-        n_classes = min(n_classes, max(self._sizes))
-        return SelectionJob(
-            design, self._estimators, features, self._draws, self._sizes, self._repeats, n_classes
-        )
+    # These two may run the user's code, so they wait for `layout`. Workers then get their values.
+    @cached_property
+    def features(self) -> dict[str, Measure]:
+        return stored_measures(self.measures, islice(self._examples(), _EXAMPLES))
 
     @cached_property
-    def _examples(self) -> list[TrainingSet]:
-        def trials() -> Iterator[TrainingSet]:
-            for index in range(min(self.n_datasets, _EXAMPLES + len(self._draws))):
-                with suppress(LeftOut):
-                    drawn = self._design.draw(self._address(index, self._sizes[0]))
-                    yield TrainingSet(drawn.train, preprocess=self._design.preprocesses)
+    def n_kept_classes(self) -> int:
+        return min(self.sampling.universe.most_classes(), max(self.sampling.sizes))
 
-        return list(islice(trials(), _EXAMPLES))
+    def _examples(self) -> Iterator[StudySample]:
+        sampling = self.sampling
+        for index in range(min(sampling.n_datasets, _EXAMPLES + len(sampling.draws))):
+            with suppress(LeftOut):
+                rows = sampling.draw(sampling.address(index, sampling.sizes[0])).train
+                training = TrainingSet(rows, preprocess=sampling.preprocesses)
+                yield sample_of(rows, sampling, sampling.seed, training)
 
-    def _address(self, index: int, n_train: int) -> Address:
-        draw, position = divmod(index, len(self._draws))
-        return Address(list(self._draws)[position], draw, n_train)
+    def layout(self) -> Layout:
+        sampling = self.sampling
+        dims: dict[str, list[str] | int] = {"scorer": list(self.scoring)} if self.scoring else {}
+        if self.keep_predictions:
+            dims |= {"row": max(sampling.sizes), "class": self.n_kept_classes}
+        shared = sampling.definition()
+        definition = {
+            "universe": shared["universe"],
+            "size_range": shared["size_range"],
+            "n_test": None if sampling.universe.holds_real_rows else sampling.n_test,
+            "folds": self.folds,
+            "metric": self.metric,
+            "scoring": {name: _identify_scorer(scorer) for name, scorer in self.scoring.items()},
+            "preprocess": sampling.preprocess,
+            "closed_form": self.closed_form,
+            "keep_predictions": self.keep_predictions,
+            "seed": sampling.seed,
+        }
+        units = [classifier_unit(name, each, name) for name, each in self.classifiers.items()]
+        return self._layout(
+            "selection",
+            definition,
+            self.variables(),
+            [*units, *map(measure_unit, self.features.values())],
+            shares_user_code=any(map(is_users_own, self.scoring.values())),
+            repeats=self.repeats,
+            dims=dims,
+        )
 
-    def _chosen_size(self, n_train: int | None) -> int:
-        if n_train is None and len(self._sizes) == 1:
-            return self._sizes[0]
-        if n_train is None or n_train not in self._sizes:
-            raise MetadaskError(f"Pass one of the study's sizes as n_train: {self._sizes}.")
-        return int(n_train)
+    def folds_of(self, address: Address, drawn: Draw, repeats: range | None = None) -> np.ndarray:
+        n_folds = len(drawn.train) if self.folds == LEAVE_ONE_OUT else int(self.folds)
+        seed, repeats = self.sampling.seed_of(address, "folds"), repeats or range(self.repeats)
+        return assign_folds(drawn.train.codes, n_folds, repeats, seed, drawn.groups)
+
+    def cells(
+        self, address: Address, drawn: Draw, units: Sequence[Unit], repeats: range
+    ) -> list[Cell]:
+        training = TrainingSet(drawn.train, preprocess=self.sampling.preprocesses)
+        folds = self.folds_of(address, drawn, repeats)
+        if drawn.groups is not None and not folds.any():
+            raise LeftOut("all training rows are of one group, so nothing can be held out")
+        if self.keep_predictions and len(training.classes) > self.n_kept_classes:
+            raise MetadaskError(
+                f"keep_predictions made room for the {self.n_kept_classes} classes of the first "
+                f"datasets, but dataset {address.draw} has {len(training.classes)}."
+            )
+        dataset = DatasetCells(self, drawn, training, folds, repeats.start == 0)
+        found: dict[str | None, Iterator[Cell]] = {}
+        if estimators := [self.classifiers[unit.name] for unit in units if unit.axis == CLASSIFIER]:
+            found[CLASSIFIER] = iter(dataset.classifier_cells(estimators))
+        if measures := [self.features[unit.name] for unit in units if unit.axis == FEATURE]:
+            seed = self.sampling.seed_of(address, "measures")
+            sample = sample_of(drawn.train, self.sampling, seed, training)
+            found[FEATURE] = (measure_cell(measure, sample) for measure in measures)
+        return [next(found[unit.axis]) if unit.axis else dataset.dataset_cell() for unit in units]
+
+
+def _identify_scorer(scorer: Scorer) -> Any:
+    """scikit-learn's scorers keep their settings in private attributes, and print them."""
+    return identify(repr(scorer) if type(scorer).__module__.startswith("sklearn.") else scorer)
 
 
 def _checked_folds(folds: Any) -> int | str:

@@ -1,6 +1,6 @@
 """The complexity of datasets before and after a transform."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -10,13 +10,15 @@ import numpy as np
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 from metadask.common.identity import identify
-from metadask.engine import BaseStudy, Cell
+from metadask.common.names import as_list
+from metadask.engine import Address, Cell
 from metadask.ensemble.bagging.outputs import EnsembleOutputs, count_members
-from metadask.measures import Measure, Sample, Undefined, names
-from metadask.store import Layout, Status, Unit, Variable
-from metadask.studies.array_measures import identify_measure, is_built_in_measure, resolve_measures
-from metadask.studies.job import CombinationJob, count_variable, lane
-from metadask.studies.sampling import Sampling, as_universe
+from metadask.measures import Measure, Sample, names, resolve_with_own
+from metadask.store import Layout, Status, Unit
+from metadask.studies.base import SampledStudy
+from metadask.studies.job import StudyJob, cell_of_error, floats, integers, lane
+from metadask.studies.measures import StudySample, measure_unit, sample_of, stored_measures
+from metadask.studies.sampling import Sampling, WholeTables
 from metadask.studies.transform.layers import ROWS, Split, Stack, measured_rows, pooled, splits_of
 from metadask.studies.transform.transformers import is_built_in_transformer, named_transformers
 from metadask.universes.base import Draw
@@ -25,13 +27,13 @@ MOST_LAYERS = 100
 DCOL_MEASURES = tuple(names("complexity")[:14])
 
 _VARIABLES = [
-    Variable("after", "transform", ("rows", "feature"), description="measures of the output"),
-    Variable("before", None, ("rows", "feature"), description="measures of the same rows"),
-    count_variable("n_rows", "rows of the dataset"),
+    floats("after", "transform", "measures of the output", "rows", "feature"),
+    floats("before", None, "measures of the same rows", "rows", "feature"),
+    integers("n_rows", None, "rows of the dataset"),
 ]
 
 
-class TransformStudy(BaseStudy):
+class TransformStudy(SampledStudy):
     """Measures of datasets before and after transforms.
 
     Parameters
@@ -73,31 +75,20 @@ class TransformStudy(BaseStudy):
         preprocess: str | None = "auto",
         seed: int = 0,
     ) -> None:
-        transformers = named_transformers(transforms, whole_number("seed", seed, least=0))
-        settings = (
-            _layered(transformers, whole_number("layers", layers, least=1, most=MOST_LAYERS)),
-            _checked_rows(rows),
-            whole_number("folds", folds, least=2),
-            resolve_measures(measures),
-        )
-        if not settings[-1]:
+        seed = whole_number("seed", seed, least=0)
+        if not (wanted := stored_measures(resolve_with_own(measures))):
             raise MetadaskError("Give at least one measure.")
-        universe = as_universe(source, test_share=0)
-        sampling = Sampling.of(universe, n_datasets, draws_per_table, n_train, 1, preprocess, seed)
-        self._declared: TransformJob = TransformJob(sampling, *settings)
-
-    def __repr__(self) -> str:
-        job = self._declared
-        return job.sampling.described(
-            self,
-            transforms=[name for name, each in job.transforms.items() if each.layers == 1],
-            layers=max(each.layers for each in job.transforms.values()),
-            rows=job.rows,
-            measures=[each.name for each in job.measures],
+        job = TransformJob(
+            transforms=named_transformers(transforms, seed),
+            layers=whole_number("layers", layers, least=1, most=MOST_LAYERS),
+            rows=_checked_rows(rows),
+            folds=whole_number("folds", folds, least=2),
+            measures=list(wanted.values()),
+            sampling=Sampling(
+                source, WholeTables, n_datasets, draws_per_table, n_train, preprocess, seed
+            ),
         )
-
-    def _job(self) -> "TransformJob":
-        return self._declared
+        super().__init__(job)
 
 
 class Layered(NamedTuple):
@@ -115,52 +106,55 @@ def layer_name(base: str, layers: int) -> str:
     return base if layers == 1 else f"{base} x{layers}"
 
 
-def _layered(transformers: Mapping[str, Any], layers: int) -> dict[str, Layered]:
-    named = {
-        layer_name(base, count): Layered(base, transformer, count)
-        for base, transformer in transformers.items()
-        for count in range(1, layers + 1)
-    }
-    if len(named) < len(transformers) * layers:
-        raise MetadaskError("A transform has the name of another one's layer. Rename it.")
-    return named
-
-
 def _checked_rows(rows: Any) -> list[str]:
-    listed = rows if isinstance(rows, Iterable) and not isinstance(rows, str) else [rows]
-    wanted = {one_of("rows", each, ROWS) for each in listed}
+    wanted = {one_of("rows", each, ROWS) for each in as_list(rows)}
     if not wanted:
         raise MetadaskError(f"Give at least one of {', '.join(ROWS)} as rows.")
     return [each for each in ROWS if each in wanted]
 
 
-@dataclass(frozen=True, eq=False)
-class TransformJob(CombinationJob):
-    transforms: Mapping[str, Layered]
+@dataclass(eq=False)
+class TransformJob(StudyJob):
+    transforms: Mapping[str, Any]
+    layers: int
     rows: Sequence[str]
     folds: int
     measures: Sequence[Measure]
 
+    def __post_init__(self) -> None:
+        self.layered = {
+            layer_name(base, count): Layered(base, transformer, count)
+            for base, transformer in self.transforms.items()
+            for count in range(1, self.layers + 1)
+        }
+        if len(self.layered) < len(self.transforms) * self.layers:
+            raise MetadaskError("A transform has the name of another one's layer. Rename it.")
+
     def layout(self) -> Layout:
-        ours = all(map(is_built_in_measure, self.measures))
-        units = [Unit(None, "dataset", lane(built_in=ours))]
-        for name, each in self.transforms.items():
+        ours = not any(measure_unit(each).lane for each in self.measures)
+        units = []
+        for name, each in self.layered.items():
             built_in = ours and is_built_in_transformer(each.transformer)
             units.append(Unit("transform", name, lane(built_in=built_in), each.identity()))
         measures = {
-            each.name: {"function": identify_measure(each), "direction": int(each.direction)}
+            each.name: {"function": measure_unit(each).identity, "direction": int(each.direction)}
             for each in self.measures
         }
+        definition = {"study": "transform", "folds": self.folds, "measures": measures}
         return self._layout(
-            {"study": "transform", "folds": self.folds, "measures": measures},
-            units=units,
-            variables=_VARIABLES,
-            status_names={"transform": "status", None: "dataset_status"},
+            "combination",
+            definition | self.sampling.definition(),
+            _VARIABLES,
+            units,
+            dataset_lane=lane(built_in=ours),
             dims={"rows": list(self.rows), "feature": list(measures)},
         )
 
-    def _cells(self, drawn: Draw, seed: int, units: Sequence[Unit]) -> list[Cell]:
+    def cells(
+        self, address: Address, drawn: Draw, units: Sequence[Unit], repeats: range
+    ) -> list[Cell]:
         data, preprocess = drawn.train, self.sampling.preprocesses
+        seed = self.sampling.seed_of(address)
 
         @lru_cache
         def splits(rows: str) -> list[Split]:
@@ -169,39 +163,37 @@ class TransformJob(CombinationJob):
         # A transform's layers come one after another, and build on the same stacks.
         @lru_cache(maxsize=len(self.rows))
         def stacks(base: str, rows: str) -> list[Stack]:
-            transformer = self.transforms[base].transformer
+            transformer = self.transforms[base]
             return [Stack(transformer, data, each, preprocess=preprocess) for each in splits(rows)]
 
         def before(rows: str) -> Sample:
-            return self._sample(data.take(measured_rows(splits(rows))), seed)
+            return sample_of(data.take(measured_rows(splits(rows))), self.sampling, seed)
 
         def after(transform: Layered, rows: str) -> Sample:
             X = pooled(stacks(transform.base, rows), transform.layers)
-            return Sample(X, data.codes[measured_rows(splits(rows))], seed)
+            return StudySample(X, data.codes[measured_rows(splits(rows))], seed)
 
         return [
-            self._measured("after", partial(after, self.transforms[unit.name]))
+            self._measured("after", partial(after, self.layered[unit.name]))
             if unit.axis
             else self._measured("before", before, n_rows=len(data))
             for unit in units
         ]
 
-    def _measured(self, name: str, sample_of: Callable[[str], Sample], **others: int) -> Cell:
+    def _measured(self, name: str, sample_for: Callable[[str], Sample], **others: int) -> Cell:
         """Whatever can be measured is kept. The status is that of the worst that happened."""
         values = np.full((len(self.rows), len(self.measures)), np.nan)
-        setbacks: list[tuple[Status, Exception | str]] = []
+        outcomes = [Cell(Status.OK, {})]
 
         def attempt(about: str, function: Callable[[Any], Any], argument: Any) -> Any:
             try:
                 return function(argument)
-            except Undefined as reason:
-                setbacks.append((Status.FALLBACK, f"{about} is undefined: {reason}"))
             except Exception as error:
-                setbacks.append((Status.FAILED, error))
-            return np.nan
+                outcomes.append(cell_of_error(error, about))
+                return np.nan
 
         for place, rows in enumerate(self.rows):
-            if isinstance(sample := attempt(rows, sample_of, rows), Sample):
+            if isinstance(sample := attempt(rows, sample_for, rows), Sample):
                 values[place] = [attempt(each.name, each.compute, sample) for each in self.measures]
-        status, cause = max(setbacks, key=lambda pair: pair[0], default=(Status.OK, None))
-        return Cell(status, {name: values, **others}, cause)
+        worst = max(outcomes, key=lambda cell: cell.status)
+        return worst._replace(values={name: values, **others})

@@ -1,13 +1,11 @@
 """From what users pass as transforms to named, seeded transformers."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from metadask.common.errors import MetadaskError
-from metadask.common.names import look_up
+from metadask.common.names import by_name, look_up
 from metadask.crossval import is_built_in
 from metadask.crossval.estimators import seeded
 from metadask.ensemble.bagging.outputs import EnsembleOutputs, checked_estimators
@@ -19,17 +17,7 @@ TRANSFORMS = {
 
 
 def named_transformers(specs: Any, seed: int) -> dict[str, Any]:
-    if isinstance(specs, Mapping):
-        named = {str(name): spec for name, spec in specs.items()}
-    else:
-        one = isinstance(specs, str | Pipeline) or not isinstance(specs, Iterable)
-        listed = [specs] if one else list(specs)
-        named = {each if isinstance(each, str) else type(each).__name__: each for each in listed}
-        if len(named) < len(listed):
-            raise MetadaskError("Two transforms have one name. Pass a dict to give each its own.")
-    if not named:
-        raise MetadaskError("Give at least one transform.")
-    return {name: _transformer(spec, seed) for name, spec in named.items()}
+    return {name: _transformer(spec, seed) for name, spec in by_name("transform", specs).items()}
 
 
 def _transformer(spec: Any, seed: int) -> Any:
