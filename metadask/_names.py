@@ -38,6 +38,7 @@ TOP_LEVEL = {
 _HOMES = TOP_LEVEL | {
     "Competence": "analysis.competence",
     "audit_labels": "pretrained.assessor.audit",
+    "stability": "analysis.stability",
 }
 
 # Packages of release 1. Programs import from them, so their names are forwarded.

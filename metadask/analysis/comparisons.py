@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from metadask.analysis.results import opened
+from metadask.analysis.results import families_of, labels_of, read_results, warn_of_pending
 from metadask.common.checks import one_of, whole_number
-from metadask.common.errors import MetadaskError, warn
+from metadask.common.errors import MetadaskError
 from metadask.engine import beside_studies
-from metadask.stats import family_codes, interval, resampled_means, totals_by_family
+from metadask.stats import family_bootstrap, interval
 from metadask.stats.sign_tests import movement, sign_tests
-from metadask.store import Status
 from metadask.studies.transform.study import layer_name
 
 _BAGGING_VERDICTS = {-1: "helps", 0: "unclear", 1: "hurts"}
@@ -41,13 +40,14 @@ def compare_combiners(results: Any, *, seed: int = 0) -> pd.DataFrame:
         the latter: "helps", "hurts" or "unclear".
     """
     seed = whole_number("seed", seed, least=0)
-    results = _opened(results, "bagging", "classifier")
-    names, known = results["classifier"].values.tolist(), results.attrs["identities"]["classifier"]
+    results = read_results(results, "bagging", whole=True)
+    warn_of_pending(results["status"].values, "cells")
+    names, known = labels_of(results, "classifier"), results.attrs["identities"]["classifier"]
     ensembles = [name for name in names if known[name]["combiner"] and known[name]["base"] in names]
     if not ensembles:
         raise MetadaskError("These results hold no ensemble together with its base classifier.")
-    families, rows = family_codes(results["family"].values), {}
-    for size in results["n_train"].values.tolist():
+    families, rows = families_of(results), {}
+    for size in labels_of(results, "n_train"):
         errors = results["true_error"].sel(n_train=size).compute()
         for name in ensembles:
             about = known[name]
@@ -60,8 +60,7 @@ def compare_combiners(results: Any, *, seed: int = 0) -> pd.DataFrame:
 def _error_change(
     base: np.ndarray, bagged: np.ndarray, families: np.ndarray, seed: int
 ) -> dict[str, Any]:
-    totals = totals_by_family((bagged - base)[:, None], families)
-    low, high = interval(resampled_means(*totals, seed))[:, 0]
+    low, high = interval(family_bootstrap((bagged - base)[:, None], families, seed))[:, 0]
     tests = sign_tests(base, bagged, families)
     means = pd.DataFrame({"base_error": base, "error": bagged, "change": bagged - base}).mean()
     verdict = _BAGGING_VERDICTS[movement(tests)]
@@ -88,11 +87,12 @@ def compare_complexity(results: Any, *, against: str = "original") -> pd.DataFra
         over families: "simpler", "harder", "unclear", or "" for a measure with no direction.
     """
     stepwise = one_of("against", against, ("original", "previous_layer")) == "previous_layer"
-    results = _opened(results, "transform", "transform", "rows", "feature")
+    results = read_results(results, "transform", whole=True)
+    warn_of_pending(results["status"].values, "cells")
     known, measures = results.attrs["identities"]["transform"], results.attrs["definition"]
-    families, table = family_codes(results["family"].values), {}
-    labels = [list(enumerate(results[dim].values.tolist())) for dim in ("rows", "feature")]
-    for size, name in product(*(results[dim].values.tolist() for dim in ("n_train", "transform"))):
+    families, table = families_of(results), {}
+    labels = [list(enumerate(labels_of(results, dim))) for dim in ("rows", "feature")]
+    for size, name in product(*(labels_of(results, dim) for dim in ("n_train", "transform"))):
         part, about = results.sel(n_train=size), known[name]
         earlier = _layer_below(part, about) if stepwise else part["before"]
         before, after = (
@@ -130,15 +130,6 @@ def _measure_change(
         "if_simpler": _DIRECTIONS[direction],
         "verdict": _COMPLEXITY_VERDICTS[movement(tests) * direction] if direction else "",
     }
-
-
-def _opened(results: Any, study: str, *dims: str) -> xr.Dataset:
-    results = opened(results, "n_train", *dims)
-    if results.attrs.get("definition", {}).get("study") != study:
-        raise MetadaskError(f"These are not the results of a {study.title()}Study.")
-    if pending := int((results["status"] == Status.PENDING).sum()):
-        warn(f"{pending:,} cells are still pending, and are left out of the comparison.")
-    return results
 
 
 def _complete(

@@ -1,15 +1,203 @@
-"""Results as the analyses of this package read them."""
+"""The one reader of results: every analysis, plot, summary and export starts here."""
 
+import re
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import xarray as xr
 
-from metadask.store import open_results
+from metadask.common.checks import one_of
+from metadask.common.errors import MetadaskError, warn
+from metadask.common.names import as_list
+from metadask.stats import family_codes
+from metadask.store import Status, open_results
+from metadask.store.layout import FAULTS
+
+# For each kind of study, its name in messages and what its analyses cannot do without.
+_KINDS = {
+    "selection": ("a classifier-selection Study", {"classifier", "cv_error", "true_error"}),
+    "bagging": ("a BaggingStudy", {"classifier", "true_error"}),
+    "transform": ("a TransformStudy", {"before", "after"}),
+    "points": ("a PointStudy", {"classifier", "correct"}),
+}
+# The dimensions that `sel` can drop, in their stored order, and the variables that have them.
+_DIMS = {
+    "n_train": ".*",
+    "dataset": ".*",
+    "classifier": "(cv|true|truth|gives)_.*|status|accuracy|predicted|correct|with(out)?_label",
+    "transform": "after|status",
+    "repeat": "(majority_)?cv_.*",
+    "scorer": "(majority_)?(cv|true)_score",
+    "rows": "before|after",
+    "feature": "before|after|meta_feature|feature_status",
+}
+_NAMES_AT_ONCE = 100_000
 
 
-def opened(results: Any, *dims: str) -> xr.Dataset:
-    """From a store's path or a dataset, with those of `dims` that `sel` may have dropped."""
+def read_results(
+    results: Any,
+    *kinds: str,
+    classifiers: Any = None,
+    whole: bool = False,
+    storage_options: Mapping[str, Any] | None = None,
+) -> xr.Dataset:
+    """From a store's path or a dataset, of one of some `kinds` of study or by default of any.
+
+    `whole` results also have their statuses and attributes, which hand-made ones may lack.
+    """
     if not isinstance(results, xr.Dataset):
-        results = open_results(results)
-    dropped = [dim for dim in dims if dim in results.coords and dim not in results.dims]
-    return results.expand_dims(dropped)
+        results = open_results(results, storage_options=storage_options)
+    recorded = kind_of(results)
+    fits = recorded in (None, *kinds) and any(_KINDS[k][1] <= {*results.variables} for k in kinds)
+    if (kinds and not fits) or (whole and not (recorded and "status" in results)):
+        studies = " or ".join(_KINDS[kind][0] for kind in kinds) or "a study"
+        raise MetadaskError(f"These are not the {'whole ' * whole}results of {studies}.")
+    for dim in _DIMS:
+        if dim in results.coords and dim not in results.dims:
+            results = _with_dim(results, dim)
+    if classifiers is None:
+        return results
+    return results.sel(
+        classifier=chosen("classifier", classifiers, labels_of(results, "classifier"))
+    )
+
+
+def _with_dim(results: xr.Dataset, dim: str) -> xr.Dataset:
+    names = [name for name in results.data_vars if re.fullmatch(_DIMS[dim], str(name))]
+    if dim == "dataset":
+        names += [name for name in ("source", "family", "draw") if name in results.coords]
+    restored = {name: results[name].variable.set_dims([dim, *results[name].dims]) for name in names}
+    results = results.assign_coords({dim: [results[dim].item()]}).assign(restored)
+    return results.transpose(*_DIMS, ..., missing_dims="ignore")
+
+
+def with_dims(scores: xr.Dataset, *dims: str) -> xr.Dataset:
+    """What an analysis returned, with those of `dims` that `sel` has dropped."""
+    return scores.expand_dims([dim for dim in dims if dim not in scores.dims])
+
+
+def definition_of(results: xr.Dataset) -> Mapping[str, Any]:
+    return results.attrs.get("definition", {})
+
+
+def kind_of(results: xr.Dataset) -> str | None:
+    """As the store records it, and None for results that have no such attributes."""
+    definition = definition_of(results)
+    return definition.get("study", results.attrs.get("kind")) if definition else None
+
+
+def labels_of(results: xr.Dataset, dim: str) -> list[Any]:
+    return results[dim].values.tolist() if dim in results.coords else []
+
+
+def chosen(
+    noun: str, wanted: Any, stored: Collection[str], groups: Mapping[str, Any] | None = None
+) -> list[str]:
+    """Those of `stored` that are `wanted`, by name or by group, in that order. By default all."""
+    if wanted is None:
+        return list(stored)
+    members = {name: [m for m in group if m in stored] for name, group in (groups or {}).items()}
+    known = {name: [name] for name in stored}
+    known |= {name: found for name, found in members.items() if found and name not in known}
+    names = [each for name in as_list(wanted) for each in known[one_of(noun, name, known)]]
+    if not names:
+        raise MetadaskError(f"Give at least one {noun}.")
+    return list(dict.fromkeys(names))
+
+
+def chosen_size(results: xr.Dataset, size: int | None, argument: str = "n_train") -> int:
+    """By default the smallest."""
+    sizes = labels_of(results, "n_train")
+    if size is not None and size not in sizes:
+        raise MetadaskError(f"{argument} must be one of the stored sizes {sizes}, not {size!r}.")
+    return min(sizes) if size is None else int(size)
+
+
+def stored_measures(results: xr.Dataset) -> list[str]:
+    if "meta_feature" not in results or not results.sizes["feature"]:
+        raise MetadaskError(
+            'These results hold no measures. Run the study with measures=["complexity"].'
+        )
+    return labels_of(results, "feature")
+
+
+def families_of(results: xr.Dataset, *, hashed: bool = False) -> np.ndarray:
+    """A code for each dataset's family, in the order of their names.
+
+    `hashed` codes are in another order, and so give other folds and resamples, but are found
+    without holding a million names at once.
+    """
+    if "family" not in results.coords:
+        return np.arange(results.sizes["dataset"])
+    names = results["family"].variable
+    if not hashed:
+        return family_codes(names.values)
+    hashes = [
+        pd.util.hash_array(names[start : start + _NAMES_AT_ONCE].values.astype(object))
+        for start in range(0, len(names), _NAMES_AT_ONCE)
+    ]
+    return family_codes(np.concatenate(hashes))
+
+
+def failed(results: xr.Dataset) -> xr.DataArray:
+    """The classifiers that failed, timed out or crashed."""
+    if "status" not in results:
+        return xr.zeros_like(results["true_error"], dtype=bool)
+    return results["status"].isin(FAULTS)
+
+
+def losses(results: xr.Dataset, stage: str, score: str | None = None) -> xr.DataArray:
+    """The "cv" or "true" errors, or a score negated, so that lower is always better.
+
+    A classifier that failed counts as the majority-class rule, where the store has that.
+    """
+    name = f"{stage}_error" if score is None else f"{stage}_score"
+    values = results[name].where(~failed(results), results.get(f"majority_{name}", np.nan))
+    return values if score is None else -values.sel(scorer=score)
+
+
+def dataset_statuses(results: xr.Dataset, measures: Sequence[str] = ()) -> np.ndarray:
+    """Of each dataset as a whole: LEFT_OUT, PENDING, or OK if it is finished, even by failing."""
+    marks = [results[name] for name in ("status", "dataset_status") if name in results]
+    if measures and "feature_status" in results:
+        marks.append(results["feature_status"].sel(feature=measures))
+    statuses = np.full(results.sizes["dataset"], Status.OK, np.int8)
+    grids = [mark.transpose("dataset", ...).values for mark in marks]
+    for worse in (Status.PENDING, Status.LEFT_OUT):
+        for grid in grids:
+            statuses[(grid == worse).any(axis=tuple(range(1, grid.ndim)))] = worse
+    return statuses
+
+
+def require_finished(results: xr.Dataset, statuses: np.ndarray) -> None:
+    if not (statuses == Status.OK).any():
+        pending = np.count_nonzero(statuses == Status.PENDING)
+        raise MetadaskError(
+            f"No dataset is finished yet: {pending:,} are pending and {statuses.size - pending:,} "
+            f"are left out.{_way_around_pending(results) if pending else ''}"
+        )
+
+
+def warn_of_pending(statuses: np.ndarray, noun: str = "datasets") -> None:
+    if pending := np.count_nonzero(statuses == Status.PENDING):
+        warn(f"{pending:,} {noun} are still pending, and are left out.")
+
+
+def _way_around_pending(results: xr.Dataset) -> str:
+    for dim, variable in (("classifier", "status"), ("feature", "feature_status")):
+        if variable not in results:
+            continue
+        waiting = (
+            (results[variable] == Status.PENDING).any({*results[variable].dims} - {dim}).values
+        )
+        if dim == "classifier" and waiting.all():
+            return (
+                " If repeats were added, choose the finished ones with --repeats or "
+                "`open_results(store, repeats=...)`."
+            ) * ("cv_error" in results)
+        if waiting.any():
+            names = ", ".join(results[dim].values[waiting])
+            return f" Unfinished: {names}. Leave those out, as with --{dim}s or `{dim}s=`."
+    return ""

@@ -12,15 +12,16 @@ import matplotlib
 import xarray as xr
 from matplotlib.axes import Axes
 
+from metadask.analysis.progress import cell_counts, unsuccessful
+from metadask.analysis.results import read_results
 from metadask.common.errors import MetadaskError
 from metadask.engine import beside_studies
-from metadask.report.kinds import summarise, whole_results
+from metadask.report.kinds import summarise
 from metadask.report.markup import render
 from metadask.report.plots.canvas import offscreen
-from metadask.report.progress import cell_counts, setbacks
-from metadask.report.settings import recipe
+from metadask.report.settings import settings_tables
 from metadask.report.summary import Summary, optional
-from metadask.store import open_results, read_failures, summarise_failures
+from metadask.store import read_failures, summarise_failures
 
 # The browser draws the letters, in any script. The salt makes the file the same every time.
 _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "metadask", "text.usetex": False}
@@ -55,11 +56,12 @@ def write_report(
     path = Path(out).expanduser()
     if path.is_dir():
         raise MetadaskError(f"{path} is a folder. Name the page itself, as in report.html.")
+    results = read_results(store, whole=True, storage_options=storage_options)
     if isinstance(store, xr.Dataset):
-        results, name = whole_results(store), path.stem
+        name = path.stem
         causes = ["The causes are in the store: see metadask.read_failures."]
     else:
-        results, name = open_results(store, storage_options=storage_options), PurePath(store).stem
+        name = PurePath(store).stem
         failures = read_failures(store, storage_options=storage_options)
         lines = summarise_failures(failures, results.attrs["definition"]).splitlines()
         causes = [line.strip() for line in lines]
@@ -69,9 +71,9 @@ def write_report(
         name=name,
         summary=summary,
         pictures=_pictures(summary),
-        setbacks=setbacks(cell_counts(results)),
+        unsuccessful=unsuccessful(cell_counts(results)),
         causes=causes,
-        recipe=recipe(results),
+        settings=settings_tables(results),
     )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(page, encoding="utf-8")

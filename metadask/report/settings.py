@@ -6,12 +6,13 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from metadask.analysis.selection.reading import labels_of
+from metadask.analysis.results import definition_of, labels_of
+from metadask.store import size_names
 
 _CAPTIONS = {"feature": "Measures of your own"}
 
 
-def recipe(results: xr.Dataset) -> dict[str, pd.DataFrame]:
+def settings_tables(results: xr.Dataset) -> dict[str, pd.DataFrame]:
     """Tables by caption."""
     attrs = results.attrs
     tables = {"Settings": _described(_settings(results), "setting", "value")}
@@ -26,6 +27,14 @@ def recipe(results: xr.Dataset) -> dict[str, pd.DataFrame]:
     tables["Tables"] = pd.DataFrame.from_dict(sources, orient="index").rename_axis("table")
     tables["Versions"] = _described(attrs["versions"], "library", "version")
     return {caption: table for caption, table in tables.items() if len(table)}
+
+
+def error_name(results: xr.Dataset) -> str:
+    return str(definition_of(results).get("metric", "error")).replace("_", " ")
+
+
+def size_name(results: xr.Dataset, size: int) -> str:
+    return size_names([size], definition_of(results))[0]
 
 
 def _settings(results: xr.Dataset) -> dict[str, Any]:

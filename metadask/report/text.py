@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from metadask.store import size_names
+
 INTERVALS = "In brackets: 95% intervals that resample whole families."
 
 
@@ -94,8 +96,7 @@ def _size_text(scores: xr.Dataset) -> str:
 
 
 def size_label(scores: xr.Dataset) -> str:
-    size_range = scores.attrs.get("size_range")
-    return f"{size_range[0]} to {size_range[1]}" if size_range else str(int(scores["n_train"]))
+    return size_names([int(scores["n_train"])], scores.attrs)[0]
 
 
 def _shares(scores: xr.Dataset) -> str:

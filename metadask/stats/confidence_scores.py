@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from metadask.stats import family_codes, interval, resampled_means, totals_by_family
+from metadask.stats import family_bootstrap, family_codes, interval
 
 N_BINS = 10
 COVERAGES = np.arange(1, 21) / 20
@@ -39,8 +39,8 @@ def mean_and_interval(values: np.ndarray, families: np.ndarray, seed: int = 0) -
     """``[mean low high, ...]`` of ``values[dataset, ...]``, over the datasets that are not NaN."""
     flat, codes = values.reshape(len(values), -1), family_codes(families)
     known = ~np.isnan(flat)
-    totals, counts = totals_by_family(np.c_[np.where(known, flat, 0), known], codes)
-    sums, shares = np.split(resampled_means(totals, counts, seed), 2, axis=1)
+    resampled = family_bootstrap(np.c_[np.where(known, flat, 0), known], codes, seed)
+    sums, shares = np.split(resampled, 2, axis=1)
     with np.errstate(invalid="ignore"):
         means = np.where(known, flat, 0).sum(axis=0) / known.sum(axis=0)
         ends = interval(np.where(shares == 0, means, sums / shares))

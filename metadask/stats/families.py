@@ -1,4 +1,4 @@
-"""Splits that keep related datasets on one side."""
+"""Samples of datasets, and splits that keep related ones on one side."""
 
 from collections.abc import Iterator
 
@@ -23,3 +23,10 @@ def held_out(folds: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Each fold with a mask of its datasets. Those of a negative fold are never held out."""
     for fold in np.unique(folds[folds >= 0]).tolist():
         yield fold, folds == fold
+
+
+def at_most(datasets: np.ndarray, most: int, seed: int, label: str = "sample") -> np.ndarray:
+    """All of some ascending positions, or a random `most` of them."""
+    if len(datasets) <= most:
+        return datasets
+    return np.sort(rng_for(seed, label).choice(datasets, most, replace=False))

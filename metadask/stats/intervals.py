@@ -33,3 +33,14 @@ def resampled_means(sums: np.ndarray, counts: np.ndarray, seed: int) -> np.ndarr
 def interval(resampled: np.ndarray) -> np.ndarray:
     """The low and high ends of the 95% percentile interval, along the first axis."""
     return np.quantile(resampled, [0.025, 0.975], axis=0, method="nearest")
+
+
+def family_bootstrap(values: np.ndarray, codes: np.ndarray, seed: int) -> np.ndarray:
+    """``means[resample, column]`` of ``values[dataset, column]``."""
+    return resampled_means(*totals_by_family(values, codes), seed)
+
+
+def with_ends(name: str, value: np.ndarray, resampled: np.ndarray) -> dict[str, np.ndarray]:
+    """A statistic and the ends of its interval, named as in every analysis."""
+    low, high = interval(resampled)
+    return {name: value, f"{name}_low": low, f"{name}_high": high}

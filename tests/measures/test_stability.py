@@ -90,6 +90,6 @@ def test_a_sweep_shows_the_textbook_bias_and_spread(client, tmp_path):
 
 def test_stability_needs_measures_and_sizes():
     results = stored([[1, 2, 3, 4]], [10])
-    for bad, message in [(results, "several"), (xr.Dataset(), "no measures"), ("a.zarr", "takes")]:
+    for bad, message in [(results, "several"), (xr.Dataset(), "no measures"), ("a", "no store")]:
         with pytest.raises(md.MetadaskError, match=message):
             stability(bad)

@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 import metadask as md
 from metadask.analysis.points.meta_classifiers import MetaLevel
-from metadask.analysis.points.reading import PointSample
+from metadask.analysis.points.sample import PointSample
 from metadask.crossval import full_pipeline
 from metadask.engine import Address
 from metadask.experiments import Setting
@@ -108,8 +108,8 @@ def test_a_test_familys_outcomes_reach_neither_its_verdicts_nor_the_choice_of_th
     estimators = {name: md.classifiers.get(name) for name in ("tree", "rbf_svm", "lda")}
     families, held = np.arange(8) // 2, dataset < 2
     level = MetaLevel(estimators, families, families, 1_000, 0)
-    before, chosen = level.verdicts(PointSample(X, right, dataset, rank))
-    after, chosen_after = level.verdicts(PointSample(X, right ^ held, dataset, rank))
+    before, chosen = level.predictions(PointSample(X, right, dataset, rank))
+    after, chosen_after = level.predictions(PointSample(X, right ^ held, dataset, rank))
     assert chosen[0] == chosen_after[0]
     for name, verdicts in before.items():
         assert (verdicts.chances[held] == after[name].chances[held]).all()
@@ -119,7 +119,7 @@ def test_a_test_familys_outcomes_reach_neither_its_verdicts_nor_the_choice_of_th
     ("options", "words"),
     [
         ({"modes": "labelled"}, "mode"),
-        ({"classifiers": ["knn"]}, "no classifier 'knn'"),
+        ({"classifiers": ["knn"]}, "Unknown classifier 'knn'"),
         ({"meta_classifiers": {"best": "lda"}}, "is taken"),
         ({"folds": 1}, "folds"),
     ],

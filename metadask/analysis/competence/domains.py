@@ -9,20 +9,19 @@ from sklearn.decomposition import PCA
 
 from metadask.analysis.competence.neighbours import clustering, family_means, nearest_families
 from metadask.analysis.competence.ranges import winning_ranges
-from metadask.analysis.competence.ranks import ranked
-from metadask.analysis.competence.regression import Fit, HeldOut, explained
+from metadask.analysis.competence.regression import Fit, HeldOut, explained, ranked
 from metadask.analysis.competence.relevance import relevance
 from metadask.analysis.competence.space import read_space
+from metadask.analysis.selectors import lowest, shared
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
 from metadask.engine import beside_studies
-from metadask.stats import family_codes, interval, resampled_means, totals_by_family
+from metadask.stats import family_bootstrap, family_codes, with_ends
 
 FEWEST_FAMILIES = 5
 
 _MOST_DATASETS = 50_000
 _MOST_PERMUTATIONS = 1_000_000
-_TIED = 1e-12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,7 +115,8 @@ def competence(
     most = whole_number("max_datasets", max_datasets, least=FEWEST_FAMILIES, most=_MOST_DATASETS)
     size, origins, values, errors = read_space(results, measures, classifiers, n_train, most, seed)
     families, numbers, truth = _families(origins), values.to_numpy(), errors.to_numpy()
-    points, wins = ranked(numbers, numbers), _wins(errors)
+    points = ranked(numbers, numbers)
+    wins = pd.DataFrame(shared(lowest(truth)), errors.index, errors.columns)
     near, averaged = nearest_families(points, families), family_means(families)
     family_wins = averaged @ wins.to_numpy()
     morans_i, p = clustering(averaged @ near, family_wins, permutations, seed)
@@ -152,11 +152,6 @@ def _families(origins: pd.DataFrame) -> np.ndarray:
     return families
 
 
-def _wins(errors: pd.DataFrame) -> pd.DataFrame:
-    best = errors.le(errors.min(axis=1) + _TIED, axis=0)
-    return best.div(best.sum(axis=1), axis=0)
-
-
 def _shares(wins: pd.DataFrame, regions: pd.Index) -> pd.DataFrame:
     inside = pd.DataFrame({name: regions == name for name in wins}, wins.index, wins.columns)
     shares = {"win_share": wins, "region_share": inside, "wins_in_region": wins.where(inside)}
@@ -169,10 +164,9 @@ def _fit_scores(
     scores: dict[str, np.ndarray] = {}
     for name, of_gaps in (("r2", False), ("gap_r2", True)):
         left, total = held_out.squares(range(n_measures), of_gaps=of_gaps)
-        resampled = resampled_means(*totals_by_family(np.hstack([left, total]), families), seed)
-        low, high = interval(explained(*np.hsplit(resampled, 2)))
+        resampled = family_bootstrap(np.hstack([left, total]), families, seed)
         value = explained(left.mean(axis=0), total.mean(axis=0))
-        scores |= {name: value, f"{name}_low": low, f"{name}_high": high}
+        scores |= with_ends(name, value, explained(*np.hsplit(resampled, 2)))
     return scores
 
 

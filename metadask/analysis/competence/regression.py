@@ -1,15 +1,33 @@
-"""Ridge regression of errors on the measures' ranks, judged on families that it has not seen."""
+"""Ridge regression of errors on the measures' ranks, scored on families that it has not seen.
+
+Ranks, because the measures' scales differ and several have very long tails.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from metadask.analysis.competence.ranks import ranked
-from metadask.stats import family_folds
+from metadask.stats import family_folds, held_out
 
 # The penalty weighs as much as this many families, however many datasets each of them has.
 _RIDGE = 5.0
+
+
+def ranked(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Ranks among the rows of `reference`, standardised over those rows. NaN is the middle."""
+    return np.column_stack([_column(*pair) for pair in zip(values.T, reference.T, strict=True)])
+
+
+def _column(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    known = np.sort(reference[~np.isnan(reference)])
+
+    def centred(numbers: np.ndarray) -> np.ndarray:
+        twice = np.searchsorted(known, numbers, "left") + np.searchsorted(known, numbers, "right")
+        return np.where(np.isnan(numbers), 0, twice - len(known))
+
+    spread = centred(reference).std()
+    return centred(values) / spread if spread else np.zeros(len(values))
 
 
 class Fit(NamedTuple):
@@ -40,8 +58,7 @@ class HeldOut:
         self, values: np.ndarray, errors: np.ndarray, families: np.ndarray, n_folds: int, seed: int
     ) -> None:
         self.errors, self._folds = errors, []
-        folds = family_folds(families, n_folds, seed)
-        for held in folds == np.unique(folds)[:, None]:
+        for _, held in held_out(family_folds(families, n_folds, seed)):
             ranks = ranked(values, values[~held])
             fit = Fit.of(ranks[~held], errors[~held], families[~held])
             self._folds.append((held, ranks[held], fit))

@@ -1,1 +1,1 @@
-"""Training and judging meta-classifiers on the results of a point study."""
+"""Training and evaluating meta-classifiers on the results of a point study."""

@@ -1,10 +1,11 @@
-"""Judging meta-classifiers on the results of a point study."""
+"""Evaluating meta-classifiers on the results of a point study."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dask
 import numpy as np
+import pandas as pd
 import xarray as xr
 from scipy.stats import rankdata
 
@@ -13,19 +14,29 @@ from metadask.analysis.points.meta_classifiers import (
     MetaPredictions,
     default_meta_classifiers,
 )
-from metadask.analysis.points.reading import MODES, Finished, PointSample
-from metadask.common.checks import one_of, whole_number
+from metadask.analysis.points.sample import MODES, PointSample, sample_points
+from metadask.analysis.results import (
+    chosen,
+    dataset_statuses,
+    failed,
+    families_of,
+    labels_of,
+    read_results,
+    require_finished,
+)
+from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
 from metadask.crossval import named_estimators
 from metadask.engine import beside_studies
 from metadask.stats import confidence_scores as scores
-from metadask.stats import family_codes, family_folds
+from metadask.stats import family_folds
+from metadask.store import Status
 
 BASELINES = ("always_right", "cv", "confidence")
+CELL = ("mode", "meta_classifier", "classifier")
 MOST_POINTS = 5_000_000
 
 _FEWEST_FAMILIES = 4
-_CELL = ("mode", "meta_classifier", "classifier")
 _PER_TABLE = ("error", "auroc", "brier", "estimated_accuracy")
 
 
@@ -60,7 +71,7 @@ def evaluate_points(
     folds : int
         Folds of families. Five make five splits of 80 to 20.
     points_per_table : int
-        A longer table is judged on a sample.
+        A longer table is scored on a sample.
     max_train : int
         The most points that a meta-classifier learns from; for k-NN, Parzen and the RBF SVM at
         most 2,500.
@@ -83,39 +94,49 @@ def evaluate_points(
         Over ``mode, meta_classifier``, for ranking the base classifiers by `estimated_accuracy`:
         `rank_correlation`* (Spearman's) and the `regret`* of the first.
 
-        `accuracy` is over ``classifier, dataset``, on the points that were judged. `chosen` names
+        `accuracy` is over ``classifier, dataset``, on the points that were scored. `chosen` names
         "best" over ``mode, classifier, fold``.
     """
-    modes = [one_of("mode", mode, MODES) for mode in _names("modes", modes)]
+    modes = chosen("mode", modes, MODES)
     most = whole_number("points_per_table", points_per_table, least=1)
-    chosen = None if classifiers is None else _names("classifiers", classifiers)
-    finished = Finished.of(results, chosen)
-    level = _meta_level(finished, meta_classifiers, folds, max_train, seed)
-    if finished.results["n_points"].values.clip(max=most).sum() > MOST_POINTS:
+    results, n_left_out = _complete(read_results(results, "points", classifiers=classifiers))
+    level = _meta_level(results, n_left_out, meta_classifiers, folds, max_train, seed)
+    if results["n_points"].values.clip(max=most).sum() > MOST_POINTS:
         raise MetadaskError(f"That is over {MOST_POINTS:,} points. Lower points_per_table.")
-    names = finished.results["classifier"].values.tolist()
-    judged = [_judge_mode(finished, level, mode, names, most) for mode in modes]
-    tables = xr.concat(judged, "mode").assign_coords(mode=modes)
-    return _summary(tables, finished, level)
+    by_mode = [_mode_scores(results, level, mode, most) for mode in modes]
+    tables = xr.concat(by_mode, "mode").assign_coords(mode=modes)
+    return _summary(tables, results, level).assign_attrs(n_left_out=n_left_out)
 
 
-def _names(what: str, given: Any) -> list[str]:
-    names = [given] if isinstance(given, str) else list(dict.fromkeys(given))
-    if not names:
-        raise MetadaskError(f"{what} is empty.")
-    return names
+def base_accuracies(results: xr.Dataset) -> pd.DataFrame:
+    """By base classifier: on how many datasets it has an accuracy, and their mean and range."""
+    accuracy = results["accuracy"].reset_coords(drop=True).to_series().groupby("classifier")
+    return accuracy.agg(["count", "mean", "min", "max"]).rename(columns={"count": "datasets"})
 
 
-def _meta_level(finished: Finished, specs: Any, folds: int, max_train: int, seed: int) -> MetaLevel:
+def _complete(results: xr.Dataset) -> tuple[xr.Dataset, int]:
+    """The datasets on which every classifier has results, and the number of the others."""
+    results = results.isel(n_train=0, drop=True, missing_dims="ignore")
+    statuses = dataset_statuses(results)
+    require_finished(results, statuses)
+    usable = (
+        (statuses == Status.OK) & ~failed(results).any("classifier") & (results["n_points"] > 0)
+    )
+    return results.isel(dataset=usable.values), int((~usable).sum())
+
+
+def _meta_level(
+    results: xr.Dataset, n_left_out: int, specs: Any, folds: int, max_train: int, seed: int
+) -> MetaLevel:
     seed = whole_number("seed", seed, least=0)
     estimators = named_estimators(default_meta_classifiers() if specs is None else specs, seed)
     for name in estimators.keys() & {"best", *BASELINES}:
         raise MetadaskError(f"The name {name!r} is taken. Give that meta-classifier another.")
-    families = family_codes(finished.results["family"].values)
+    families = families_of(results)
     if len(np.unique(families)) < _FEWEST_FAMILIES:
         raise MetadaskError(
             f"Splitting by family needs finished tables of {_FEWEST_FAMILIES} families, and there "
-            f"are {len(np.unique(families))}. {finished.n_left_out} datasets are pending, failed "
+            f"are {len(np.unique(families))}. {n_left_out} datasets are pending, failed "
             "or left out."
         )
     assigned = family_folds(families, whole_number("folds", folds, least=2), seed)
@@ -123,27 +144,25 @@ def _meta_level(finished: Finished, specs: Any, folds: int, max_train: int, seed
     return MetaLevel(estimators, families, assigned, most, seed)
 
 
-def _judge_mode(
-    finished: Finished, level: MetaLevel, mode: str, names: list[str], most: int
-) -> xr.Dataset:
-    features = finished.results[MODES[mode]].values.tolist()
-    samples = [finished.points(mode, name, most, level.seed) for name in names]
+def _mode_scores(results: xr.Dataset, level: MetaLevel, mode: str, most: int) -> xr.Dataset:
+    features, names = labels_of(results, MODES[mode]), labels_of(results, "classifier")
+    samples = [sample_points(results.sel(classifier=n), mode, most, level.seed) for n in names]
     tasks = [
-        dask.delayed(_judge)(dask.delayed((level, points, features), traverse=False))
+        dask.delayed(_cell_scores)(dask.delayed((level, points, features), traverse=False))
         for points in samples
     ]
     return xr.concat(dask.compute(*tasks), "classifier").assign_coords(classifier=names)
 
 
-def _judge(work: tuple[MetaLevel, PointSample, list[str]]) -> xr.Dataset:
+def _cell_scores(work: tuple[MetaLevel, PointSample, list[str]]) -> xr.Dataset:
     """The scores on each table, for one mode and one base classifier."""
     level, points, features = work
-    verdicts, chosen = level.verdicts(points)
-    verdicts |= _baselines(points, features)
+    predictions, best = level.predictions(points)
+    predictions |= _baselines(points, features)
     tables = np.split(np.arange(len(points.right)), np.flatnonzero(np.diff(points.dataset)) + 1)
     scored = [
         [_table_scores(points.right[rows], says[rows], chances[rows]) for rows in tables]
-        for says, chances in verdicts.values()
+        for says, chances in predictions.values()
     ]
     dims = {"bins": ("part", "bin"), "risk": ("coverage",), **dict.fromkeys(_PER_TABLE, ())}
     variables: dict[str, Any] = {
@@ -151,8 +170,8 @@ def _judge(work: tuple[MetaLevel, PointSample, list[str]]) -> xr.Dataset:
         for name, more in dims.items()
     }
     variables["accuracy"] = "dataset", [points.right[rows].mean() for rows in tables]
-    variables["chosen"] = "fold", chosen
-    return xr.Dataset(variables, {"meta_classifier": list(verdicts)})
+    variables["chosen"] = "fold", best
+    return xr.Dataset(variables, {"meta_classifier": list(predictions)})
 
 
 def _baselines(points: PointSample, features: list[str]) -> dict[str, MetaPredictions]:
@@ -178,7 +197,7 @@ def _table_scores(right: np.ndarray, says: np.ndarray, chances: np.ndarray) -> M
     }
 
 
-def _summary(tables: xr.Dataset, finished: Finished, level: MetaLevel) -> xr.Dataset:
+def _summary(tables: xr.Dataset, results: xr.Dataset, level: MetaLevel) -> xr.Dataset:
     accuracy, estimate = tables["accuracy"].isel(mode=0, drop=True), tables["estimated_accuracy"]
     averaged = {name: tables[name] for name in ("error", "auroc", "brier")}
     averaged |= {"accuracy_error": abs(estimate - accuracy), **_rankings(estimate, accuracy)}
@@ -190,15 +209,12 @@ def _summary(tables: xr.Dataset, finished: Finished, level: MetaLevel) -> xr.Dat
             found[name + suffix] = values.dims[1:], end
     found |= {"accuracy": accuracy, "estimated_accuracy": estimate, "chosen": tables["chosen"]}
     found |= {"table_error": tables["error"], "table_auroc": tables["auroc"]}
-    origins = {
-        name: ("dataset", finished.results[name].values)
-        for name in ("dataset", "source", "family", "draw")
-    }
+    origins = {n: ("dataset", results[n].values) for n in ("dataset", "source", "family", "draw")}
     middles = (np.arange(scores.N_BINS) + 0.5) / scores.N_BINS
     coords = {"bin": middles, "coverage": scores.COVERAGES, "test_fold": ("dataset", level.folds)}
     counts = {"n_datasets": len(level.folds), "n_families": int(level.families.max()) + 1}
-    attrs = {"kind": "points", **counts, "n_left_out": finished.n_left_out}
-    return xr.Dataset(found, attrs=attrs).assign_coords(origins | coords).transpose(*_CELL, ...)
+    attrs = {"kind": "points", **counts}
+    return xr.Dataset(found, attrs=attrs).assign_coords(origins | coords).transpose(*CELL, ...)
 
 
 def _curves(tables: xr.Dataset) -> dict[str, Any]:

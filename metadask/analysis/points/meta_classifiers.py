@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import expit
 
 from metadask import classifiers
-from metadask.analysis.points.reading import PointSample
+from metadask.analysis.points.sample import PointSample
 from metadask.crossval import TrainingSet
 from metadask.crossval.adaptor import gives_probabilities
-from metadask.stats import family_folds
+from metadask.stats import family_folds, held_out
 from metadask.studies.points.study import PAPER_CLASSIFIERS
 from metadask.tables import Coded, Rows
 
@@ -50,29 +50,24 @@ class MetaLevel:
     max_train: int
     seed: int
 
-    def verdicts(self, points: PointSample) -> tuple[dict[str, MetaPredictions], list[str]]:
-        """Each meta-classifier's verdicts, with those of "best", and which that is in each fold."""
-        size = len(points.right)
-        found = {
-            name: MetaPredictions(np.ones(size, bool), np.ones(size)) for name in self.estimators
-        }
-        best, chosen = MetaPredictions(np.ones(size, bool), np.ones(size)), []
-        for fold in range(self.folds.max() + 1):
-            held = self.folds[points.dataset] == fold
-            trials = {
-                name: self._trial(estimator, points, ~held, held)
+    def predictions(self, points: PointSample) -> tuple[dict[str, MetaPredictions], list[str]]:
+        """By meta-classifier, with those of "best"; and which that is in each fold."""
+        names, size, chosen = [*self.estimators, "best"], len(points.right), []
+        found = {name: MetaPredictions(np.ones(size, bool), np.ones(size)) for name in names}
+        for _fold, held in held_out(self.folds[points.dataset]):
+            validated = {
+                name: self._validated(estimator, points, ~held, held)
                 for name, estimator in self.estimators.items()
             }
-            chosen.append(min(trials, key=lambda name: trials[name][0]))
-            for name, (_, verdicts) in trials.items():
-                found[name].says_right[held], found[name].chances[held] = verdicts
-            best.says_right[held], best.chances[held] = trials[chosen[-1]][1]
-        return {**found, "best": best}, chosen
+            chosen.append(min(validated, key=lambda name: validated[name][0]))
+            for name, (_, said) in {**validated, "best": validated[chosen[-1]]}.items():
+                found[name].says_right[held], found[name].chances[held] = said
+        return found, chosen
 
-    def _trial(
+    def _validated(
         self, estimator: Any, points: PointSample, known: np.ndarray, held: np.ndarray
     ) -> tuple[float, MetaPredictions]:
-        """The error on a quarter of the `known` families, and the verdicts after learning all."""
+        """The error on a quarter of the `known` families, and what it says after learning all."""
         aside = np.zeros(len(known), bool)
         families = self.families[points.dataset[known]]
         aside[known] = family_folds(families, _VALIDATION_EVERY, self.seed) == 0

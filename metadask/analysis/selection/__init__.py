@@ -1,1 +1,1 @@
-"""Training and judging selectors on the results of a selection study."""
+"""Training and evaluating selectors on the results of a selection study."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from metadask import measures
+from metadask.analysis.results import chosen
 from metadask.analysis.selection import out_of_fold
 from metadask.common.errors import MetadaskError
-from metadask.common.names import unknown_name
+from metadask.common.names import as_list
 
 CV_ERROR, CV_SPREAD = "cv_error", "cv_spread"
 
@@ -16,12 +17,8 @@ CV_ERROR, CV_SPREAD = "cv_error", "cv_spread"
 def expanded(features: Sequence[str], available: Sequence[str]) -> list[str]:
     """Sorted names of meta-features, with each group replaced by its available members."""
     groups = {**measures.groups(), out_of_fold.GROUP: out_of_fold.NAMES}
-    members = {name: [m for m in group if m in available] for name, group in groups.items()}
-    known = {name: found for name, found in members.items() if found} | {n: [n] for n in available}
-    names = [features] if isinstance(features, str) else list(features)
-    for name in set(names) - set(known):
-        raise unknown_name("meta-feature", name, known)
-    return sorted({member for name in names for member in known[name]})
+    names = as_list(features)
+    return sorted(chosen("meta-feature", names, available, groups)) if names else []
 
 
 @dataclass(frozen=True, eq=False)

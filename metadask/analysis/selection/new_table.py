@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from metadask import classifiers as built_in
-from metadask.analysis.selection.reading import labels_of
+from metadask.analysis.results import labels_of
 from metadask.common.errors import MetadaskError
 from metadask.common.identity import identify
 from metadask.crossval import named_estimators
@@ -47,7 +47,7 @@ def settings_of(results: xr.Dataset, measures: Sequence[str]) -> StudySettings:
 
 
 def results_for(
-    recipe: StudySettings,
+    study: StudySettings,
     X: Any,
     y: Any,
     groups: Any,
@@ -60,30 +60,30 @@ def results_for(
     table = Table("table", X, y, groups=groups)
     if table.y.nunique() < 2:
         raise MetadaskError("The table needs two or more classes.")
-    kind = _GeneratedRows if not recipe["real_rows"] and _is_plain(table) else _RealRows
-    remembered = [name for name in recipe["measures"] if name in MEASURES]
-    study = Study(
+    kind = _GeneratedRows if not study["real_rows"] and _is_plain(table) else _RealRows
+    remembered = [name for name in study["measures"] if name in MEASURES]
+    repeated = Study(
         kind(table),
-        _estimators(recipe, classifiers),
+        _estimators(study, classifiers),
         n_datasets=1,
         n_train=len(table.y),
         measures=[*remembered, *(measures if isinstance(measures, list | tuple) else [measures])],
-        scoring=scoring or recipe["scorers"],
-        **recipe["settings"],
+        scoring=scoring or study["scorers"],
+        **study["settings"],
     )
     with TemporaryDirectory() as store, dask.config.set(scheduler="sync"):
-        dask.compute(*study.to_delayed(store))
+        dask.compute(*repeated.to_delayed(store))
         results = open_results(store).load()
-    for name in sorted(set(recipe["measures"]) - set(labels_of(results, "feature")) - {*MEASURES}):
+    for name in sorted(set(study["measures"]) - set(labels_of(results, "feature")) - {*MEASURES}):
         raise MetadaskError(f"The measure {name!r} is your own code. Pass it in measures=.")
     return results
 
 
-def _estimators(recipe: StudySettings, given: Any) -> dict[str, Any]:
-    seed = recipe["settings"]["seed"]
+def _estimators(study: StudySettings, given: Any) -> dict[str, Any]:
+    seed = study["settings"]["seed"]
     own = named_estimators(given, seed) if given else {}
     found = {}
-    for name, identity in recipe["classifiers"].items():
+    for name, identity in study["classifiers"].items():
         found[name] = own[name] if name in own else _rebuilt(name, identity)
         if is_changed(identity, identify(found[name])):
             raise MetadaskError(

@@ -9,16 +9,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from metadask.analysis.selection.meta_dataset import MAX_TRAIN, pooled_meta_dataset
+from metadask.analysis.results import labels_of, read_results
+from metadask.analysis.selection.meta_dataset import MAX_TRAIN, meta_datasets
 from metadask.analysis.selection.new_table import StudySettings, results_for, settings_of
-from metadask.analysis.selection.reading import (
-    Reader,
-    chosen_classifiers,
-    labels_of,
-    resolve_features,
-    selection_results,
-)
-from metadask.analysis.selectors import Regret
+from metadask.analysis.selection.reading import EvidenceReader, resolve_features
+from metadask.analysis.selectors import MetaDataset, Regret
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.model_files import load_arrays, save_arrays
@@ -31,7 +26,7 @@ class StudySelector:
     """The `regret` selector, trained on a study's results. Get one from `train` or `load`."""
 
     _regret: Regret
-    _recipe: StudySettings
+    _study: StudySettings
     _features: Sequence[str]
     _sizes: Sequence[int]
 
@@ -46,22 +41,18 @@ class StudySelector:
         seed: int = 0,
     ) -> Self:
         """Learn from the finished datasets of all sizes. The arguments are those of `evaluate`."""
-        results = selection_results(results)
-        results = results.sel(classifier=sorted(chosen_classifiers(results, classifiers)))
+        results = read_results(results, "selection", classifiers=classifiers).sortby("classifier")
         names = sorted({*resolve_features(results, features), "n_train"})
-        experience = pooled_meta_dataset(
-            results,
-            names,
-            whole_number("max_train", max_train, least=10),
-            whole_number("seed", seed, least=0),
-        )
-        sizes = experience.evidence.by_dataset["n_train"]
-        recipe = settings_of(results, [n for n in labels_of(results, "feature") if n in names])
-        return cls(Regret().fit(experience), recipe, names, [int(sizes.min()), int(sizes.max())])
+        each = whole_number("max_train", max_train, least=10) // results.sizes["n_train"] + 1
+        by_size = meta_datasets(results, names, each, whole_number("seed", seed, least=0))
+        pooled = MetaDataset.joined(list(by_size.values()))
+        sizes = pooled.evidence.by_dataset["n_train"]
+        study = settings_of(results, [n for n in labels_of(results, "feature") if n in names])
+        return cls(Regret().fit(pooled), study, names, [int(sizes.min()), int(sizes.max())])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write numbers and names to one file. It holds no code."""
-        about = {"recipe": self._recipe, "features": self._features, "sizes": self._sizes}
+        about = {"recipe": self._study, "features": self._features, "sizes": self._sizes}
         save_arrays(path, _KIND, about, self._regret.arrays_)
 
     @classmethod
@@ -94,14 +85,14 @@ class StudySelector:
             `cv_error` and `expected_regret` by classifier, the best first.
         """
         own = {"classifiers": classifiers or {}, "measures": measures, "scoring": scoring}
-        results = results_for(self._recipe, X, y, groups, **own)
+        results = results_for(self._study, X, y, groups, **own)
         n_rows = int(results["n_train"].item())
         if not self._sizes[0] / 2 <= n_rows <= 2 * self._sizes[1]:
             warn(f"The table has {n_rows:,} rows, but the selector learned from {self._range}.")
         return self._ranking(results, n_rows)
 
     def _ranking(self, results: xr.Dataset, n_rows: int) -> pd.DataFrame:
-        reader = Reader(results, n_rows, n_rows, None, self._features)
+        reader = EvidenceReader(results, n_rows, n_rows, None, self._features)
         evidence, _, failed = reader.read(np.array([0]))
         if failed.all():
             raise MetadaskError("Every classifier failed on this table.")
@@ -121,4 +112,4 @@ class StudySelector:
         return f"{low:,} rows" if low == high else f"{low:,} to {high:,} rows"
 
     def __repr__(self) -> str:
-        return f"StudySelector({list(self._recipe['classifiers'])}, trained at {self._range})"
+        return f"StudySelector({list(self._study['classifiers'])}, trained at {self._range})"

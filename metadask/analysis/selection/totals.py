@@ -3,8 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from metadask.analysis.selectors import lowest
-from metadask.stats import interval, resampled_means, totals_by_family
+from metadask.analysis.selectors import lowest, shared
+from metadask.stats import resampled_means, totals_by_family, with_ends
 
 _ERROR, _REGRET, _SQUARED_REGRET = range(3)
 
@@ -26,13 +26,13 @@ class RegretTotals:
         best = lowest(truth, first_on_ties=self.first_on_ties)
         columns = []
         for position, picked in enumerate(picks):
-            chances = picked / picked.sum(axis=1, keepdims=True)
+            chances = shared(picked)
             columns += [(chances * values).sum(axis=1) for values in (~best, regrets, regrets**2)]
             self.worst[position] = regrets[picked].max(initial=self.worst[position])
             self.picked[position] += chances.sum(axis=0)
         sums, counts = totals_by_family(np.column_stack(columns), families)
         self.sums, self.counts = self.sums + sums, self.counts + counts
-        self.best += (best / best.sum(axis=1, keepdims=True)).sum(axis=0)
+        self.best += shared(best).sum(axis=0)
         self.true_loss += truth.sum(axis=0)
 
     def scores(self, seed: int, baseline: int | None) -> xr.Dataset:
@@ -41,8 +41,7 @@ class RegretTotals:
         resampled = resampled_means(self.sums, self.counts, seed).reshape(-1, *means.shape)
         by_selector: dict[str, np.ndarray] = {}
         for name, value in _statistics(means, baseline).items():
-            low, high = interval(_statistics(resampled, baseline)[name])
-            by_selector |= {name: value, f"{name}_low": low, f"{name}_high": high}
+            by_selector |= with_ends(name, value, _statistics(resampled, baseline)[name])
         variance = means[:, _SQUARED_REGRET] - means[:, _REGRET] ** 2
         by_selector["regret_variance"] = np.maximum(variance, 0)
         by_selector["regret_max"] = self.worst + 0 * n

@@ -1,6 +1,6 @@
 """Rules that pick a classifier for a dataset."""
 
-from metadask.analysis.selectors.base import MetaDataset, Selector, lowest
+from metadask.analysis.selectors.base import MetaDataset, Selector, lowest, shared
 from metadask.analysis.selectors.baselines import LowestCV, Oracle, Random
 from metadask.analysis.selectors.hybrid import Hybrid
 from metadask.analysis.selectors.pairwise import Pairwise
@@ -22,4 +22,5 @@ __all__ = [
     "Winner",
     "lowest",
     "named_selectors",
+    "shared",
 ]

@@ -25,6 +25,15 @@ class MetaDataset:
     first_on_ties: bool = False
     seed: int = 0
 
+    @classmethod
+    def joined(cls, parts: "Sequence[MetaDataset]") -> "MetaDataset":
+        return cls(
+            Evidence.joined([part.evidence for part in parts]),
+            np.concatenate([part.truth for part in parts]),
+            np.concatenate([part.families for part in parts]),
+            seed=parts[0].seed,
+        )
+
     def take(self, datasets: np.ndarray) -> "MetaDataset":
         parts = self.evidence.take(datasets), self.truth[datasets], self.families[datasets]
         return MetaDataset(*parts, self.first_on_ties, self.seed)
@@ -39,6 +48,11 @@ def lowest(losses: np.ndarray, *, first_on_ties: bool = False) -> np.ndarray:
     """Which classifiers share each dataset's lowest loss."""
     tied = losses <= losses.min(axis=1, keepdims=True) + _TIED
     return tied & (tied.cumsum(axis=1) == 1) if first_on_ties else tied
+
+
+def shared(picks: np.ndarray) -> np.ndarray:
+    """Each classifier's chance, if one of a dataset's `picks` is taken at random."""
+    return picks / picks.sum(axis=1, keepdims=True)
 
 
 class Selector(ABC):

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from metadask.analysis.selection.evidence import Evidence
-from metadask.analysis.selectors.base import MetaDataset, Selector, lowest
+from metadask.analysis.selectors.base import MetaDataset, Selector, lowest, shared
 
 
 class LowestCV(Selector):
@@ -48,5 +48,5 @@ class MostCommon(SingleBest):
 
     def fit(self, experience: MetaDataset) -> Self:
         best = lowest(experience.truth, first_on_ties=experience.first_on_ties)
-        self.losses_ = -(best / best.sum(axis=1, keepdims=True)).mean(axis=0)
+        self.losses_ = -shared(best).mean(axis=0)
         return self

@@ -8,7 +8,7 @@ import numpy as np
 from metadask.analysis.selection.evidence import Evidence
 from metadask.analysis.selectors.base import MetaDataset, lowest
 from metadask.analysis.selectors.winner import META_LDA, Winner
-from metadask.stats import family_folds
+from metadask.stats import family_folds, held_out
 
 _INNER_FOLDS = 5
 _SHARES_KEPT = np.linspace(0, 0.95, 20)
@@ -38,24 +38,21 @@ class Hybrid(Winner):
         overrules = _leads(confidences, evidence.cv) > self.least_lead_
         return np.where(overrules[:, None], -confidences, evidence.cv)
 
-    def _least_lead(self, experience: MetaDataset) -> float:
+    def _least_lead(self, known: MetaDataset) -> float:
         """The threshold whose gain over cross-validation, less its standard error, is largest."""
-        folds = family_folds(experience.families, _INNER_FOLDS, experience.seed)
+        folds = family_folds(known.families, _INNER_FOLDS, known.seed)
         if not folds.any():
             return np.inf
-        cv, truth = experience.evidence.cv, experience.truth
+        cv, truth = known.evidence.cv, known.truth
         confidences = np.empty_like(truth)
-        for fold in np.unique(folds):
-            learner = Winner(self.estimator, features=self.features)
-            learner.fit(experience.take(folds != fold))
-            confidences[folds == fold] = learner.confidences(
-                experience.evidence.take(folds == fold)
-            )
+        for _, held in held_out(folds):
+            learner = Winner(self.estimator, features=self.features).fit(known.take(~held))
+            confidences[held] = learner.confidences(known.evidence.take(held))
         leads = _leads(confidences, cv)
         gains = _picked(truth, cv) - _picked(truth, -confidences)
         finite = leads[np.isfinite(leads) & (leads > 0)]
         thresholds = [np.inf, 0.0, *(np.quantile(finite, _SHARES_KEPT) if len(finite) else ())]
-        return max(thresholds, key=lambda least: _safe_total(gains * (leads > least), experience))
+        return max(thresholds, key=lambda least: _safe_total(gains * (leads > least), known))
 
 
 def _leads(confidences: np.ndarray, cv: np.ndarray) -> np.ndarray:
@@ -66,6 +63,6 @@ def _picked(truth: np.ndarray, losses: np.ndarray) -> np.ndarray:
     return truth.mean(axis=1, where=lowest(losses))
 
 
-def _safe_total(gains: np.ndarray, experience: MetaDataset) -> float:
-    totals = np.bincount(np.unique(experience.families, return_inverse=True)[1], gains)
+def _safe_total(gains: np.ndarray, known: MetaDataset) -> float:
+    totals = np.bincount(np.unique(known.families, return_inverse=True)[1], gains)
     return float(totals.sum() - totals.std(ddof=1) * np.sqrt(len(totals)))

@@ -1,4 +1,4 @@
-"""Selection by a tournament, in which a learner referees each pair of classifiers."""
+"""Selection by pairwise comparison, with a learner for each pair of classifiers."""
 
 from itertools import combinations
 from typing import Self
@@ -16,22 +16,22 @@ class Pairwise(TrainedSelector):
 
     def fit(self, experience: MetaDataset) -> Self:
         evidence, truth = self._seen(experience.evidence), experience.truth
-        self.referees_ = {
-            (a, b): _Referee(_pair_features(evidence, a, b), truth[:, a] - truth[:, b])
+        self.models_ = {
+            (a, b): _PairModel(_pair_features(evidence, a, b), truth[:, a] - truth[:, b])
             for a, b in combinations(range(truth.shape[1]), 2)
         }
         return self
 
     def losses(self, evidence: Evidence) -> np.ndarray:
         defeats, evidence = np.zeros(evidence.cv.shape), self._seen(evidence)
-        for (a, b), referee in self.referees_.items():
-            a_loses = referee.chance_that_first_loses(_pair_features(evidence, a, b))
+        for (a, b), model in self.models_.items():
+            a_loses = model.chance_that_first_loses(_pair_features(evidence, a, b))
             defeats[:, a] += a_loses
             defeats[:, b] += 1 - a_loses
         return defeats
 
 
-class _Referee:
+class _PairModel:
     def __init__(self, features: np.ndarray, gaps: np.ndarray) -> None:
         self.quantiles = fit_quantiles(features)
         self.usual = (1 + np.sign(gaps.sum())) / 2

@@ -1,6 +1,6 @@
 """The selectors by name."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from metadask.analysis.selectors.base import Selector
@@ -9,11 +9,10 @@ from metadask.analysis.selectors.hybrid import Hybrid
 from metadask.analysis.selectors.pairwise import Pairwise
 from metadask.analysis.selectors.regret import Regret
 from metadask.analysis.selectors.winner import META_LDA, Winner
-from metadask.common.errors import MetadaskError
-from metadask.common.names import look_up
+from metadask.common.names import by_name, look_up
 from metadask.crossval import resolve_estimator
 
-# Every judged dataset is compared with every neighbour, and the SVM holds all pairs.
+# Every test dataset is compared with every neighbour, and the SVM holds all pairs.
 _MOST_NEIGHBOURS, _MOST_SVM_DATASETS = 2_000, 4_000
 
 
@@ -49,17 +48,7 @@ SELECTORS: dict[str, Callable[[], Selector]] = {
 
 def named_selectors(specs: Any) -> dict[str, Selector]:
     """Selectors by name, from names, selectors and classifiers, or from a dict of them."""
-    if isinstance(specs, Mapping):
-        pairs = [(str(name), spec) for name, spec in specs.items()]
-    else:
-        several = isinstance(specs, Iterable) and not isinstance(specs, str)
-        listed = specs if several and not hasattr(specs, "fit") else [specs]
-        pairs = [(spec if isinstance(spec, str) else type(spec).__name__, spec) for spec in listed]
-    if not pairs:
-        raise MetadaskError("Give at least one selector.")
-    if len(dict(pairs)) < len(pairs):
-        raise MetadaskError("Two selectors have one name. Pass a dict to give each its own.")
-    return {name: _selector(spec) for name, spec in pairs}
+    return {name: _selector(spec) for name, spec in by_name("selector", specs).items()}
 
 
 def _selector(spec: Any) -> Selector:

@@ -3,7 +3,7 @@
 Predicting the winner throws away by how much it won, and loses to cross-validation on real
 tables. This selector regresses each classifier's true error, relative to the others'. It starts
 from a linear rule shared by all classifiers, and small networks then correct that rule for as long
-as doing so helps on families held out from them. With little experience they add nothing.
+as doing so helps on families held out from them. With few datasets they add nothing.
 """
 
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,7 @@ from metadask.analysis.selectors.scaling import centred, fit_quantiles, ranked
 from metadask.common.mlp import Adam, activations, gradients, new_layers
 from metadask.common.seeds import rng_for
 from metadask.common.threads import one_thread
-from metadask.stats import family_folds
+from metadask.stats import family_folds, held_out
 
 _NETWORKS = 4
 _HIDDEN = (48, 48)
@@ -107,18 +107,18 @@ def _linear_rule(terms: np.ndarray, gaps: np.ndarray, families: np.ndarray) -> n
 
 
 def _networks(
-    inputs: np.ndarray, targets: np.ndarray, experience: MetaDataset
+    inputs: np.ndarray, targets: np.ndarray, known: MetaDataset
 ) -> Iterator[list[np.ndarray]]:
-    folds = family_folds(experience.families, _NETWORKS, experience.seed)
-    for fold in np.unique(folds) if folds.any() else ():
-        held, rng = folds == fold, rng_for(experience.seed, "network", int(fold))
+    folds = family_folds(known.families, _NETWORKS, known.seed)
+    for fold, held in held_out(folds) if folds.any() else ():
+        rng = rng_for(known.seed, "network", fold)
         yield _trained(inputs[~held], targets[~held], (inputs[held], targets[held]), rng)
 
 
 def _trained(
     inputs: np.ndarray,
     targets: np.ndarray,
-    held_out: tuple[np.ndarray, np.ndarray],
+    validation: tuple[np.ndarray, np.ndarray],
     rng: np.random.Generator,
 ) -> list[np.ndarray]:
     """The network as it was when it did best on the held-out datasets."""
@@ -126,14 +126,14 @@ def _trained(
     n_steps = int(np.clip(_EPOCHS * targets.size / _ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS))
     layers = new_layers([width, *_HIDDEN, 1], rng)
     adam = Adam(layers, n_steps, rate=0.006, decay=0.3)
-    best, least = [layer.copy() for layer in layers], np.mean(held_out[1] ** 2)
+    best, least = [layer.copy() for layer in layers], np.mean(validation[1] ** 2)
     for step in range(1, n_steps + 1):
         batch = rng.integers(n_datasets, size=max(16, _ROWS_PER_STEP // n_classifiers))
         values = activations(layers, inputs[batch].reshape(-1, width))
         misses = _less_mean(values[-1].reshape(-1, n_classifiers)) - targets[batch]
         adam.step(gradients(layers, values, misses.reshape(-1, 1) / misses.size))
         if (n_steps - step) % (n_steps // _CHECKS) == 0:
-            loss = np.mean((_outputs(layers, held_out[0]) - held_out[1]) ** 2)
+            loss = np.mean((_outputs(layers, validation[0]) - validation[1]) ** 2)
             if loss < least:
                 best, least = [layer.copy() for layer in layers], loss
     return best

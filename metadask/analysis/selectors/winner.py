@@ -8,8 +8,8 @@ import numpy as np
 from metadask import classifiers
 from metadask.analysis.selection.evidence import Evidence
 from metadask.analysis.selectors.base import MetaDataset, TrainedSelector
-from metadask.common.seeds import rng_for
 from metadask.crossval import TrainingSet, resolve_estimator
+from metadask.stats import at_most
 from metadask.tables import Rows
 
 META_LDA = classifiers.thesis("lda")
@@ -33,10 +33,9 @@ class Winner(TrainedSelector):
         self.estimator, self.max_train = estimator, max_train
 
     def fit(self, experience: MetaDataset) -> Self:
-        n_datasets = len(experience.truth)
-        if self.max_train is not None and n_datasets > self.max_train:
-            rng = rng_for(experience.seed, "winner")
-            experience = experience.take(np.sort(rng.choice(n_datasets, self.max_train, False)))
+        if self.max_train is not None:
+            every = np.arange(len(experience.truth))
+            experience = experience.take(at_most(every, self.max_train, experience.seed, "winner"))
         rows = Rows.of(self._seen(experience.evidence).matrix(), experience.winners())
         estimator = resolve_estimator(self.estimator, experience.seed)
         self.fitted_ = TrainingSet(rows, preprocess=True).fit(estimator)

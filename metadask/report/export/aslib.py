@@ -11,18 +11,19 @@ import pandas as pd
 import xarray as xr
 import yaml
 
-from metadask.analysis.selection.evidence import CV_ERROR
-from metadask.analysis.selection.reading import (
-    Reader,
-    dataset_families,
+from metadask.analysis.results import (
+    families_of,
     labels_of,
-    selection_results,
+    read_results,
+    require_finished,
+    warn_of_pending,
 )
-from metadask.common.errors import MetadaskError, warn
-from metadask.stats import family_folds
+from metadask.analysis.selection.evidence import CV_ERROR
+from metadask.analysis.selection.held_out import default_folds
+from metadask.analysis.selection.reading import EvidenceReader, size_readers
+from metadask.report.settings import error_name
 from metadask.store import Status
 
-_FOLDS = 10
 _KEYS = ["instance_id", "repetition"]
 _RUN_STATUSES = {Status.FAILED: "other", Status.TIMED_OUT: "timeout", Status.CRASHED: "crash"}
 _RUN_STATUS = "{ok, timeout, memout, not_applicable, crash, other}"
@@ -39,8 +40,7 @@ Time was not measured: the cutoff of 1 is there for readers that need a number.
 
 
 def write_scenario(results: xr.Dataset, folder: Path) -> None:
-    results = selection_results(results)
-    scenario = _Scenario(results, _plain(folder.resolve().name))
+    scenario = _Scenario(read_results(results, "selection"), _plain(folder.resolve().name))
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         files = {}
@@ -64,14 +64,10 @@ class _Scenario:
         measures = list(dict.fromkeys(["n_train", *labels_of(results, "feature")]))
         self.measures = _plain_names(measures, taken=[*_KEYS, CV_ERROR, *self.cv_errors])
         self.sources = _plain_names(np.unique(results["source"].values).tolist())
-        self.folds = 1 + family_folds(dataset_families(results), _FOLDS, seed=0)
-        sizes = labels_of(results, "n_train")
-        self.readers = [Reader(results, size, size, None, measures) for size in sizes]
-        self.statuses = np.array([reader.status() for reader in self.readers])
-        if not (self.statuses == Status.OK).any():
-            raise MetadaskError("No dataset is finished yet.")
-        if pending := np.count_nonzero(self.statuses == Status.PENDING):
-            warn(f"{pending:,} datasets are still pending, and are left out of the scenario.")
+        self.readers, self.statuses = size_readers(results, measures)
+        require_finished(results, self.statuses)
+        warn_of_pending(self.statuses)
+        self.folds = 1 + default_folds(families_of(results, hashed=True))
 
     def pieces(self) -> Iterator[dict[str, pd.DataFrame]]:
         """Some instances' rows of each file."""
@@ -115,10 +111,9 @@ class _Scenario:
     def readme(self) -> str:
         pairs = [*self.algorithms.items(), *self.measures.items(), *self.sources.items()]
         renamed = "".join(f"\n{new} stands for {old!a}." for old, new in pairs if old != new)
-        metric = self.results.attrs["definition"]["metric"].replace("_", " ")
-        return _README.format(metric=metric) + renamed + "\n" * bool(renamed)
+        return _README.format(metric=error_name(self.results)) + renamed + "\n" * bool(renamed)
 
-    def _tables(self, reader: Reader, datasets: np.ndarray) -> dict[str, pd.DataFrame]:
+    def _tables(self, reader: EvidenceReader, datasets: np.ndarray) -> dict[str, pd.DataFrame]:
         evidence, truth, _ = reader.read(datasets)
         part = self.results["status"].sel(n_train=reader.n_train).isel(dataset=datasets)
         origins = zip(part["source"].values.tolist(), part["draw"].values.tolist(), strict=True)

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xarray as xr
 
+from metadask.analysis.results import read_results
 from metadask.store import Status
 from metadask.tables import spreadsheet_safe
 
@@ -30,6 +31,7 @@ _STATUS_NAMES = np.array([status.name.lower() for status in Status], dtype=objec
 
 def tidy_tables(results: xr.Dataset) -> dict[str, Iterator[pd.DataFrame]]:
     """By name, "results" first. Each variable goes to the first table that has its dimensions."""
+    results = read_results(results)
     tables, left = {}, [str(name) for name in results.data_vars]
     for table, anchors in _TABLES.items():
         anchor = next((name for name in anchors if name in results), None)

@@ -4,17 +4,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import xarray as xr
 
+from metadask.analysis.progress import cell_counts, started
+from metadask.analysis.results import kind_of, read_results
 from metadask.analysis.selectors import named_selectors
 from metadask.common.errors import MetadaskError
 from metadask.engine import beside_studies
 from metadask.report.kinds.combination import add_bagging, add_transforms
 from metadask.report.kinds.points import add_point_scores, add_points
 from metadask.report.kinds.selection import add_scores, add_selection
-from metadask.report.progress import caveats, cell_counts, started
 from metadask.report.summary import Summary, listed, optional
-from metadask.store import open_results, size_names
+from metadask.store import size_names
+from metadask.store.layout import FAULTS
 
 _KINDS: dict[str, Callable[..., None]] = {
     "selection": add_selection,
@@ -27,7 +30,6 @@ _SCORES = {
     "regret_vs_cv": ("Selectors", add_scores),
     "risk": ("Meta-classifiers", add_point_scores),
 }
-_DIMS = ("n_train", "dataset", "classifier", "transform", "feature", "rows", "scorer", "repeat")
 
 
 @beside_studies()
@@ -50,11 +52,11 @@ def summarise(results: Any, *, selectors: Any = None) -> Summary:
             summary = Summary(f"{subject}, judged on datasets that they were not trained on")
             add(summary, results)
             return summary
-    return _of_study(whole_results(results), selectors)
+    return _of_study(read_results(results, whole=True), selectors)
 
 
 def _of_study(results: xr.Dataset, selectors: Any) -> Summary:
-    kind, counts = _kind_of(results), cell_counts(results)
+    kind, counts = str(kind_of(results)), cell_counts(results)
     add = _KINDS[kind]
     if selectors is not None:
         if kind != "selection":
@@ -64,24 +66,19 @@ def _of_study(results: xr.Dataset, selectors: Any) -> Summary:
     if ready["status"].size:
         with optional(summary, "Scores"):
             add(summary, ready)
-    summary.findings = (summary.findings or ["There is no finding yet."]) + caveats(counts)
+    summary.findings = (summary.findings or ["There is no finding yet."]) + _caveats(counts)
     return summary
 
 
-def whole_results(results: Any) -> xr.Dataset:
-    """From a store's path or a dataset, with the dimensions that `sel` may have dropped."""
-    if not isinstance(results, xr.Dataset):
-        results = open_results(results)
-    if "status" not in results or "definition" not in results.attrs:
-        raise MetadaskError("These are not the whole results of a study.")
-    for dim in _DIMS:
-        if dim in results.coords and dim not in results.dims:
-            results = results.expand_dims(dim)
-    return results
-
-
-def _kind_of(results: xr.Dataset) -> str:
-    return results.attrs["definition"].get("study", results.attrs["kind"])
+def _caveats(counts: pd.DataFrame) -> list[str]:
+    """What a reader must know before trusting a finding."""
+    total, pending = counts.to_numpy().sum(), counts["pending"].sum()
+    faults = counts[[each.name.lower() for each in FAULTS]].to_numpy().sum()
+    sentences = {
+        f"The study is unfinished: {pending:,} of {total:,} cells are pending.": pending,
+        f"{faults:,} of {total:,} cells failed, timed out or crashed.": faults,
+    }
+    return [sentence for sentence, count in sentences.items() if count]
 
 
 def _title(kind: str, results: xr.Dataset) -> str:

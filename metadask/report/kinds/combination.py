@@ -6,11 +6,12 @@ from itertools import islice
 import pandas as pd
 import xarray as xr
 
-from metadask import combination
+from metadask.analysis.comparisons import compare_combiners, compare_complexity
+from metadask.analysis.competence import competence
 from metadask.common.errors import MetadaskError
 from metadask.report.plots import domains
 from metadask.report.plots.changes import combiner_change, complexity_change
-from metadask.report.samples import size_name
+from metadask.report.settings import size_name
 from metadask.report.summary import Summary, listed, optional
 from metadask.report.text import INTERVALS, folded_intervals, p_clause, p_value, spaced
 
@@ -20,7 +21,7 @@ _MOST_SHOWN = 6
 
 
 def add_bagging(summary: Summary, results: xr.Dataset) -> None:
-    table = _with_data(combination.compare_combiners(results))
+    table = _with_data(compare_combiners(results))
     summary.findings.append(f"Bagging {_helps_and_hurts(table)}.")
     if table["trained"].nunique() == 2:
         fixed, trained = (_helps_and_hurts(rows) for _, rows in table.groupby("trained"))
@@ -43,7 +44,7 @@ def add_bagging(summary: Summary, results: xr.Dataset) -> None:
 
 
 def add_transforms(summary: Summary, results: xr.Dataset) -> None:
-    table = _with_data(combination.compare_complexity(results))
+    table = _with_data(compare_complexity(results))
     levels = ["n_train", "transform", "layers"]
     verdicts = pd.DataFrame({word: table["verdict"] == word for word in _MOVES})
     counts = verdicts.groupby([*levels, "rows"], sort=False).sum()
@@ -63,7 +64,7 @@ def add_competence(summary: Summary, results: xr.Dataset, size: int) -> None:
     if results.sizes.get("feature", 0) < 2:
         return
     with optional(summary, "Domains of competence"):
-        found = combination.competence(results, n_train=size)
+        found = competence(results, n_train=size)
         clearly = "do" if found.p < 0.05 else "do not clearly"
         summary.findings.append(
             f"Datasets with like measures {clearly} share their best classifier (Moran's I = "

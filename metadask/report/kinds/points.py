@@ -5,19 +5,18 @@ from functools import partial
 import pandas as pd
 import xarray as xr
 
-from metadask.analysis.points.evaluation import evaluate_points
+from metadask.analysis.points.evaluation import CELL, base_accuracies, evaluate_points
+from metadask.analysis.results import labels_of, with_dims
 from metadask.report.plots.confidence import calibration, risk_coverage
 from metadask.report.summary import Summary
 from metadask.report.text import INTERVALS, folded_intervals, spaced
 
-_CELL = ["mode", "meta_classifier", "classifier"]
 _SCORES = ["error", "auroc", "calibration_error", "accuracy_error"]
 _MODES = {"without_label": "without the label", "with_label": "with the label"}
 
 
 def add_points(summary: Summary, results: xr.Dataset) -> None:
-    accuracy = results["accuracy"].reset_coords(drop=True).to_series().groupby("classifier")
-    table = accuracy.agg(["count", "mean", "min", "max"]).rename(columns={"count": "datasets"})
+    table = base_accuracies(results)
     working = table.index[table["datasets"] > 0].tolist()
     # Before the scores, since it stands even with too few families for those.
     if working:
@@ -26,8 +25,8 @@ def add_points(summary: Summary, results: xr.Dataset) -> None:
 
 
 def add_point_scores(summary: Summary, scores: xr.Dataset) -> None:
-    scores = scores.expand_dims([dim for dim in _CELL if dim not in scores.dims])
-    names = scores["meta_classifier"].values.tolist()
+    scores = with_dims(scores, *CELL)
+    names = labels_of(scores, "meta_classifier")
     for mode in (mode for mode in _MODES if mode in scores["mode"]):
         part, about = scores.sel(mode=mode), _MODES[mode]
         means = part[_SCORES].mean("classifier").to_dataframe()[_SCORES].dropna(how="all")

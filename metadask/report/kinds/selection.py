@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from metadask.analysis.results import read_results, with_dims
 from metadask.analysis.selection.evaluation import DEFAULT_SELECTORS, evaluate
+from metadask.analysis.selection.summaries import at_every_size, mean_errors
 from metadask.analysis.selectors import named_selectors
 from metadask.report.kinds.combination import add_competence
 from metadask.report.plots import curves
 from metadask.report.plots.meta_space import meta_space
 from metadask.report.plots.ranks import critical_difference
 from metadask.report.plots.regrets import regret_distribution
-from metadask.report.samples import at_every_size, error_name, mean_errors, size_name
+from metadask.report.settings import error_name, size_name
 from metadask.report.summary import Summary, listed, optional
-from metadask.report.text import INTERVALS, folded_intervals, selector_table, size_label
+from metadask.report.text import INTERVALS, folded_intervals, selector_table, size_label, spaced
 
 _UNTRAINED = ("cv", "random", "oracle")
 _MOST_CURVES = 8
@@ -30,7 +32,7 @@ _COUNTS = {
 
 
 def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) -> None:
-    errors = mean_errors(results)
+    errors = spaced(mean_errors(read_results(results, "selection")))
     size = int(errors.index[0][0])
     best_first = errors.loc[size, "true error"].sort_values(kind="stable").index.tolist()
     if len(best_first) > 1:
@@ -55,10 +57,10 @@ def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) 
 
 
 def add_scores(summary: Summary, scores: xr.Dataset) -> None:
-    scores = scores.expand_dims([dim for dim in ("selector", "n_train") if dim not in scores.dims])
+    scores = with_dims(scores, "selector", "n_train")
     sizes = [scores.sel(n_train=n) for n in scores["n_train"].values]
     by_size = {size_label(each): each for each in sizes if each["n_datasets"]}
-    summary.findings += _verdict(by_size)
+    summary.findings += _findings(by_size)
     selectors = {label: selector_table(each) for label, each in by_size.items()}
     summary.add_table("Selectors", pd.concat(selectors, names=["n_train"]))
     counts = pd.DataFrame(map(_counts, sizes), pd.Index(map(size_label, sizes), name="n_train"))
@@ -94,7 +96,7 @@ def _add_selectors(summary: Summary, results: xr.Dataset, selectors: Any, size: 
     )
 
 
-def _verdict(by_size: dict[str, xr.Dataset]) -> list[str]:
+def _findings(by_size: dict[str, xr.Dataset]) -> list[str]:
     rivals = {label: name for label, each in by_size.items() if (name := _best_rival(each))}
     if not rivals:
         return []

@@ -7,10 +7,11 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from metadask.analysis.selection.reading import selection_results
+from metadask.analysis.results import read_results, with_dims
+from metadask.analysis.selection.summaries import mean_errors
 from metadask.common.errors import MetadaskError
 from metadask.report.plots.canvas import GREY, axes_or_new, legend, literal, name_rows, style
-from metadask.report.samples import error_name, mean_errors
+from metadask.report.settings import error_name
 from metadask.report.text import size_label
 
 
@@ -55,14 +56,14 @@ def learning_curves(
         Also draw the mean CV errors, dashed.
     ax : matplotlib axes, optional
     """
-    results = selection_results(results)
-    table = mean_errors(results, classifiers)
+    results = read_results(results, "selection", classifiers=classifiers)
+    table = mean_errors(results)
     ax, handles = axes_or_new(ax), {}
     for position, (name, rows) in enumerate(table.groupby("classifier", sort=False)):
-        sizes, values = rows.index.get_level_values("n_train"), rows.filter(like="true error")
+        sizes, values = rows.index.get_level_values("n_train"), rows.filter(like="true_error")
         handles[_band(ax, sizes, values.to_numpy().T, position)] = literal(name)
         if cv:
-            ax.plot(sizes, rows["CV error"], "--", color=style(position)["color"], linewidth=1)
+            ax.plot(sizes, rows["CV_error"], "--", color=style(position)["color"], linewidth=1)
     if cv:
         handles[ax.plot([], [], "--", color=GREY, linewidth=1)[0]] = "CV estimate"
     _size_axis(ax, table.index.unique("n_train"))
@@ -74,7 +75,7 @@ def learning_curves(
 def _scores(scores: xr.Dataset, name: str, label: str, ax: Axes | None) -> Axes:
     if not isinstance(scores, xr.Dataset) or f"{name}_low" not in scores:
         raise MetadaskError("This plot takes the scores that metadask.evaluate returns.")
-    scores = scores.expand_dims([dim for dim in ("selector", "n_train") if dim not in scores.dims])
+    scores = with_dims(scores, "selector", "n_train")
     scores = scores.isel(n_train=scores["n_datasets"].values.ravel() > 0)
     ends = scores[[name, f"{name}_low", f"{name}_high"]].to_dataarray("end")
     values = ends.transpose("selector", "end", "n_train").values

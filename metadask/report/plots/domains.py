@@ -6,8 +6,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from metadask.analysis.competence.domains import Competence
+from metadask.common.checks import one_of
 from metadask.common.errors import MetadaskError
-from metadask.common.names import unknown_name
 from metadask.report.plots.canvas import COLOURS, GREY, axes_or_new, dots, legend, literal
 
 _MOST_POINTS = 1_500
@@ -49,9 +49,8 @@ def competence(
 def _chosen(found: Competence, measures: Sequence[str]) -> pd.DataFrame:
     if isinstance(measures, str) or len(measures) != 2:
         raise MetadaskError("Give two measures, one for each axis.")
-    for name in set(measures) - set(found.values):
-        raise unknown_name("measure", name, found.values)
-    return found.values[list(measures)].rename(columns=literal)
+    measures = [one_of("measure", name, list(found.values)) for name in measures]
+    return found.values[measures].rename(columns=literal)
 
 
 def _components(found: Competence) -> pd.DataFrame:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from metadask.analysis.selection.evidence import CV_ERROR, Evidence
+from metadask.analysis.results import labels_of, read_results
+from metadask.analysis.selection.evidence import CV_ERROR
 from metadask.analysis.selection.meta_dataset import meta_dataset_of
-from metadask.analysis.selection.reading import chosen_classifiers, selection_results
+from metadask.analysis.selection.summaries import picks_at
 from metadask.analysis.selectors import MetaDataset, Selector, named_selectors
 from metadask.common.errors import MetadaskError
 from metadask.report.plots.canvas import axes_or_new, dots, legend, literal
@@ -38,21 +39,21 @@ def meta_space(
         By default the smallest size.
     ax : matplotlib axes, optional
     """
-    results = selection_results(results)
-    pair = chosen_classifiers(results, classifiers)[: 2 if classifiers is None else None]
+    results = read_results(results, "selection", classifiers=classifiers)
+    pair = labels_of(results, "classifier")[: 2 if classifiers is None else None]
     if len(pair) != 2:
         raise MetadaskError("The meta-space is drawn for two classifiers.")
     [(name, rule)] = named_selectors([selector]).items()
-    experience = meta_dataset_of(results, classifiers=pair, features=[CV_ERROR], n_train=n_train)
+    sample = meta_dataset_of(results, classifiers=pair, features=[CV_ERROR], n_train=n_train)
     ax = axes_or_new(ax, height=5.6)
-    cv, winners = experience.evidence.cv[:_MOST_POINTS], experience.winners()[:_MOST_POINTS]
+    cv, winners = sample.evidence.cv[:_MOST_POINTS], sample.winners()[:_MOST_POINTS]
     top = max(1.03 * cv.max(), 0.05)
     handles = {
         dots(ax, cv[winners == code], code): f"{literal(each)} is truly best"
         for code, each in enumerate(pair)
     }
     handles[ax.plot([0, top], [0, top], "k:")[0]] = "CV's boundary"
-    if _draw_boundary(ax, rule, experience, top):
+    if _draw_boundary(ax, rule, sample, top):
         handles[ax.plot([], [], "k")[0]] = f"learned boundary ({literal(name)})"
     ax.set(xlim=(-top / 60, top), ylim=(-top / 60, top), aspect="equal")
     ax.set(xlabel=f"CV error of {literal(pair[0])}", ylabel=f"CV error of {literal(pair[1])}")
@@ -60,12 +61,10 @@ def meta_space(
     return ax
 
 
-def _draw_boundary(ax: Axes, rule: Selector, experience: MetaDataset, top: float) -> bool:
+def _draw_boundary(ax: Axes, rule: Selector, sample: MetaDataset, top: float) -> bool:
     """There is none if the selector picks one classifier everywhere."""
     grid = np.stack(np.meshgrid(*[np.linspace(0, top, _GRID)] * 2), axis=-1)
-    points = grid.reshape(-1, 2)
-    everywhere = Evidence(experience.evidence.classifiers, points, {CV_ERROR: points})
-    picks = rule.fitted_copy(experience).losses(everywhere).argmin(axis=1)
+    picks = picks_at(grid.reshape(-1, 2), rule, sample)
     if picks.min() == picks.max():
         return False
     ax.contour(grid[..., 0], grid[..., 1], picks.reshape(_GRID, _GRID), [0.5], colors="k")

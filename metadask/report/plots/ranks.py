@@ -1,51 +1,13 @@
-"""Mean ranks of classifiers, and Demšar's (2006) critical-difference diagram."""
+"""Mean ranks of classifiers, in Demšar's (2006) critical-difference diagram."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
-from scipy import stats
 
-from metadask.analysis.selection.evidence import CV_ERROR
-from metadask.analysis.selection.meta_dataset import meta_dataset_of
-from metadask.common.errors import MetadaskError
+from metadask.analysis.selection.summaries import mean_ranks
 from metadask.report.plots.canvas import COLOURS, GREY, axes_or_new, literal
 from metadask.report.text import p_clause
-
-_LEVEL = 0.05
-
-
-class MeanRanks(NamedTuple):
-    """Mean ranks from the best, Friedman's p and Nemenyi's critical difference."""
-
-    ranks: pd.Series
-    n_families: int
-    p: float
-    critical: float
-
-    def cliques(self) -> list[tuple[float, float]]:
-        """The ends of the longest runs of classifiers that are not told apart."""
-        ranks = self.ranks.to_numpy()
-        reach = self.critical if self.p < _LEVEL else np.inf
-        lasts = np.searchsorted(ranks, ranks + reach) - 1
-        longest = (lasts > np.arange(len(ranks))) & (np.diff(lasts, prepend=0) > 0)
-        return list(zip(ranks[longest], ranks[lasts[longest]], strict=True))
-
-
-def rank(errors: pd.DataFrame) -> MeanRanks:
-    """From a row of errors for each family."""
-    n, k = errors.shape
-    if n < 2 or k < 2:
-        raise MetadaskError("Ranking takes two or more classifiers on two or more families.")
-    # Rounded, so that equal means added in another order still tie.
-    centred = errors.round(12).rank(axis=1) - (k + 1) / 2
-    spread = (centred**2).to_numpy().sum()
-    friedman = (k - 1) * (centred.sum() ** 2).sum() / spread if spread else 0
-    critical = stats.studentized_range.ppf(1 - _LEVEL, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
-    ranks = (centred.mean() + (k + 1) / 2).sort_values(kind="stable")
-    return MeanRanks(ranks, n, stats.chi2.sf(friedman, k - 1), critical)
 
 
 def critical_difference(
@@ -67,9 +29,7 @@ def critical_difference(
         By default the smallest size.
     ax : matplotlib axes, optional
     """
-    sample = meta_dataset_of(results, classifiers=classifiers, features=[CV_ERROR], n_train=n_train)
-    errors = pd.DataFrame(sample.truth, columns=list(sample.evidence.classifiers))
-    ranking = rank(errors.groupby(sample.families).mean())
+    ranking = mean_ranks(results, classifiers, n_train)
     k, cliques = len(ranking.ranks), ranking.cliques()
     first_row = 1 + 0.5 * len(cliques)
     depth = first_row + (k + 1) // 2
@@ -79,7 +39,12 @@ def critical_difference(
     for place, (name, value) in enumerate(ranking.ranks.items()):
         row = first_row + min(place, k - 1 - place)
         _point_at(ax, value, row, 1 if place < k / 2 else k, f"{literal(name)} ({value:.2f})")
-    _frame(ax, ranking, depth)
+    _frame(ax, k, depth)
+    ax.set_xlabel(
+        f"Mean rank over {ranking.n_families:,} families; 1 is best\n"
+        f"Friedman's {p_clause(ranking.p)}; critical difference {ranking.critical:.2f}",
+        fontsize="small",
+    )
     return ax
 
 
@@ -89,14 +54,8 @@ def _point_at(ax: Axes, value: float, row: float, edge: int, label: str) -> None
     ax.annotate(label, (edge, row), (offset, 0), textcoords="offset points", ha=side, va="center")
 
 
-def _frame(ax: Axes, ranking: MeanRanks, depth: float) -> None:
-    k = len(ranking.ranks)
+def _frame(ax: Axes, k: int, depth: float) -> None:
     ax.set(xlim=(1, k), ylim=(depth, 0), xticks=range(1, k + 1, 1 + k // 11), yticks=[])
     ax.xaxis.tick_top()
     ax.spines[:].set_visible(False)
     ax.spines["top"].set_visible(True)
-    ax.set_xlabel(
-        f"Mean rank over {ranking.n_families:,} families; 1 is best\n"
-        f"Friedman's {p_clause(ranking.p)}; critical difference {ranking.critical:.2f}",
-        fontsize="small",
-    )

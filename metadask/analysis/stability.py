@@ -1,9 +1,12 @@
 """How measures behave as the sample grows, read from a study over several sizes."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from metadask.analysis.results import read_results, stored_measures
 from metadask.common.errors import MetadaskError
 
 _DESCRIPTIONS = {
@@ -17,14 +20,13 @@ _DESCRIPTIONS = {
 }
 
 
-def stability(results: xr.Dataset) -> xr.Dataset:
+def stability(results: Any) -> xr.Dataset:
     """Each stored measure's bias and spread against the sample size.
 
     Parameters
     ----------
-    results : xarray.Dataset
-        From `Study.run` or `open_results`, with `measures` and at least two sizes in `n_train`.
-        Pending datasets and undefined values are left out.
+    results : the results of a study, or the path of its store
+        With `measures` and at least two sizes. Pending datasets and undefined values are left out.
 
     Returns
     -------
@@ -33,12 +35,19 @@ def stability(results: xr.Dataset) -> xr.Dataset:
         with its standard error `bias_error`, `rmse` and `n_datasets`. Bias and `rmse` compare each
         dataset with itself at `reference_size`, the largest size that its source has.
     """
-    stored = _stored_measures(results)
+    results = read_results(results)
+    measures = stored_measures(results)
+    if results.sizes.get("n_train", 1) < 2:
+        raise MetadaskError(
+            "Stability compares sizes, and these results have one. "
+            "Run the study with several, such as n_train=[20, 50, 100, 1000]."
+        )
+    stored = results["meta_feature"].sortby("n_train").transpose("dataset", "n_train", "feature")
     codes, sources = pd.factorize(results["source"].to_numpy(), sort=True)
     # One measure is in memory at a time.
     features = [
         _summarise(stored.isel(feature=position).to_numpy(), codes, stored["n_train"].to_numpy())
-        for position in range(stored.sizes["feature"])
+        for position in range(len(measures))
     ]
     dims = ("feature", "source", "n_train")
     variables = {}
@@ -48,21 +57,6 @@ def stability(results: xr.Dataset) -> xr.Dataset:
     labels = [stored["feature"].to_numpy(), sources, stored["n_train"].to_numpy()]
     table = xr.Dataset(variables, dict(zip(dims, labels, strict=True)))
     return table.transpose("source", "n_train", "feature")
-
-
-def _stored_measures(results: xr.Dataset) -> xr.DataArray:
-    if not isinstance(results, xr.Dataset):
-        raise MetadaskError(
-            f"stability takes a study's results, as open_results gives them, not {results!r:.60}."
-        )
-    if "meta_feature" not in results or not results.sizes["feature"]:
-        raise MetadaskError("These results hold no measures. Run the study with measures=[...].")
-    if results.sizes.get("n_train", 1) < 2:
-        raise MetadaskError(
-            "Stability compares sizes, and these results have one. "
-            "Run the study with several, such as n_train=[20, 50, 100, 1000]."
-        )
-    return results["meta_feature"].sortby("n_train").transpose("dataset", "n_train", "feature")
 
 
 def _summarise(values: np.ndarray, sources: np.ndarray, sizes: np.ndarray) -> dict[str, np.ndarray]:

@@ -3,7 +3,7 @@
 import pandas as pd
 import xarray as xr
 
-from metadask.store import FAULTS, Status
+from metadask.store import Status
 
 _AXES = ("classifier", "transform", "feature")
 _OVER = ["n_train", "dataset"]
@@ -23,21 +23,10 @@ def cell_counts(results: xr.Dataset) -> pd.DataFrame:
     return pd.concat(tables, names=["axis", "name"])
 
 
-def setbacks(counts: pd.DataFrame) -> pd.DataFrame:
+def unsuccessful(counts: pd.DataFrame) -> pd.DataFrame:
     """The rows and columns that show something other than success."""
     troubled = counts[counts["ok"] < counts.sum(axis=1)]
     return troubled.loc[:, troubled.any() | (troubled.columns == "ok")]
-
-
-def caveats(counts: pd.DataFrame) -> list[str]:
-    """What a reader must know before trusting a finding."""
-    total, pending = counts.to_numpy().sum(), counts["pending"].sum()
-    faults = counts[[each.name.lower() for each in FAULTS]].to_numpy().sum()
-    sentences = {
-        f"The study is unfinished: {pending:,} of {total:,} cells are pending.": pending,
-        f"{faults:,} of {total:,} cells failed, timed out or crashed.": faults,
-    }
-    return [sentence for sentence, count in sentences.items() if count]
 
 
 def started(results: xr.Dataset, counts: pd.DataFrame) -> xr.Dataset:
