@@ -20,7 +20,8 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 import metadask as md
 from metadask.pretrained.assessor.audit import audit_labels
 from metadask.pretrained.assessor.dynamic_selector import DEFAULT_POOL
-from metadask.pretrained.training.assessor.run import folds_by_family, model_without
+from metadask.pretrained.training.assessor.run import model_without
+from metadask.pretrained.training.families import folds_by_family
 from metadask.report.text import folded_intervals, table_text
 from metadask.stats.confidence_scores import mean_and_interval
 from metadask.tables import Preprocessor, load_tables
@@ -107,7 +108,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("assessor-lessons"))
     options = parser.parse_args()
     tables = load_tables(options.tables)
-    folds = folds_by_family(tables)
+    folds = folds_by_family([table.family for table in tables])
     usable = [table for table in tables if len(table.y) >= TRAINING_ROWS + FEWEST_TEST_ROWS]
     models = {table: model_without(folds[table.family], options.work) for table in usable}
     warnings.simplefilter("ignore")

@@ -1,17 +1,15 @@
 """``metadask assess``"""
 
 import warnings
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from metadask.cli.one_table import FILE, check_out, read_grouped, run_where_asked, write_rows
-from metadask.cli.options import cluster_options
+from metadask.cli.one_table import check_out, read_grouped, run_where_asked, write_rows
+from metadask.cli.options import FILE
 from metadask.cli.output import json_option
-from metadask.cli.table_options import table_options
+from metadask.cli.table_options import csv_option, fitting_options
 from metadask.common.errors import MetadaskError
 
 if TYPE_CHECKING:
@@ -23,8 +21,7 @@ _LISTED = 20
 @click.command()
 @click.argument("train", type=FILE)
 @click.argument("new", type=FILE, required=False)
-@table_options
-@click.option("--group", metavar="COLUMN", help="Rows that share its value stay in one fold.")
+@fitting_options
 @click.option("--classifier", metavar="NAME", help="What predicts NEW. [default: random_forest]")
 @click.option("--model", type=FILE, help="A meta-model from `metadask train assessor`.")
 @click.option(
@@ -33,19 +30,10 @@ _LISTED = 20
     metavar="N",
     help=f"Only the N most doubtful rows; 0 sorts all. [default without NEW: {_LISTED}]",
 )
-@click.option("--out", type=FILE, help="Write the CSV here instead of to standard output.")
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
-@cluster_options
+@csv_option
 @json_option
 def assess(
-    train: Path,
-    new: Path | None,
-    top: int | None,
-    out: Path | None,
-    scheduler: str | None,
-    workers: int | None,
-    as_json: bool,
-    **options: Any,
+    train: Path, new: Path | None, top: int | None, out: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Predict each row of NEW from TRAIN, with the chance that the prediction is right.
 
@@ -55,17 +43,16 @@ def assess(
     check_out("--out", out, [train, new, options["model"]])
     if new is None and (options["classifier"] or options["model"]):
         raise MetadaskError("--classifier and --model apply only when there is a NEW file.")
-    run = partial(run_where_asked, scheduler=scheduler, workers=workers)
     if new is None:
-        table = _audit(train, run, options).iloc[: (_LISTED if top is None else top) or None]
+        table = _audit(train, options).iloc[: (_LISTED if top is None else top) or None]
     else:
-        table = _predictions(train, new, run, options)
+        table = _predictions(train, new, options)
         if top is not None:
             table = table.sort_values("correct_proba", kind="stable").iloc[: top or None]
     write_rows(table, out, as_json)
 
 
-def _predictions(train: Path, new: Path, run: Callable[..., Any], options: dict[str, Any]) -> Any:
+def _predictions(train: Path, new: Path, options: dict[str, Any]) -> Any:
     from metadask.pretrained.assessor.point_assessor import PointAssessor
     from metadask.tables import Preprocessor, read_rows
 
@@ -73,17 +60,18 @@ def _predictions(train: Path, new: Path, run: Callable[..., Any], options: dict[
     rows = read_rows(new, Preprocessor().fit(X), **options["reading"])
     name = options["classifier"] or "random_forest"
     assessor = PointAssessor(name, model=options["model"], random_state=options["seed"])
-    table = run(lambda: assessor.fit(X, y, groups).assess(rows))
+    table = run_where_asked(lambda: assessor.fit(X, y, groups).assess(rows), options)
     click.echo(f"Expected accuracy of {name}: {table['correct_proba'].mean():.3f}", err=True)
     return table.set_axis(range(1, len(table) + 1))
 
 
-def _audit(path: Path, run: Callable[..., Any], options: dict[str, Any]) -> Any:
+def _audit(path: Path, options: dict[str, Any]) -> Any:
     from metadask.pretrained.assessor.audit import audit_labels
 
     X, y, groups = read_grouped(path, options)
     numbered = X.set_axis(_labelled_rows(path, y, options["reading"]))
-    return run(lambda: audit_labels(numbered, y, groups, random_state=options["seed"]))
+    seed = options["seed"]
+    return run_where_asked(lambda: audit_labels(numbered, y, groups, random_state=seed), options)
 
 
 def _labelled_rows(path: Path, y: "pd.Series", reading: dict[str, Any]) -> Any:

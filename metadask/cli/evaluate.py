@@ -5,28 +5,20 @@ from typing import Any
 
 import click
 
-from metadask.cli.options import cluster_options
+from metadask.cli.options import cluster_options, names_option
 from metadask.cli.output import json_option, print_json
-
-
-def _names(_context: Any, _option: Any, values: tuple[str, ...]) -> list[str] | None:
-    return [name.strip() for value in values for name in value.split(",") if name.strip()] or None
-
-
-def names_option(flag: str, about: str) -> Any:
-    return click.option(flag, multiple=True, callback=_names, metavar="A,B", help=about)
 
 
 @click.command()
 @click.argument("store")
-@names_option("--selectors", "The selectors to judge; `metadask list` has their names.")
+@names_option("--selectors", "The selectors to evaluate; `metadask list` has their names.")
 @names_option("--features", "What trained selectors see. [default: CV errors, spread, measures]")
 @names_option("--classifiers", "The candidates. [default: all]")
 @click.option("--score", metavar="NAME", help="A stored scorer to use instead of the error.")
 @click.option("--split", metavar="grouped|plain|half", help="[default: grouped]")
 @click.option("--folds", type=int, help="Folds at the meta-level. [default: 10]")
 @click.option("--ties", metavar="expected|first", help="[default: expected]")
-@click.option("--true-size", type=int, metavar="N", help="Judge picks by the truth at this size.")
+@click.option("--true-size", type=int, metavar="N", help="Score picks by the truth at this size.")
 @click.option("--all-datasets", is_flag=True, help="Keep tables that miss some sizes of a sweep.")
 @click.option("--max-train", type=int, help="Datasets to train selectors on. [default: 20000]")
 @click.option("--repeats", type=int, metavar="N", help="Use the first N repeats. [default: all]")
@@ -42,14 +34,12 @@ def evaluate(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Judge selectors on the results in a store."""
-    from metadask import selection
-    from metadask.engine import connect
+    """Evaluate selectors on the results in a store."""
+    import metadask as md
     from metadask.report.text import scores_records, scores_text
-    from metadask.store import open_results
 
-    results = open_results(store, repeats=repeats)
+    results = md.open_results(store, repeats=repeats)
     given = {name: value for name, value in options.items() if value is not None}
-    with connect(scheduler, workers) if scheduler or workers else nullcontext():
-        scores = selection.evaluate(results, common_datasets=not all_datasets, **given)
+    with md.connect(scheduler, workers) if scheduler or workers else nullcontext():
+        scores = md.evaluate(results, common_datasets=not all_datasets, **given)
     print_json(scores_records(scores)) if as_json else click.echo(scores_text(scores))

@@ -22,6 +22,9 @@ from metadask.cli.verify import verify
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
 
+_FOR_STUDIES = [run, reproduce, status, cancel, verify, evaluate, report, export, list_names]
+_FOR_TABLES = [describe, select, predict, assess, train]
+
 
 class _Commands(click.Group):
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
@@ -48,23 +51,11 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     click.echo(f"Warning: {message}", err=True)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    commands=_FOR_STUDIES + _FOR_TABLES,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="metadask")
 def main() -> None:
     """Meta-learning studies on a Dask cluster."""
-
-
-main.add_command(run)
-main.add_command(reproduce)
-main.add_command(status)
-main.add_command(cancel)
-main.add_command(verify)
-main.add_command(evaluate)
-main.add_command(list_names)
-main.add_command(describe)
-main.add_command(assess)
-main.add_command(report)
-main.add_command(export)
-main.add_command(select)
-main.add_command(predict)
-main.add_command(train)

@@ -14,8 +14,6 @@ from metadask.common.names import look_up
 if TYPE_CHECKING:
     import pandas as pd
 
-FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 def check_out(option: str, out: Path | None, inputs: list[Path | None]) -> None:
     if out and not out.parent.is_dir():
@@ -35,20 +33,20 @@ def read_grouped(path: Path, options: dict[str, Any]) -> tuple["pd.DataFrame", "
     return X, y, X.pop(look_up("column", options["group"].casefold(), columns))
 
 
-def run_where_asked(work: Callable[[], Any], scheduler: str | None, workers: int | None) -> Any:
+def run_where_asked(work: Callable[[], Any], options: dict[str, Any]) -> Any:
     """Here, or as one task on a cluster, whose warnings are repeated here."""
-    if not scheduler and not workers:
+    if not options["scheduler"] and not options["workers"]:
         return work()
-    from metadask.engine import connect
+    from metadask.engine import connect, map_unordered
 
-    with connect(scheduler, workers) as client:
-        result, messages = client.submit(_listening, work, pure=False).result()
+    with connect(options["scheduler"], options["workers"]) as client:
+        [(_, (result, messages))] = map_unordered(_with_warnings, [work], client)
     for message in messages:
         warn(message)
     return result
 
 
-def _listening(work: Callable[[], Any]) -> tuple[Any, list[str]]:
+def _with_warnings(work: Callable[[], Any]) -> tuple[Any, list[str]]:
     with warnings.catch_warnings(record=True) as caught:
         return work(), [str(each.message) for each in caught]
 

@@ -21,7 +21,9 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy values as Python's, with null for NaN and infinity, which JSON lacks."""
+    """DataFrames as records and NumPy values as Python's. JSON has null for NaN and infinity."""
+    if hasattr(value, "columns"):
+        value = value.reset_index().to_dict("records")
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):

@@ -5,15 +5,16 @@ from typing import Any
 
 import click
 
-from metadask.cli.one_table import FILE, check_out, write_rows
+from metadask.cli.one_table import check_out, write_rows
+from metadask.cli.options import FILE
 from metadask.cli.output import json_option
-from metadask.cli.table_options import reading_options
+from metadask.cli.table_options import csv_option, reading_options
 
 
 @click.command()
 @click.argument("model", type=FILE)
 @click.argument("file", type=FILE)
-@click.option("--out", type=FILE, help="Write the CSV here instead of to standard output.")
+@csv_option
 @click.option("--target", "--drop", multiple=True, hidden=True, expose_value=False)
 @reading_options
 @json_option

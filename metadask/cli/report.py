@@ -4,16 +4,12 @@ from pathlib import Path
 
 import click
 
+from metadask.cli.options import out_option
+
 
 @click.command()
 @click.argument("store")
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    default="report.html",
-    show_default=True,
-    help="The HTML file to write.",
-)
+@out_option("report.html", "The HTML file to write.")
 @click.option("--selectors", metavar="A,B", help="For a selection study, as for `evaluate`.")
 def report(store: str, out: Path, selectors: str | None) -> None:
     """Write one offline HTML page about a study of any kind, finished or not."""

@@ -5,17 +5,15 @@ from typing import Any
 
 import click
 
-from metadask.cli.evaluate import names_option
-from metadask.cli.one_table import FILE, check_out, read_grouped, run_where_asked
-from metadask.cli.options import cluster_options
+from metadask.cli.one_table import check_out, read_grouped, run_where_asked
+from metadask.cli.options import FILE, names_option
 from metadask.cli.output import json_option, print_json
-from metadask.cli.table_options import table_options
+from metadask.cli.table_options import fitting_options
 
 
 @click.command()
 @click.argument("file", type=FILE)
-@table_options
-@click.option("--group", metavar="COLUMN", help="Rows that share its value stay in one fold.")
+@fitting_options
 @click.option("--metric", metavar="error|balanced_error", default="error", show_default=True)
 @names_option("--candidates", "Built-in classifiers to rank. [default: 15 strong ones]")
 @click.option(
@@ -24,20 +22,8 @@ from metadask.cli.table_options import table_options
     metavar="MODEL",
     help="Save the chosen pipeline for `metadask predict`. The file holds the training rows.",
 )
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
-@cluster_options
 @json_option
-def select(
-    file: Path,
-    metric: str,
-    candidates: list[str] | None,
-    save: Path | None,
-    scheduler: str | None,
-    workers: int | None,
-    as_json: bool,
-    seed: int,
-    **options: Any,
-) -> None:
+def select(file: Path, save: Path | None, as_json: bool, seed: int, **options: Any) -> None:
     """Rank classifiers for the table in FILE, and estimate the error of the best."""
     from metadask.pretrained.selector.meta_selector import MetaSelector
     from metadask.pretrained.selector.saved_pipeline import save_model
@@ -46,8 +32,8 @@ def select(
 
     check_out("--save", save, [file])
     X, y, groups = read_grouped(file, options)
-    selector = MetaSelector(candidates, metric=metric, random_state=seed)
-    model = run_where_asked(lambda: selector.fit(X, y, groups), scheduler, workers)
+    selector = MetaSelector(options["candidates"], metric=options["metric"], random_state=seed)
+    model = run_where_asked(lambda: selector.fit(X, y, groups), options)
     print_json(advice_record(model, y)) if as_json else click.echo(advice_text(model, y))
     if save:
         save_model(save, model.candidates_[model.best_name_][-1], Table(file.name, X, y))

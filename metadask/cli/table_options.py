@@ -1,12 +1,11 @@
 """Options of the commands that read a table."""
 
-from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 import click
 
-Command = Callable[..., Any]
+from metadask.cli.options import FILE, Command, cluster_options, stacked
 
 _READING: dict[str, dict[str, Any]] = {
     "encoding": {"metavar": "NAME", "help": "Encoding of text that is not UTF-8, such as cp1252."},
@@ -41,17 +40,30 @@ def reading_options(command: Command) -> Command:
     return gathered
 
 
-def table_options(command: Command) -> Command:
-    """Give a command `target`, `drop` and `reading`."""
-    target = click.option(
+# Gives a command `target`, `drop` and `reading`.
+table_options = stacked(
+    click.option(
         "--target",
         metavar="COLUMN",
         help="Class column, by name or position from 0. Default: the declared one, else the last.",
-    )
-    drop = click.option(
+    ),
+    click.option(
         "--drop",
         metavar="COLUMN",
         multiple=True,
         help="A column to leave out. Repeat the option, or list columns with commas.",
-    )
-    return target(drop(reading_options(command)))
+    ),
+    reading_options,
+)
+
+# For `read_grouped` and `run_where_asked`.
+fitting_options = stacked(
+    table_options,
+    click.option("--group", metavar="COLUMN", help="Rows that share its value stay in one fold."),
+    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
+    cluster_options,
+)
+
+csv_option = click.option(
+    "--out", type=FILE, help="Write the CSV here instead of to standard output."
+)

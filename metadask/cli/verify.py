@@ -20,19 +20,19 @@ def verify(store: str, check_only: bool, as_json: bool) -> None:
     """
     from metadask.store import verify as verify_store
 
-    verdict = verify_store(store, repair=not check_only)
+    found = verify_store(store, repair=not check_only)
     if as_json:
-        repaired = bool(verdict.damaged) and not check_only
-        print_json({"ok": not verdict.damaged, "repaired": repaired, **asdict(verdict)})
-    elif not verdict.damaged:
-        click.echo(f"No damage in {verdict.chunks:,} chunks.")
+        repaired = bool(found.damaged) and not check_only
+        print_json({"ok": not found.damaged, "repaired": repaired, **asdict(found)})
+    elif not found.damaged:
+        click.echo(f"No damage in {found.chunks:,} chunks.")
     else:
-        for name, problem in list(verdict.damaged.items())[:_MOST_LISTED]:
+        for name, problem in list(found.damaged.items())[:_MOST_LISTED]:
             click.echo(f"{name} {problem}")
         advice = "Run this without --check-only, then the" if check_only else "Run the"
         click.echo(
-            f"Damaged: {len(verdict.damaged):,}. Cells lost: {verdict.cells:,}. "
+            f"Damaged: {len(found.damaged):,}. Cells lost: {found.cells:,}. "
             f"{advice} study again to restore everything."
         )
-    if verdict.damaged:
+    if found.damaged:
         raise SystemExit(1)

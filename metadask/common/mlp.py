@@ -3,8 +3,9 @@
 A network is the list ``[weights, biases, weights, biases, ...]``, with ReLU between its layers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -73,3 +74,12 @@ class Adam:
             if layer.ndim > 1:
                 layer *= 1 - rate * self.decay
             layer -= unbiased * mean / (np.sqrt(square) + 1e-8)
+
+
+def train(
+    layers: Sequence[np.ndarray], batches: Any, gradients_on: Callable[..., Any], *, rate: float
+) -> None:
+    """Change `layers` in place, by one step of `Adam` for each minibatch."""
+    optimiser = Adam(layers, len(batches), rate=rate, decay=1.0)
+    for batch in batches:
+        optimiser.step(gradients_on(batch))

@@ -1,5 +1,7 @@
 """The tables that a published study runs on when it is given none."""
 
+from typing import Any
+
 from metadask.tables import Table, load_tables
 from metadask.universes import Banana, Circular, Difficult, Gaussian, Highleyman, Lithuanian
 from metadask.universes.base import Identity
@@ -8,6 +10,14 @@ NOT_THE_SAME_TABLES = (
     "The paper's own tables are not available, so our figures are comparable with its figures in "
     "kind, not in value."
 )
+
+# As in the thesis, tables have two classes and a modest width.
+THESIS_LIMITS: dict[str, Any] = {"two_classes": True, "max_features": 64}
+THESIS_NOTES = [
+    NOT_THE_SAME_TABLES,
+    "Used: the two largest classes of each table with at most "
+    f"{THESIS_LIMITS['max_features']} features.",
+]
 
 _ROWS = 500
 _TABLES_PER_GENERATOR = 3

@@ -1,6 +1,6 @@
 """The question that Krijthe (2012) leaves open: do richer meta-features improve selection?
 
-Each learner is judged with the CV errors alone and with each addition, on the same unseen families.
+Each learner is scored with the CV errors alone and with each addition, on the same unseen families.
 The simple measures are a control, since the complexity measures also tell the size and the balance.
 """
 
@@ -17,9 +17,10 @@ from metadask.analysis.competence.domains import FEWEST_FAMILIES, Competence, co
 from metadask.analysis.selection.evaluation import evaluate
 from metadask.analysis.selection.evidence import CV_ERROR, CV_SPREAD, Evidence
 from metadask.analysis.selectors import META_LDA, MetaDataset, Regret, Selector, Winner
-from metadask.experiments.comparison import counted
+from metadask.experiments.comparison import counted, score_columns
 from metadask.experiments.setting import Reproduction, Setting
 from metadask.report.plots.domains import competence as plot_competence
+from metadask.report.text import spaced
 from metadask.studies.selection.study import Study
 from metadask.universes import Subsample
 from metadask.universes.sizes import Between
@@ -64,8 +65,8 @@ class _ByClassifier(Selector):
     def __init__(self, learner: Selector) -> None:
         self.learner = learner
 
-    def fit(self, experience: MetaDataset) -> Self:
-        self.learner.fit(replace(experience, evidence=self._told(experience.evidence)))
+    def fit(self, data: MetaDataset) -> Self:
+        self.learner.fit(replace(data, evidence=self._told(data.evidence)))
         return self
 
     def losses(self, evidence: Evidence) -> np.ndarray:
@@ -100,8 +101,7 @@ def open_question(setting: Setting) -> Reproduction:
         _CLASSIFIERS,
         n_train=Between(20, 100),
         measures=["simple", "complexity", *_bootstrap_names(_CLASSIFIERS)],
-        seed=setting.seed,
-        **setting.size(_DRAWS_PER_TABLE),
+        **setting.options(_DRAWS_PER_TABLE),
     )
     results = setting.run("open-question", study)
     rules = {
@@ -136,18 +136,12 @@ def _additions(results: xr.Dataset, learner: Callable[..., Selector], seed: int)
 
 
 def _table(scores: xr.Dataset, columns: dict[str, str]) -> pd.DataFrame:
-    names = {
-        name + end: shown + end.replace("_", " ")
-        for name, shown in columns.items()
-        for end in ("", "_low", "_high")
-    }
-    return scores[list(names)].squeeze("n_train", drop=True).to_dataframe().rename(columns=names)
+    return pd.DataFrame(score_columns(scores, columns), scores.indexes["selector"])
 
 
 def _competence_tables(found: Competence) -> dict[str, pd.DataFrame]:
-    classifiers = found.classifiers.rename(columns=lambda name: name.replace("_", " "))
     return {
-        "Domains of competence in the space of the complexity measures": classifiers,
+        "Domains of competence in the space of the complexity measures": spaced(found.classifiers),
         "Each classifier's most telling range": found.ranges.groupby("classifier").head(1),
         "The complexity measures": found.measures.drop(columns=["pc1", "pc2"]),
     }

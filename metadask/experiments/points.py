@@ -5,10 +5,10 @@ import pandas as pd
 import xarray as xr
 
 from metadask.analysis.points.evaluation import evaluate_points
+from metadask.experiments.comparison import mean_columns, score_columns
 from metadask.experiments.default_tables import NOT_THE_SAME_TABLES
 from metadask.experiments.setting import Reproduction, Setting
 from metadask.report.plots.confidence import calibration, risk_coverage
-from metadask.stats.confidence_scores import mean_and_interval
 from metadask.studies.points.study import PAPER_CLASSIFIERS, PointStudy
 from metadask.tables import Table, load_tables
 
@@ -33,7 +33,6 @@ _TABLE_3 = {
     "always_right": _TABLE_2["paper, test"],
 }
 _MODES = {"with_label": "With the true label", "without_label": "Without the label"}
-_ENDS = ("", " low", " high")
 _NOTES = [
     NOT_THE_SAME_TABLES,
     "Every family is tested once, in five splits of 80 to 20. The paper has one split of tables.",
@@ -78,14 +77,16 @@ def _base_accuracy(results: xr.Dataset, scores: xr.Dataset) -> pd.DataFrame:
     table = pd.DataFrame(_TABLE_2, pd.Index(PAPER_CLASSIFIERS, name="classifier")) / 100
     tested = scores["test_fold"].values == 0
     first = {"first split, training": values[~tested], "first split, test": values[tested]}
-    ours = _with_ends("ours", values, scores) | {k: part.mean(axis=0) for k, part in first.items()}
+    ours = mean_columns("ours", values, scores) | {
+        k: part.mean(axis=0) for k, part in first.items()
+    }
     return table.assign(**ours)
 
 
 def _meta_accuracy(one: xr.Dataset) -> pd.DataFrame:
     ours = pd.DataFrame(1 - one["error"].values, _names(one), PAPER_CLASSIFIERS)
     paper = pd.DataFrame(_TABLE_3, PAPER_CLASSIFIERS).T / 100
-    table = ours.assign(**_with_ends("mean", _over_bases(1 - one["table_error"]), one))
+    table = ours.assign(**mean_columns("mean", _over_bases(1 - one["table_error"]), one))
     if one["mode"] == "with_label":
         rows = paper.assign(mean=paper.mean(axis=1)).rename("paper: {}".format)
         table = pd.concat([table, rows])
@@ -93,28 +94,23 @@ def _meta_accuracy(one: xr.Dataset) -> pd.DataFrame:
 
 
 def _qualities(one: xr.Dataset) -> pd.DataFrame:
-    means = one[["brier", "calibration_error"]].mean("classifier")
-    columns = _with_ends("AUROC", _over_bases(one["table_auroc"]), one)
-    columns |= {
-        "Brier": means["brier"].values,
-        "calibration error": means["calibration_error"].values,
-    }
+    columns = mean_columns("AUROC", _over_bases(one["table_auroc"]), one)
+    columns["Brier"] = one["brier"].mean("classifier").values
+    columns["calibration error"] = one["calibration_error"].mean("classifier").values
     return pd.DataFrame(columns, _names(one))
 
 
 def _estimates(one: xr.Dataset) -> pd.DataFrame:
     misses = _over_bases(abs(one["estimated_accuracy"] - one["accuracy"]))
-    columns = _with_ends("accuracy error", misses, one)
-    for name in ("rank_correlation", "regret"):
-        for end in _ENDS:
-            columns[name.replace("_", " ") + end] = one[name + end.replace(" ", "_")].values
+    columns = mean_columns("accuracy error", misses, one)
+    columns |= score_columns(one, {"rank_correlation": "rank correlation", "regret": "regret"})
     return pd.DataFrame(columns, _names(one))
 
 
 def _headline(scores: xr.Dataset) -> pd.DataFrame:
     errors = scores["table_error"].mean("classifier").transpose("dataset", "mode", ...)
     best, baseline = (errors.sel(meta_classifier=name).values for name in ("best", "always_right"))
-    columns = _with_ends("best", best, scores) | _with_ends("always right", baseline, scores)
+    columns = mean_columns("best", best, scores) | mean_columns("always right", baseline, scores)
     table = pd.DataFrame(columns, scores["mode"].values)
     paper = {"best": _TABLE_3["best"], "always right": _TABLE_3["always_right"]}
     table.loc["paper"] = {name: 1 - np.mean(row) / 100 for name, row in paper.items()}
@@ -123,11 +119,6 @@ def _headline(scores: xr.Dataset) -> pd.DataFrame:
 
 def _over_bases(values: xr.DataArray) -> np.ndarray:
     return values.mean("classifier").transpose("dataset", "meta_classifier").values
-
-
-def _with_ends(name: str, values: np.ndarray, scores: xr.Dataset) -> dict[str, np.ndarray]:
-    ends = mean_and_interval(values, scores["family"].values)
-    return {name + suffix: end for suffix, end in zip(_ENDS, ends, strict=True)}
 
 
 def _names(one: xr.Dataset) -> pd.Index:

@@ -1,8 +1,9 @@
 """Krijthe (2012), section 4.4 and table 5.1: densities fitted to real tables.
 
-As in the thesis, the tables have two classes and a modest width. Their columns are standardised
-first, because one spherical kernel cannot serve columns in different units.
+Columns are standardised first, because one spherical kernel cannot serve different units.
 """
+
+from functools import partial
 
 import pandas as pd
 import xarray as xr
@@ -11,15 +12,14 @@ from metadask.analysis.selection.evaluation import evaluate
 from metadask.analysis.selectors import META_LDA, Winner
 from metadask.classifiers import thesis
 from metadask.experiments.comparison import beside, counted
-from metadask.experiments.default_tables import NOT_THE_SAME_TABLES
+from metadask.experiments.default_tables import THESIS_LIMITS, THESIS_NOTES
 from metadask.experiments.setting import Reproduction, Setting
 from metadask.report.plots.meta_space import meta_space
 from metadask.studies.selection.study import Study
 from metadask.universes import Parzen
 
-_MOST_FEATURES = 64
 _DRAWS_PER_TABLE = 5
-_ONE_FAMILY_OUT = 10_000
+_leave_one_family_out = partial(evaluate, folds=10_000, ties="first")
 
 _BEST_OF_1500 = {
     "nearest_mean": 236,
@@ -52,19 +52,14 @@ _TABLE_5_1 = {
     1000: (0.352, 0.111, 0.144, 0.120),
     2000: (0.267, 0.094, 0.243, 0.115),
 }
-_NOTES = [
-    NOT_THE_SAME_TABLES,
-    f"Used: the two largest classes of each table with at most {_MOST_FEATURES} features.",
-]
 
 
 def _results(setting: Setting, name: str, names: list[str], sizes: list[int]) -> xr.Dataset:
     study = Study(
-        Parzen(setting.source(), standardise=True, two_classes=True, max_features=_MOST_FEATURES),
+        Parzen(setting.source(), standardise=True, **THESIS_LIMITS),
         {classifier: thesis(classifier) for classifier in names},
         n_train=sizes,
-        seed=setting.seed,
-        **setting.size(_DRAWS_PER_TABLE),
+        **setting.options(_DRAWS_PER_TABLE),
     )
     return setting.run(name, study)
 
@@ -74,27 +69,16 @@ def pseudo_real(setting: Setting) -> Reproduction:
     results = _results(setting, "pseudo-real", list(_BEST_OF_1500), [50])
     selectors = {name: selector for name, (selector, _) in _SELECTORS.items()}
     published = {name: figure for name, (_, figure) in _SELECTORS.items()}
-    grouped = evaluate(results, selectors, folds=_ONE_FAMILY_OUT, ties="first")
+    grouped = _leave_one_family_out(results, selectors)
     plain = evaluate(results, selectors, split="plain", ties="first")
     pair = ["fisher", "parzen"]
-    two = evaluate(
-        results,
-        ["lda"],
-        classifiers=pair,
-        features=["cv_error"],
-        folds=_ONE_FAMILY_OUT,
-        ties="first",
-    )
-    shares = {
-        "thesis": pd.Series(_BEST_OF_1500) / 1500,
-        "ours": grouped["best_share"].squeeze("n_train").to_series(),
-    }
+    two = _leave_one_family_out(results, ["lda"], classifiers=pair, features=["cv_error"])
+    shares = (pd.Series(_BEST_OF_1500) / 1500).rename_axis("classifier").to_frame("thesis")
+    shares["ours"] = grouped["best_share"].squeeze("n_train").to_series()
     return Reproduction(
         f"Pseudo-real data, eight classifiers at n = 50 ({counted(grouped)})",
         {
-            "Share of datasets on which each is best": pd.DataFrame(shares).rename_axis(
-                "classifier"
-            ),
+            "Share of datasets on which each is best": shares,
             "Selection error, leaving one family out": beside(published, grouped),
             "Selection error, ungrouped": beside(dict.fromkeys(published), plain),
             "Regret, leaving one family out": beside(dict.fromkeys(published), grouped, "regret"),
@@ -103,7 +87,7 @@ def pseudo_real(setting: Setting) -> Reproduction:
                 {"lda": -0.015}, two, "selection_error_vs_cv"
             ),
         },
-        _NOTES,
+        THESIS_NOTES,
         [setting.save("figure-3", meta_space(results, pair, selector="lda").figure)],
     )
 
@@ -111,9 +95,7 @@ def pseudo_real(setting: Setting) -> Reproduction:
 def sample_size(setting: Setting) -> Reproduction:
     """Krijthe table 5.1: 1-NN or Fisher, from 10 to 2,000 training rows."""
     results = _results(setting, "sample-size", ["1nn", "fisher"], list(_TABLE_5_1))
-    scores = evaluate(
-        results, _TABLE_5_1_SELECTORS, features=["cv_error"], folds=_ONE_FAMILY_OUT, ties="first"
-    )
+    scores = _leave_one_family_out(results, _TABLE_5_1_SELECTORS, features=["cv_error"])
     by_size = {
         size: beside(dict(zip(_TABLE_5_1_SELECTORS, row, strict=True)), scores.sel(n_train=[size]))
         for size, row in _TABLE_5_1.items()
@@ -121,5 +103,5 @@ def sample_size(setting: Setting) -> Reproduction:
     return Reproduction(
         f"Sample size, 1-NN or Fisher ({counted(scores)} at each size)",
         {"Selection error, leaving one family out": pd.concat(by_size, names=["n"])},
-        _NOTES,
+        THESIS_NOTES,
     )

@@ -1,4 +1,4 @@
-"""The shipped selector's design, retrained without each family and judged on that family."""
+"""The shipped selector's design, retrained without each family and evaluated on that family."""
 
 import warnings
 from collections.abc import Sequence
@@ -11,25 +11,21 @@ from sklearn.pipeline import Pipeline
 
 from metadask.experiments.setting import Reproduction, Setting
 from metadask.pretrained.selector.candidates import PANEL, default_candidates
+from metadask.pretrained.training.cache import training_data
+from metadask.pretrained.training.families import is_set_aside_for_selector
 from metadask.pretrained.training.selector.evaluation import (
     gain_over,
-    is_set_aside,
     outcomes,
     shuffled,
     unseen_outputs,
     without,
 )
 from metadask.pretrained.training.selector.fitting import fit_network
-from metadask.pretrained.training.selector.meta_dataset import (
-    N_ROUNDS,
-    SelectorTrainingData,
-    gather_training_data,
-)
-from metadask.pretrained.training.selector.tasks import SelectorBlock
+from metadask.pretrained.training.selector.meta_dataset import SelectorTrainingData
+from metadask.pretrained.training.selector.tasks import N_ROUNDS, SelectorBlock
 from metadask.pretrained.training.tasks import DERIVED, REAL, VARIED
 from metadask.tables import Preprocessor, Table, load_tables
 
-_FOLDS = 4
 _MEMBERS = 3
 _FIXED = ("blend", "random_forest", "logistic")
 _GRID_ROWS, _GRID_ROUNDS = 50, 2
@@ -39,28 +35,24 @@ def selector(setting: Setting) -> Reproduction:
     """MetaSelector against CV on unseen families. --n-datasets counts rounds of tasks."""
     tables = load_tables(setting.source())
     rounds = setting.n_datasets or (N_ROUNDS if setting.tables else 1)
-    syllabus = gather_training_data(
-        tables, rounds, setting.out / "selector-lessons", setting.client
-    )
-    real = syllabus.take(syllabus.tasks["kind"] == REAL)
-    outputs = unseen_outputs(
-        syllabus, partial(fit_network, n_members=_MEMBERS, seed=setting.seed), _FOLDS
-    )
-    every = outcomes(real, outputs).join(
-        pd.DataFrame(real.true_error[:, : len(PANEL)], None, PANEL)
-    )
+    folder = setting.out / "selector-lessons"
+    data = training_data(SelectorBlock, tables, rounds, folder, setting.client)
+    real = data.take(data.tasks["kind"] == REAL)
+    outputs = unseen_outputs(data, partial(fit_network, n_members=_MEMBERS, seed=setting.seed))
+    fixed = pd.DataFrame(real.true_error[:, : len(PANEL)], columns=PANEL)
+    every = outcomes(real, outputs).join(fixed)
     plain = (every["metric"] == "error").to_numpy()
-    found, strangers = every[plain], outcomes(real, outputs, slice(len(PANEL), None))[plain]
+    found, extra = every[plain], outcomes(real, outputs, slice(len(PANEL), None))[plain]
     return Reproduction(
         "The selector on families that it did not learn from",
         {
-            "Against CV": _against_cv(found, every[~plain], strangers),
+            "Against CV": _against_cv(found, every[~plain], extra),
             "Against fixed choices": _rows({name: gain_over(found, name) for name in PANEL}),
             "True error of the pick": _errors(found, tables),
             "The pick's estimates": _estimates(found),
-            "Ablation, one network each": _ablation(syllabus, real, setting.seed),
+            "Ablation, one network each": _ablation(data, real, setting.seed),
         },
-        [f"{len(syllabus.tasks):,} tasks in all. 'saved' is the share of the rival's regret."],
+        [f"{len(data.tasks):,} tasks in all. 'saved' is the share of the rival's regret."],
     )
 
 
@@ -68,10 +60,8 @@ def _rows(rows: dict[str, pd.Series]) -> pd.DataFrame:
     return pd.DataFrame(rows).T.infer_objects().rename_axis("")
 
 
-def _against_cv(
-    found: pd.DataFrame, balanced: pd.DataFrame, strangers: pd.DataFrame
-) -> pd.DataFrame:
-    aside = is_set_aside(found["family"])
+def _against_cv(found: pd.DataFrame, balanced: pd.DataFrame, extra: pd.DataFrame) -> pd.DataFrame:
+    aside = found["family"].map(is_set_aside_for_selector)
     parts = {
         "all": found,
         "families set aside": found[aside],
@@ -80,7 +70,7 @@ def _against_cv(
         "two classes": found[found["n_classes"] == 2],
         "more classes": found[found["n_classes"] > 2],
         "balanced error": balanced,
-        "three other classifiers": strangers,
+        "three other classifiers": extra,
     }
     return _rows({name: gain_over(part, "cv") for name, part in parts.items() if len(part)})
 
@@ -124,21 +114,19 @@ def _estimates(found: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns).groupby(found["n_train"]).mean()
 
 
-def _ablation(
-    syllabus: SelectorTrainingData, real: SelectorTrainingData, seed: int
-) -> pd.DataFrame:
+def _ablation(data: SelectorTrainingData, real: SelectorTrainingData, seed: int) -> pd.DataFrame:
     variants = {
-        "everything": lambda: syllabus,
-        "no derived tasks": lambda: syllabus.take(syllabus.tasks["kind"] != DERIVED),
-        "no synthetic tasks": lambda: syllabus.take(syllabus.tasks["kind"] != VARIED),
-        "no traits of the table": lambda: without(syllabus, "context"),
-        "no probes or committees": lambda: without(syllabus, "probes"),
-        "no likeness to the panel": lambda: without(syllabus, "likeness"),
-        "control: all but CV error shuffled": lambda: shuffled(syllabus),
+        "everything": lambda: data,
+        "no derived tasks": lambda: data.take(data.tasks["kind"] != DERIVED),
+        "no synthetic tasks": lambda: data.take(data.tasks["kind"] != VARIED),
+        "no traits of the table": lambda: without(data, "context"),
+        "no probes or committees": lambda: without(data, "probes"),
+        "no likeness to the panel": lambda: without(data, "likeness"),
+        "control: all but CV error shuffled": lambda: shuffled(data),
     }
     rows = {}
     for name, variant in variants.items():
-        outputs = unseen_outputs(variant(), partial(fit_network, n_members=1, seed=seed), _FOLDS)
+        outputs = unseen_outputs(variant(), partial(fit_network, n_members=1, seed=seed))
         found = outcomes(real, outputs)
         rows[name] = gain_over(found[found["metric"] == "error"], "cv").iloc[3:]
     return _rows(rows)

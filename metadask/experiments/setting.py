@@ -11,7 +11,7 @@ from matplotlib import pyplot as plt
 from metadask.common.errors import MetadaskError
 from metadask.engine import BaseStudy
 from metadask.experiments.default_tables import default_tables
-from metadask.report.text import folded_intervals, table_text
+from metadask.report.text import INTERVALS, folded_intervals, table_text
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class Setting:
     def source(self) -> Any:
         return default_tables() if self.tables is None else self.tables
 
-    def size(self, draws_per_table: int) -> dict[str, Any]:
-        """The arguments that set how many datasets a study on tables has."""
+    def options(self, draws_per_table: int) -> dict[str, Any]:
+        """The arguments that give a study on tables its seed and its number of datasets."""
         if self.n_datasets is None:
-            return {"draws_per_table": draws_per_table}
-        return {"n_datasets": self.n_datasets}
+            return {"seed": self.seed, "draws_per_table": draws_per_table}
+        return {"seed": self.seed, "n_datasets": self.n_datasets}
 
     def generated(self, n_datasets: int) -> int:
         """How many datasets a study without tables has."""
@@ -68,6 +68,5 @@ class Reproduction:
             f"{caption}\n{table_text(folded_intervals(table))}"
             for caption, table in self.tables.items()
         ]
-        notes = ["In brackets: 95% intervals that resample whole families.", *self.notes]
         saved = [f"Saved {path}" for path in self.figures]
-        return "\n\n".join([self.title, *tables, "\n".join(notes + saved)])
+        return "\n\n".join([self.title, *tables, "\n".join([INTERVALS, *self.notes, *saved])])

@@ -13,7 +13,7 @@ from metadask import classifiers
 from metadask.analysis.selection.evaluation import evaluate
 from metadask.analysis.selectors import META_LDA, Regret, Winner
 from metadask.classifiers import thesis
-from metadask.experiments.comparison import beside, counted
+from metadask.experiments.comparison import beside, counted, score_columns
 from metadask.experiments.setting import Reproduction, Setting
 from metadask.report.plots.meta_space import meta_space
 from metadask.studies.selection.study import Study
@@ -148,13 +148,12 @@ def _similar_candidates(setting: Setting) -> pd.DataFrame:
         seed=setting.seed,
     )
     results = setting.run("similar-candidates", study)
-    rows = {}
+    rows: dict[int, dict[str, Any]] = {}
     for count in (2, 4, 8, 16):
         chosen = list(candidates)[:count]
         scores = evaluate(results, ["cv", "single_best", "lda"], classifiers=chosen).squeeze()
-        rows[count] = {
-            f"{selector}{end.replace('_', ' ')}": float(scores[f"regret{end}"].loc[selector])
-            for selector in scores["selector"].values
-            for end in ("", "_low", "_high")
-        } | {"cv picks wrongly": float(scores["selection_error"].loc["cv"])}
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("candidates")
+        row = rows[count] = {}
+        for name in scores["selector"].values.tolist():
+            row |= score_columns(scores.sel(selector=name), {"regret": name})
+        row["cv picks wrongly"] = scores["selection_error"].loc["cv"].values
+    return pd.DataFrame.from_dict(rows, orient="index", dtype=float).rename_axis("candidates")

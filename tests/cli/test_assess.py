@@ -4,14 +4,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 import metadask as md
-from metadask.cli import main
-
-
-def assess(*words):
-    return CliRunner().invoke(main, ["assess", *map(str, words)])
+from tests.cli.commands import command
 
 
 @pytest.fixture
@@ -30,7 +25,7 @@ def files(tmp_path):
 
 @pytest.mark.filterwarnings("ignore::metadask.MetadaskWarning")
 def test_new_rows_get_the_assessors_answers(files):
-    result = assess(*files, "--target", "class", "--classifier", "lda", "--json")
+    result = command("assess", *files, "--target", "class", "--classifier", "lda", "--json")
     assessor = md.PointAssessor("lda", random_state=0).fit(*md.read_table(files[0], "class"))
     wanted, found = assessor.assess(pd.read_csv(files[1])), pd.DataFrame(json.loads(result.stdout))
     assert found["row"].tolist() == list(range(1, 21))
@@ -40,14 +35,16 @@ def test_new_rows_get_the_assessors_answers(files):
 
 def test_the_written_file_holds_no_formula(files, tmp_path, client):
     cluster = "--scheduler", client.scheduler.address
-    assert assess(*files, "--out", tmp_path / "out.csv", "--top", 0, *cluster).stdout == ""
+    assert (
+        command("assess", *files, "--out", tmp_path / "out.csv", "--top", 0, *cluster).stdout == ""
+    )
     written = pd.read_csv(tmp_path / "out.csv")
     assert set(written["prediction"]) == {"'=cmd()", "fine"}
     assert written["correct_proba"].is_monotonic_increasing
 
 
 def test_one_file_is_audited_under_its_own_row_numbers(files):
-    found = pd.read_csv(io.StringIO(assess(files[0], "--top", 3).stdout))
+    found = pd.read_csv(io.StringIO(command("assess", files[0], "--top", 3).stdout))
     assert len(found) == 3
     assert found.loc[0, ["row", "label", "alternative"]].tolist() == [41, "fine", "'=cmd()"]
 
@@ -62,6 +59,6 @@ def test_mistakes_get_one_message(files, tmp_path):
         "ward": [*files, "--group", "ward"],
     }
     for words, arguments in mistakes.items():
-        result = assess(*arguments)
+        result = command("assess", *arguments)
         assert result.exit_code == 1
         assert words in result.stderr

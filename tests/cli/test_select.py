@@ -6,19 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from sklearn.datasets import load_iris
 
 import metadask as md
-from metadask.cli.group import main
 from metadask.crossval import full_pipeline
 from metadask.pretrained.selector.candidates import default_candidates
 from metadask.pretrained.selector.saved_pipeline import save_model
 from metadask.tables import Table
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+from tests.cli.commands import command
 
 
 def irises():
@@ -35,13 +30,13 @@ def file(tmp_path):
 
 def test_select_says_what_the_estimator_says(file):
     model = md.MetaSelector(random_state=0).fit(*md.read_table(file, "species"))
-    found = json.loads(run("select", file, "--target", "species", "--json").stdout)
+    found = json.loads(command("select", file, "--target", "species", "--json").stdout)
     assert (found["best"], found["cv_choice"]) == (model.best_name_, model.cv_name_)
     pd.testing.assert_frame_equal(
         pd.DataFrame(found["ranking"]).set_index("classifier"), model.ranking_
     )
     assert found["majority_error"] == pytest.approx(33 / 50)
-    text = run("select", file, "--target", "species").stdout
+    text = command("select", file, "--target", "species").stdout
     assert f"Use {model.best_name_}." in text
     assert "Plain cross-validation would have chosen" in text
 
@@ -49,10 +44,12 @@ def test_select_says_what_the_estimator_says(file):
 def test_a_saved_pick_predicts_rows_with_other_column_order(file, tmp_path):
     X, _ = irises()
     X.iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False, sep=";", decimal=",")
-    assert run("select", file, "--target", "Species", "--save", tmp_path / "model").exit_code == 0
+    assert (
+        command("select", file, "--target", "Species", "--save", tmp_path / "model").exit_code == 0
+    )
     expected = md.MetaSelector(random_state=0).fit(*md.read_table(file, "Species")).predict(X)
     written = pd.read_csv(
-        io.StringIO(run("predict", tmp_path / "model", tmp_path / "new.csv").stdout)
+        io.StringIO(command("predict", tmp_path / "model", tmp_path / "new.csv").stdout)
     )
     assert list(written.prediction) == [name.replace("=", "'=") for name in expected]
 
@@ -72,7 +69,7 @@ def test_a_pickle_is_refused_and_not_run(file, tmp_path):
             return Path.touch, (tmp_path / "ran",)
 
     (tmp_path / "model").write_bytes(pickle.dumps(Trap()))
-    result = run("predict", tmp_path / "model", file)
+    result = command("predict", tmp_path / "model", file)
     assert result.exit_code == 1
     assert "is not a saved pipeline" in result.stderr
     assert not (tmp_path / "ran").exists()
@@ -80,13 +77,13 @@ def test_a_pickle_is_refused_and_not_run(file, tmp_path):
 
 def test_no_input_is_overwritten(file):
     before = file.read_bytes()
-    assert "overwritten" in run("select", file, "--save", file).stderr
-    assert "overwritten" in run("predict", file.with_name("model"), file, "--out", file).stderr
+    assert "overwritten" in command("select", file, "--save", file).stderr
+    assert "overwritten" in command("predict", file.with_name("model"), file, "--out", file).stderr
     assert file.read_bytes() == before
 
 
 def test_a_group_column_is_no_feature(tmp_path):
     X, y = irises()
     X.assign(Plot=np.arange(150) // 3 % 12, y=y)[::3].to_csv(tmp_path / "plots.csv", index=False)
-    result = run("select", tmp_path / "plots.csv", "--group", "plot", "--json")
+    result = command("select", tmp_path / "plots.csv", "--group", "plot", "--json")
     assert json.loads(result.stdout)["features"] == 4

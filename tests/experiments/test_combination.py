@@ -45,8 +45,11 @@ def test_layering(reproduce):
 
 def test_open_question_with_enough_families_for_domains(reproduce, monkeypatch):
     monkeypatch.setattr(open_question, "_LEARNERS", {"lda": open_question._LEARNERS["lda"]})
-    (*_, classifiers, ranges, _), _ = reproduce("open-question", 5, 200)
-    assert classifiers["win share"].sum() == pytest.approx(1)
+    (*_, classifiers, ranges, _), results = reproduce("open-question", 5, 200)
+    errors = results["true_error"].to_pandas()
+    best = errors.sub(errors.min(axis=1), axis=0) < 1e-12
+    shares = best.div(best.sum(axis=1), axis=0).mean()
+    np.testing.assert_allclose(classifiers["win share"], shares[classifiers.index])
     assert ranges.index.unique("classifier").tolist() == classifiers.index.tolist()
 
 

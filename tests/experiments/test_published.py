@@ -1,26 +1,37 @@
+import numpy as np
 import pytest
 
+import metadask as md
 from metadask.experiments import EXPERIMENTS, Setting
 
 
-def test_gaussian_banana_comes_near_the_thesis(client, tmp_path):
-    found = EXPERIMENTS["gaussian-banana"](Setting(tmp_path, client, seed=3, progress=False))
+@pytest.fixture
+def reproduce(client, tmp_path):
+    return lambda name, n, seed: EXPERIMENTS[name](
+        Setting(tmp_path, client, seed, n, progress=False)
+    )
+
+
+def test_gaussian_banana_comes_near_the_thesis(reproduce):
+    found = reproduce("gaussian-banana", 1_500, seed=3)
     errors = found.tables["Selection error"]["ours"]
     assert errors["cv"] == pytest.approx(0.16, abs=0.03)
     assert errors["linear_svm"] <= 0.10
     assert found.figures[0].read_bytes().startswith(b"\x89PNG")
-    assert "0.160" in str(found)
+    (row,) = (line.split() for line in str(found).splitlines() if line.startswith("cv "))
+    assert row[1:3] == ["0.160", f"{errors['cv']:.3f}"]
 
 
-def test_difficult_comes_near_the_thesis(client, tmp_path):
-    found = EXPERIMENTS["difficult"](Setting(tmp_path, client, seed=3, progress=False))
+def test_difficult_comes_near_the_thesis(reproduce):
+    found = reproduce("difficult", 1_500, seed=3)
     errors = found.tables["Selection error"]["ours"]
     assert errors["cv"] == pytest.approx(0.237, abs=0.03)
     assert errors["lda: errors + n + spread"] <= 0.16
 
 
-def test_pseudo_real_shares_out_the_wins(client, tmp_path):
-    found = EXPERIMENTS["pseudo-real"](Setting(tmp_path, client, n_datasets=24, progress=False))
-    shares = found.tables["Share of datasets on which each is best"]
-    assert list(shares.sum()) == pytest.approx([1, 1])
-    assert len(shares) == 8
+def test_pseudo_real_gives_each_win_to_the_first_of_the_best(reproduce, tmp_path):
+    shares = reproduce("pseudo-real", 12, seed=0).tables["Share of datasets on which each is best"]
+    errors = md.open_results(tmp_path / "pseudo-real.zarr")["true_error"].squeeze().to_pandas()
+    wins = errors.round(12).idxmin(axis=1).value_counts(normalize=True)
+    np.testing.assert_allclose(shares["ours"], wins.reindex(shares.index, fill_value=0))
+    assert shares.loc["parzen", "thesis"] == pytest.approx(286 / 1500)

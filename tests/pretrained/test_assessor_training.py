@@ -1,18 +1,18 @@
-import json
 
 import numpy as np
+import pandas as pd
 import pytest
-from click.testing import CliRunner
 from scipy.special import expit
 from sklearn.datasets import make_moons
 
 import metadask as md
-from metadask.cli import main
 from metadask.common.model_files import load_arrays, save_arrays
 from metadask.pretrained.assessor.network import SHIPPED
 from metadask.pretrained.training.assessor import run
-from metadask.pretrained.training.assessor import tasks as lessons
 from metadask.pretrained.training.assessor.fitting import fit_network
+from metadask.pretrained.training.assessor.tasks import AssessorBlock
+from metadask.pretrained.training.tasks import DERIVED, REAL, VARIED
+from tests.cli.commands import as_json
 
 
 def test_the_network_learns_a_known_correction():
@@ -20,14 +20,14 @@ def test_the_network_learns_a_known_correction():
     # Copies of a column outvote the noise that training adds to each.
     evidence = rng.normal(size=(400, 300, 2)).repeat([1, 8], axis=2)
     truth = expit(evidence[..., 0] + 2 * np.abs(evidence[..., 1]) - 1)
-    taught = [
-        (lessons.Block(lessons.VARIED, None, 0), lessons.Lesson(0, "", 0, X, right, [], []))
-        for X, right in zip(evidence, rng.random(truth.shape) < truth, strict=True)
-    ]
-    assert np.abs(fit_network(taught, 1, 0).chances(evidence[0]) - truth[0]).mean() < 0.03
+    tasks = pd.DataFrame(
+        {"evidence": list(evidence), "right": list(rng.random(truth.shape) < truth)}
+    )
+    tasks = tasks.assign(kind=VARIED, source="", family="")
+    assert np.abs(fit_network(tasks, 1, 0).chances(evidence[0]) - truth[0]).mean() < 0.03
 
 
-def test_training_saves_a_usable_model_and_judges_it_on_unseen_families(
+def test_training_saves_a_usable_model_and_evaluates_it_on_unseen_families(
     tmp_path, client, monkeypatch
 ):
     (tmp_path / "tables").mkdir()
@@ -37,21 +37,26 @@ def test_training_saves_a_usable_model_and_judges_it_on_unseen_families(
         np.savetxt(tmp_path / f"tables/t{seed}.csv", rows, "%g", ",", header="a,b,y", comments="")
     trained_on = []
 
-    def spy(taught, _members, seed):
-        trained_on.append({block.family for block, _ in taught})
-        return fit_network(taught, 1, seed)
+    def spy(tasks, _members, seed):
+        trained_on.append({*tasks["family"]})
+        return fit_network(tasks, 1, seed)
 
-    def without_generated(tables, rounds):
-        return [block for block in lessons.blocks_of(tables, rounds) if block.table]
+    # The first table has one derived training set, and nothing is generated.
+    blocks = AssessorBlock.plan
+
+    def plan(tables, rounds):
+        real = [block for block in blocks(tables, rounds) if block.kind == REAL]
+        return [*real, AssessorBlock(DERIVED, tables[0], 0, n_relatives=4)]
 
     monkeypatch.setattr(run, "fit_network", spy)
-    monkeypatch.setattr(run, "blocks_of", without_generated)
+    monkeypatch.setattr(AssessorBlock, "plan", plan)
     paths = {"--tables": "tables", "--out": "m.npz", "--work": "work"}
     words = [f"{flag}={tmp_path / name}" for flag, name in paths.items()]
-    more = ["--rounds=1", "--json", f"--scheduler={client.scheduler.address}"]
-    result = CliRunner().invoke(main, ["train", "assessor", *words, *more])
-    assert result.exit_code == 0, result.output
-    figures = json.loads(result.stdout)["unseen_families"]["all folds"]
+    more = ["--rounds=1", f"--scheduler={client.scheduler.address}"]
+    found = as_json("train", "assessor", *words, *more)
+    assert (found["tables"], found["families"], found["lessons"]) == (2, 2, 2 * 4 + 5)
+    assert list(found["unseen_families"]) == ["all folds", "fold 0"]
+    figures = found["unseen_families"]["all folds"]
     assert 0.5 < figures[2]["50 rows"] <= 1
     assert sorted(map(sorted, trained_on)) == [["t0"], ["t0", "t1"], ["t1"]]
     own, shipped = (
@@ -62,9 +67,9 @@ def test_training_saves_a_usable_model_and_judges_it_on_unseen_families(
 
 
 def test_generated_tasks_give_finite_evidence():
-    lesson = next(lessons.Block(lessons.VARIED, None, 0).lessons())
-    assert len(lesson.evidence) == len(lesson.right)
-    assert np.isfinite(lesson.evidence).all()
+    task = next(AssessorBlock(VARIED, None, 0).tasks())
+    assert len(task.evidence) == len(task.right)
+    assert np.isfinite(task.evidence).all()
 
 
 def test_a_model_of_another_version_is_refused(tmp_path):

@@ -1,49 +1,31 @@
 """Computing blocks of training tasks with Dask, and keeping them so that training resumes."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any
 
 from tqdm.auto import tqdm
 
 from metadask.common.model_files import Contents, load_arrays, save_arrays
 from metadask.common.threads import one_thread
+from metadask.engine import map_unordered
 from metadask.pretrained.training.tasks import TaskBlock
+from metadask.tables import Table
 
-_BLOCKS_AHEAD = 200
 
-
-def shelved(
-    blocks: Sequence[TaskBlock], folder: Path, client: Any, *, progress: bool
-) -> Iterator[Contents]:
-    """Each block's contents. Those that `folder` lacks are computed, here if `client` is None."""
+def training_data(
+    block_type: type[TaskBlock], tables: Sequence[Table], n_rounds: int, folder: Path, client: Any
+) -> Any:
+    """Compute the blocks that `folder` lacks, here if `client` is None, and join them all."""
     folder.mkdir(parents=True, exist_ok=True)
-    paths = {block: folder / f"{block.name}-v{block.evidence_version}.npz" for block in blocks}
-    missing = [block for block in blocks if not paths[block].exists()]
-    bar = partial(tqdm, desc="lessons", total=len(missing), unit="block", disable=not progress)
-    for block, contents in bar(_computed(missing, client)):
+    paths = {block: folder / f"{block.name}.npz" for block in block_type.plan(tables, n_rounds)}
+    missing = [block for block, path in paths.items() if not path.exists()]
+    computed = map_unordered(_compute, missing, client)
+    for block, contents in tqdm(computed, "tasks", len(missing), unit="block"):
         save_arrays(paths[block], block.file_kind, *contents)
-    return (load_arrays(paths[block], block.file_kind) for block in blocks)
-
-
-def _computed(blocks: Sequence[TaskBlock], client: Any) -> Iterator[tuple[TaskBlock, Contents]]:
-    """In the order in which they finish, so that none waits unsaved behind a slow one."""
-    if client is None:
-        yield from ((block, _compute(block)) for block in blocks)
-        return
-    waiting = deque(blocks)
-    flying: dict[Any, TaskBlock] = {}
-    landed: SimpleQueue[Any] = SimpleQueue()
-    while waiting or flying:
-        while waiting and len(flying) < _BLOCKS_AHEAD:
-            future = client.submit(_compute, waiting[0], pure=False)
-            flying[future] = waiting.popleft()
-            future.add_done_callback(landed.put)
-        future = landed.get()
-        yield flying.pop(future), future.result()
+    return block_type.joined(
+        (block, load_arrays(path, block.file_kind)) for block, path in paths.items()
+    )
 
 
 def _compute(block: TaskBlock) -> Contents:

@@ -1,1 +1,1 @@
-"""Training and judging the shipped assessor."""
+"""Training and evaluating the shipped assessor."""

@@ -1,13 +1,11 @@
 """The assessor beside its rivals, on tables as they are."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from metadask.pretrained.assessor.network import AssessorNetwork
-from metadask.pretrained.training.assessor.tasks import AssessorBlock, AssessorTask
-from metadask.pretrained.training.tasks import REAL
 from metadask.stats import confidence_scores as scores
 
 _FIGURES = {
@@ -26,25 +24,17 @@ _FIGURES = {
 _BINS = [f"bin{number}" for number in range(3 * scores.N_BINS)]
 
 
-def marks(
-    network: AssessorNetwork, lessons: Sequence[tuple[AssessorBlock, AssessorTask]]
-) -> pd.DataFrame:
-    """A row for each lesson on a real task."""
-    return pd.DataFrame(
-        {"source": block.source, "family": block.family, **_marks(network, lesson)}
-        for block, lesson in lessons
-        if block.kind == REAL
-    )
+def task_scores(network: AssessorNetwork, tasks: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(_scores(network, task) for task in tasks.itertuples())
 
 
-def _marks(network: AssessorNetwork, lesson: AssessorTask) -> dict[str, object]:
-    right, chances = lesson.right, network.chances(lesson.evidence.astype(float))
-    rivals = {"assessor": chances, "confidence": lesson.confidence, "forest": lesson.forest}
+def _scores(network: AssessorNetwork, task: Any) -> dict[str, object]:
+    right, chances = task.right, network.chances(task.evidence.astype(float))
+    rivals = {"assessor": chances, "confidence": task.confidence, "forest": task.forest}
     return {
-        "n_train": lesson.n_train,
-        "classifier": lesson.classifier,
+        **{name: getattr(task, name) for name in ("source", "family", "n_train")},
         "miss": abs(chances.mean() - right.mean()),
-        "cv_miss": abs(lesson.cv_accuracy - right.mean()),
+        "cv_miss": abs(task.cv_accuracy - right.mean()),
         **{name: scores.auroc(right, each) for name, each in rivals.items()},
         **{f"{name}_brier": ((each - right) ** 2).mean() for name, each in rivals.items()},
         **dict(zip(_BINS, scores.binned(right, chances).ravel(), strict=True)),

@@ -1,15 +1,15 @@
 """The tasks that the shipped assessor learns from, in blocks that can be computed anywhere."""
 
 import warnings
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from metadask import classifiers
 from metadask.common.model_files import Contents
-from metadask.common.seeds import rng_for, seed_for
+from metadask.common.seeds import rng_for
 from metadask.crossval import TrainingSet
 from metadask.ensemble.calibrated import CalibratedEnsemble
 from metadask.ensemble.calibration import of_class
@@ -20,20 +20,12 @@ from metadask.pretrained.training.assessor.base_classifiers import (
     random_classifiers,
     reference_classifiers,
 )
-from metadask.pretrained.training.tasks import DERIVED, REAL, VARIED, TaskBlock
+from metadask.pretrained.training.tasks import DERIVED, REAL, VARIED, TaskBlock, TaskSizes
 from metadask.tables import Coded, Table
-from metadask.universes import Derived, Subsample, Universe, Varied
-from metadask.universes.base import Draw, Identity, LeftOut
+from metadask.universes.base import Draw
 
-YARDSTICK_SIZES = (50, 150)
-YARDSTICK_ROUNDS = 2
-
-_YARDSTICK_POINTS = 1_000
-_POINTS = 100
-_DERIVED_PER_FAMILY = 4
-_VARIED_PER_BLOCK = 20
+_REAL_ROUNDS = 2
 _FAMILIES_PER_VARIED_BLOCK = 24
-_FEWEST_ROWS, _MOST_ROWS = 15, 2_000
 _HANDICAP_EVERY = 16
 _N_SCALARS = 3
 _FOREST = classifiers.ExtraTrees(n_estimators=300)
@@ -54,103 +46,96 @@ class AssessorTask(NamedTuple):
     forest: np.ndarray
 
 
+_ARRAYS = AssessorTask._fields[_N_SCALARS:]
+
+
 class AssessorBlock(TaskBlock):
     file_kind = "block of assessor lessons"
     evidence_version = EVIDENCE_VERSION
+    sizes = TaskSizes(
+        real_rows=(50, 150),
+        real_test_rows=1_000,
+        derived_per_family=4,
+        varied_per_block=20,
+        median_rows=120,
+        log_spread=0.85,
+        fewest_rows=15,
+        most_rows=2_000,
+        test_rows=100,
+        most_share_of_table=0.6,
+    )
+
+    @classmethod
+    def plan(cls, tables: Sequence[Table], n_rounds: int) -> list[Self]:
+        """The tables as they are, and then rounds of derived and generated tasks."""
+        real_rounds = range(min(n_rounds, _REAL_ROUNDS))
+        blocks = [cls(REAL, table, number) for number in real_rounds for table in tables]
+        varied = max(1, len({table.family for table in tables}) // _FAMILIES_PER_VARIED_BLOCK)
+        for number in range(n_rounds):
+            blocks += cls.derived(tables, number)
+            blocks += [cls(VARIED, None, number * varied + part) for part in range(varied)]
+        return blocks
+
+    def stratification(self) -> Sequence[bool]:
+        return [self.kind == DERIVED and self.round % 2 == 1]
+
+    def tasks(self) -> Iterator[AssessorTask]:
+        for drawn, seed in self.draws():
+            if drawn.groups is None or len(np.unique(drawn.groups)) > 1:
+                yield from _tasks(drawn, seed, self.kind == REAL)
 
     def contents(self) -> Contents:
-        lessons = list(self.lessons())
+        tasks = list(self.tasks())
         arrays = {
-            f"{number}-{name}": np.asarray(getattr(lesson, name))
-            for number, lesson in enumerate(lessons)
-            for name in AssessorTask._fields[_N_SCALARS:]
+            f"{number}-{name}": np.asarray(getattr(task, name))
+            for number, task in enumerate(tasks)
+            for name in _ARRAYS
         }
-        return {"lessons": [each[:_N_SCALARS] for each in lessons]}, arrays
+        return {"lessons": [task[:_N_SCALARS] for task in tasks]}, arrays
 
-    def lessons(self) -> Iterator[AssessorTask]:
-        universe = self._universe()
-        for place, n_train in enumerate(self._sizes()):
-            identity = Identity(self.round, self.source, place)
-            try:
-                drawn = universe.draw(identity, n_train, _POINTS)
-            except LeftOut:
-                continue
-            one_group = drawn.groups is not None and len(np.unique(drawn.groups)) < 2
-            if len(np.unique(drawn.train.codes)) > 1 and not one_group:
-                yield from _lessons(drawn, seed_for(self.kind, *identity), self.kind == REAL)
-
-    def _universe(self) -> Universe:
-        if self.kind == VARIED:
-            return Varied()
-        if self.kind == REAL:
-            return Subsample([self.table], max_test=_YARDSTICK_POINTS)
-        return Derived([self.table], min_test=30, max_test=_POINTS, stratify=self.round % 2 == 1)
-
-    def _sizes(self) -> Sequence[int]:
-        if self.kind == REAL:
-            return YARDSTICK_SIZES
-        # Families count alike, however many tables they have.
-        count = _DERIVED_PER_FAMILY / self.n_relatives if self.table else _VARIED_PER_BLOCK
-        rng = rng_for(self.kind, self.source, self.round, "sizes")
-        sizes = rng.lognormal(np.log(120), 0.85, int(np.ceil(count)))
-        most = min(_MOST_ROWS, 0.6 * len(self.table.y)) if self.table else _MOST_ROWS
-        return np.maximum(sizes.clip(max=most), _FEWEST_ROWS).round().astype(int).tolist()
+    @classmethod
+    def joined(cls, computed: Iterable[tuple[Self, Contents]]) -> pd.DataFrame:
+        """A row for each task, with its block's `origin` and the fields of `AssessorTask`."""
+        rows = []
+        for block, (about, arrays) in computed:
+            for number, scalars in enumerate(about["lessons"]):
+                task = AssessorTask(*scalars, *(arrays[f"{number}-{name}"] for name in _ARRAYS))
+                rows.append(block.origin | task._asdict())
+        return pd.DataFrame(rows)
 
 
-def lessons_in(contents: Contents) -> list[AssessorTask]:
-    about, arrays = contents
-    return [
-        AssessorTask(
-            *scalars, *(arrays[f"{number}-{name}"] for name in AssessorTask._fields[_N_SCALARS:])
-        )
-        for number, scalars in enumerate(about["lessons"])
-    ]
-
-
-def blocks_of(tables: Sequence[Table], rounds: int) -> list[AssessorBlock]:
-    """The tables as they are, and then rounds of derived and generated tasks."""
-    relatives = Counter(table.family for table in tables)
-    real_rounds = range(min(rounds, YARDSTICK_ROUNDS))
-    blocks = [AssessorBlock(REAL, table, number) for number in real_rounds for table in tables]
-    varied = max(1, len(relatives) // _FAMILIES_PER_VARIED_BLOCK)
-    for number in range(rounds):
-        blocks += [
-            AssessorBlock(DERIVED, table, number, relatives[table.family]) for table in tables
-        ]
-        blocks += [AssessorBlock(VARIED, None, number * varied + part) for part in range(varied)]
-    return blocks
-
-
-def _lessons(drawn: Draw, seed: int, is_yardstick: bool) -> Iterator[AssessorTask]:
-    trial, rng = TrainingSet(drawn.train, preprocess=True), rng_for(seed, "pupils")
+def _tasks(drawn: Draw, seed: int, is_real: bool) -> Iterator[AssessorTask]:
+    rows, rng = TrainingSet(drawn.train, preprocess=True), rng_for(seed, "pupils")
     train, test = drawn.train.coded, drawn.test.coded
-    points, truth = trial.plan.apply(test), trial.codes_of(drawn.test)
-    pupils = reference_classifiers() if is_yardstick else random_classifiers(rng, trial.plan.width)
-    if not is_yardstick and seed % _HANDICAP_EVERY == 0:
+    points, truth = rows.plan.apply(test), rows.codes_of(drawn.test)
+    bases = reference_classifiers() if is_real else random_classifiers(rng, rows.plan.width)
+    if not is_real and seed % _HANDICAP_EVERY == 0:
         train, test = _handicapped(train, test, rng)
-    jury = CalibratedEnsemble(train, trial.y, seed, drawn.groups)
-    view = jury.view(test)
-    forest = trial.fit(_FOREST).predict(drawn.test, with_scores=True) if is_yardstick else None
-    for pupil in pupils:
+    ensemble = CalibratedEnsemble(train, rows.y, seed, drawn.groups)
+    view = ensemble.view(test)
+    forest = rows.fit(_FOREST).predict(drawn.test, with_scores=True) if is_real else None
+    for base in bases:
         with warnings.catch_warnings(action="ignore"):
-            answers = pupil.answers(trial.X, trial.y, len(trial.classes), points)
-        record = _record(jury, pupil, trial)
+            answers = base.answers(rows.X, rows.y, len(rows.classes), points)
+        reliability = _reliability(ensemble, base, rows)
         yield AssessorTask(
-            len(trial.y),
-            pupil.name,
-            record.right.mean(),
-            as_matrix(record.evidence(view, answers)).astype(np.float16),
+            len(rows.y),
+            base.name,
+            reliability.right.mean(),
+            as_matrix(reliability.evidence(view, answers)).astype(np.float16),
             answers.labels == truth,
-            record.confidence(answers),
+            reliability.confidence(answers),
             of_class(np.asarray(forest.scores), answers.labels) if forest else np.empty(0),
         )
 
 
-def _record(jury: CalibratedEnsemble, pupil: BaseClassifier, trial: TrainingSet) -> Reliability:
+def _reliability(
+    ensemble: CalibratedEnsemble, base: BaseClassifier, rows: TrainingSet
+) -> Reliability:
     def answer(kept: np.ndarray, held: np.ndarray) -> Any:
-        return pupil.answers(trial.X[kept], trial.y[kept], len(trial.classes), trial.X[held])
+        return base.answers(rows.X[kept], rows.y[kept], len(rows.classes), rows.X[held])
 
-    return Reliability(jury, jury.validation.cross_validate(answer)[0])
+    return Reliability(ensemble, ensemble.validation.cross_validate(answer)[0])
 
 
 def _handicapped(train: Coded, test: Coded, rng: np.random.Generator) -> tuple[Coded, Coded]:

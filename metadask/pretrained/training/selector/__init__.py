@@ -1,1 +1,1 @@
-"""Training and judging the shipped selector."""
+"""Training and evaluating the shipped selector."""

@@ -1,60 +1,49 @@
-"""Judging the selector's design on real tasks from families that it has not learned from."""
+"""Evaluating the selector's design on real tasks from families that it has not learned from."""
 
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from metadask.common.seeds import rng_for, seed_for
+from metadask.common.seeds import rng_for
 from metadask.pretrained.selector.candidate_features import PARTS
 from metadask.pretrained.selector.candidates import PANEL
 from metadask.pretrained.selector.network import N_OUTPUTS, SelectorNetwork
 from metadask.pretrained.selector.ranking import Ranking
+from metadask.pretrained.training.families import folds_by_family, held_out_splits
 from metadask.pretrained.training.selector.meta_dataset import SelectorTrainingData
 from metadask.pretrained.training.tasks import REAL
-from metadask.stats import family_codes, family_folds, interval, resampled_means, totals_by_family
+from metadask.stats import family_codes, interval, resampled_means, totals_by_family
 
 DEFAULTS = slice(len(PANEL))
 _TIE = 1e-6
 
 
-def is_set_aside(families: pd.Series) -> np.ndarray:
-    """A quarter of the families, on which no design may be chosen."""
-    chosen = [name for name in families.unique() if name and seed_for(name, "set aside") % 4 == 0]
-    return families.isin(chosen).to_numpy()
-
-
 def unseen_outputs(
-    syllabus: SelectorTrainingData,
-    fit: Callable[[SelectorTrainingData], SelectorNetwork],
-    n_folds: int,
+    data: SelectorTrainingData, fit: Callable[[SelectorTrainingData], SelectorNetwork]
 ) -> np.ndarray:
     """The outputs for each real task, from a network that met no task of its family."""
-    families, real = syllabus.tasks["family"], (syllabus.tasks["kind"] == REAL).to_numpy()
-    folds = np.where(families == "", -1, family_folds(family_codes(families), n_folds, seed=0))
-    outputs = np.zeros((*syllabus.cv_error.shape, N_OUTPUTS), np.float32)
-    for fold in np.unique(folds[real]):
-        judged = real & (folds == fold)
-        network = fit(syllabus.take(folds != fold))
-        outputs[judged] = network.outputs(syllabus.own[judged], syllabus.context[judged])
-    return outputs[real]
+    outputs = np.zeros((*data.cv_error.shape, N_OUTPUTS), np.float32)
+    for _, trained, tested in held_out_splits(data.tasks, folds_by_family(data.tasks["family"])):
+        outputs[tested] = fit(data.take(trained)).outputs(data.own[tested], data.context[tested])
+    return outputs[data.tasks["kind"] == REAL]
 
 
-def shuffled(syllabus: SelectorTrainingData) -> SelectorTrainingData:
+def shuffled(data: SelectorTrainingData) -> SelectorTrainingData:
     """A control: all features but the CV error come from any classifier on any task."""
-    rng, own = rng_for(0, "control"), syllabus.own.copy()
+    rng, own = rng_for(0, "control"), data.own.copy()
     flat = own.reshape(-1, own.shape[2])
     flat[:, 1:] = flat[rng.permutation(len(flat)), 1:]
-    return syllabus._replace(own=own, context=rng.permutation(syllabus.context))
+    return data._replace(own=own, context=rng.permutation(data.context))
 
 
-def without(syllabus: SelectorTrainingData, part: str) -> SelectorTrainingData:
-    """With the "context", or one of the portrait's `PARTS`, set to zero."""
+def without(data: SelectorTrainingData, part: str) -> SelectorTrainingData:
+    """With the "context", or one of the candidate features' `PARTS`, set to zero."""
     if part == "context":
-        return syllabus._replace(context=np.zeros_like(syllabus.context))
-    own = syllabus.own.copy()
+        return data._replace(context=np.zeros_like(data.context))
+    own = data.own.copy()
     own[..., PARTS[part]] = 0
-    return syllabus._replace(own=own)
+    return data._replace(own=own)
 
 
 def outcomes(
@@ -64,20 +53,20 @@ def outcomes(
     rows = []
     for task, n_rows in enumerate(real.tasks["n_train"]):
         cv_error, truth = real.cv_error[task, among], real.true_error[task, among]
-        verdict = Ranking(cv_error, outputs[task, among], real.likeness[task, among, among], n_rows)
-        pick, by_cv = verdict.pick, verdict.cv_pick
-        low, median, high = verdict.error_quantiles[pick]
+        ranking = Ranking(cv_error, outputs[task, among], real.likeness[task, among, among], n_rows)
+        pick, by_cv = ranking.pick, ranking.cv_pick
+        low, median, high = ranking.error_quantiles[pick]
         rows.append(
             {
                 "best": truth.min(),
                 "cv": truth[cv_error <= cv_error.min() + _TIE].mean(),
                 "selector": truth[pick],
-                "expected_regret": verdict.expected_regret[pick],
+                "expected_regret": ranking.expected_regret[pick],
                 "covered": low <= truth[pick] <= high,
                 "width": high - low,
                 "bias": median - truth[pick],
                 "cv_bias": cv_error.min() - truth[by_cv],
-                "chance": verdict.beats_cv[pick],
+                "chance": ranking.beats_cv[pick],
                 "won": (np.sign(truth[by_cv] - truth[pick]) + 1) / 2,
             }
         )

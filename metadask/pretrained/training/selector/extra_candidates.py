@@ -1,4 +1,4 @@
-"""Classifiers outside the panel, from which the selector learns to judge users' own."""
+"""Classifiers outside the panel, from which the selector learns to rank users' own."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from metadask import classifiers
 
-N_STRANGERS = 3
+_N_DRAWN = 3
 
 _GRIDS: tuple[tuple[str, dict[str, Sequence[Any]]], ...] = (
     ("logistic", {"C": (0.003, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)}),
@@ -27,9 +27,9 @@ _GRIDS: tuple[tuple[str, dict[str, Sequence[Any]]], ...] = (
 )
 
 
-def strangers(rng: np.random.Generator) -> list[Any]:
+def extra_candidates(rng: np.random.Generator) -> list[Any]:
     found = []
-    for place in rng.choice(len(_GRIDS), N_STRANGERS, replace=False):
+    for place in rng.choice(len(_GRIDS), _N_DRAWN, replace=False):
         name, grid = _GRIDS[place]
         options = {key: values[rng.integers(len(values))] for key, values in grid.items()}
         estimator = classifiers.get(name, **options)

@@ -1,11 +1,11 @@
-"""Fitting the selector's networks to a syllabus."""
+"""Fitting the selector's networks to its training data."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
-from metadask.common.mlp import Adam, backward, gradients, new_layers
+from metadask.common.mlp import backward, gradients, new_layers, train
 from metadask.common.seeds import rng_for
 from metadask.pretrained.selector.candidates import PANEL
 from metadask.pretrained.selector.network import (
@@ -25,9 +25,9 @@ from metadask.pretrained.training.selector.meta_dataset import SelectorTrainingD
 from metadask.pretrained.training.tasks import DERIVED, REAL, VARIED
 
 _SUMMARY_WIDTHS = (32, 12)
-_JUDGE_WIDTHS = (192, 64)
+_HEAD_WIDTHS = (192, 64)
 _BATCH_TASKS, _EPOCHS, _FEWEST_STEPS = 64, 8, 100
-_RATE, _DECAY = 2e-3, 1.0
+_RATE = 2e-3
 _SHARES = {REAL: 0.15, DERIVED: 0.55, VARIED: 0.3}
 # Without noise the context identifies the table, and the network learns each one's winner.
 _CONTEXT_NOISE = 1.0
@@ -43,46 +43,46 @@ class Targets(NamedTuple):
     noise_scale: np.ndarray
 
 
-def fit_network(
-    syllabus: SelectorTrainingData, *, n_members: int, seed: int = 0
-) -> SelectorNetwork:
-    n_steps = max(_FEWEST_STEPS, _EPOCHS * len(syllabus.own) // _BATCH_TASKS)
-    own_scaling, context_scaling = Scaling.of(syllabus.own), Scaling.of(syllabus.context)
-    scaled = syllabus._replace(
-        own=own_scaling.apply(syllabus.own), context=context_scaling.apply(syllabus.context)
+def fit_network(data: SelectorTrainingData, *, n_members: int, seed: int = 0) -> SelectorNetwork:
+    n_steps = max(_FEWEST_STEPS, _EPOCHS * len(data.own) // _BATCH_TASKS)
+    own_scaling, context_scaling = Scaling.of(data.own), Scaling.of(data.context)
+    scaled = data._replace(
+        own=own_scaling.apply(data.own), context=context_scaling.apply(data.context)
     )
     members = [_fit_member(scaled, n_steps, rng_for(seed, number)) for number in range(n_members)]
     return SelectorNetwork(own_scaling, context_scaling, members)
 
 
 def _fit_member(
-    syllabus: SelectorTrainingData, n_steps: int, rng: np.random.Generator
+    data: SelectorTrainingData, n_steps: int, rng: np.random.Generator
 ) -> CommitteeMember:
-    member = _new_member(syllabus.own.shape[2], syllabus.context.shape[1], rng)
-    arrays = [*member.summary, *member.head, member.direct]
-    optimiser = Adam(arrays, n_steps, rate=_RATE, decay=_DECAY)
-    scales = noise_scale(syllabus.tasks["n_train"].to_numpy(np.float32))[:, None]
-    for tasks in rng.choice(len(syllabus.own), (n_steps, _BATCH_TASKS), p=_chances(syllabus)):
-        context = syllabus.context[tasks]
+    member = _new_member(data.own.shape[2], data.context.shape[1], rng)
+    scales = noise_scale(data.tasks["n_train"].to_numpy(np.float32))[:, None]
+
+    def gradients_on(tasks: np.ndarray) -> list[np.ndarray]:
+        context = data.context[tasks]
         context += _CONTEXT_NOISE * rng.standard_normal(context.shape, np.float32)
-        own = syllabus.own[tasks]
+        own = data.own[tasks]
         kept = rng.random((len(tasks), 1, own.shape[2]), np.float32) >= _DROPOUT
         own *= kept / np.float32(1 - _DROPOUT)
-        known = Targets(syllabus.cv_error[tasks], syllabus.true_error[tasks], scales[tasks])
-        optimiser.step(member_gradients(member, own, context, known))
+        known = Targets(data.cv_error[tasks], data.true_error[tasks], scales[tasks])
+        return member_gradients(member, own, context, known)
+
+    batches = rng.choice(len(data.own), (n_steps, _BATCH_TASKS), p=_chances(data))
+    train([*member.summary, *member.head, member.direct], batches, gradients_on, rate=_RATE)
     return member
 
 
 def _new_member(n_own: int, n_context: int, rng: np.random.Generator) -> CommitteeMember:
     summary = new_layers([n_context, *_SUMMARY_WIDTHS], rng)
-    judge = new_layers([n_own + _SUMMARY_WIDTHS[-1], *_JUDGE_WIDTHS, N_OUTPUTS], rng)
-    judge[-1][ERROR_QUANTILES] = -1, 0, 1
-    return CommitteeMember(summary, judge, np.zeros(n_own, np.float32))
+    head = new_layers([n_own + _SUMMARY_WIDTHS[-1], *_HEAD_WIDTHS, N_OUTPUTS], rng)
+    head[-1][ERROR_QUANTILES] = -1, 0, 1
+    return CommitteeMember(summary, head, np.zeros(n_own, np.float32))
 
 
-def _chances(syllabus: SelectorTrainingData) -> np.ndarray:
+def _chances(data: SelectorTrainingData) -> np.ndarray:
     """Each kind of task has its share, and within it the families count alike."""
-    tasks = syllabus.tasks
+    tasks = data.tasks
     in_family = tasks.groupby(["kind", "family"])["kind"].transform("size")
     n_families = tasks.groupby("kind")["family"].transform("nunique")
     chances = (tasks["kind"].map(_SHARES) / in_family / n_families).to_numpy(np.float64)
@@ -90,17 +90,14 @@ def _chances(syllabus: SelectorTrainingData) -> np.ndarray:
 
 
 def member_gradients(
-    member: CommitteeMember,
-    own: np.ndarray,
-    context: np.ndarray,
-    known: Targets,
+    member: CommitteeMember, own: np.ndarray, context: np.ndarray, known: Targets
 ) -> list[np.ndarray]:
-    outputs, summed, judged = member.forward(own, context)
+    outputs, in_summary, in_head = member.forward(own, context)
     slope = _slope(outputs, *known) / known.true_error.size
-    judge, at_inputs = backward(member.head, judged, slope.reshape(-1, N_OUTPUTS))
+    head, at_inputs = backward(member.head, in_head, slope.reshape(-1, N_OUTPUTS))
     at_summary = (at_inputs @ member.head[0][own.shape[2] :].T).reshape(*own.shape[:2], -1)
-    summary = gradients(member.summary, summed, at_summary.sum(axis=1))
-    return [*summary, *judge, np.tensordot(slope[..., RELATIVE_ERROR], own, 2)]
+    summary = gradients(member.summary, in_summary, at_summary.sum(axis=1))
+    return [*summary, *head, np.tensordot(slope[..., RELATIVE_ERROR], own, 2)]
 
 
 def _slope(
