@@ -33,16 +33,16 @@ LARGE = [
     (["lda", "knn", "linear_svm"], [20_000], 30, 0, 2000, False),
 ]
 HOT_LOOPS = [
-    "linear_model._sides",
-    "distance_blocks._fill",
-    "nearest_row._search_tile",
-    "voting._kth_least",
-    "voting._add_votes",
-    "kernel_sums.class_sums",
-    "qda._add_squares",
-    "smo.to_kernel",
-    "smo.optimise",
-    "svm_machines.machine_scores",
+    "linear.model._sides",
+    "numerics.distance_blocks._fill",
+    "neighbours.nearest_row._search_tile",
+    "neighbours.voting._kth_least",
+    "neighbours.voting._add_votes",
+    "neighbours.kernel_sums.class_sums",
+    "gaussian.qda._add_squares",
+    "svm.smo.to_kernel",
+    "svm.smo.optimise",
+    "svm.machines.machine_scores",
     "decisions.best_class",
 ]
 
@@ -92,9 +92,9 @@ def report(case, make, rounds):
 
 def report_assembly():
     """Cached code cannot be inspected, so each loop is compiled afresh with the same options."""
-    print(f"\n{'kernel':<30}packed arithmetic instructions, by register")
+    print(f"\n{'kernel':<38}packed arithmetic instructions, by register")
     for path in HOT_LOOPS:
-        module, name = path.split(".")
+        module, name = path.rsplit(".", 1)
         kernel = getattr(import_module(f"metadask.classifiers.{module}"), name)
         fresh = numba.jit(**kernel.targetoptions)(kernel.py_func)
         fresh.compile(SIGNATURES.get(path) or kernel.signatures[0])
@@ -103,16 +103,16 @@ def report_assembly():
             r"\bv?(?:\w*(?:add|sub|mul|min|max|cmp)\w*pd|pm(?:in|ax)sq)\s.*%([xyz]mm)", code
         )
         counts = {register: found.count(register) for register in sorted(set(found))}
-        print(f"{path:<30}{counts or 'none found (only x86 is recognised)'}")
+        print(f"{path:<38}{counts or 'none found (only x86 is recognised)'}")
 
 
 _VECTOR, _MATRIX = numba.float64[::1], numba.float64[:, ::1]
 # Kernels that only other kernels call have no signature of their own after a cached load.
 SIGNATURES = {
-    "kernel_sums.class_sums": (_MATRIX, numba.int64[::1], numba.float64, _VECTOR),
-    "qda._add_squares": (_MATRIX, numba.float64, _VECTOR),
-    "smo.to_kernel": (_MATRIX, numba.float64),
-    "smo.optimise": (_MATRIX, *[_VECTOR] * 3, numba.float64, numba.float64, numba.int64),
+    "neighbours.kernel_sums.class_sums": (_MATRIX, numba.int64[::1], numba.float64, _VECTOR),
+    "gaussian.qda._add_squares": (_MATRIX, numba.float64, _VECTOR),
+    "svm.smo.to_kernel": (_MATRIX, numba.float64),
+    "svm.smo.optimise": (_MATRIX, *[_VECTOR] * 3, numba.float64, numba.float64, numba.int64),
 }
 
 

@@ -5,7 +5,7 @@ from metadask.classifiers.batch import FoldBatch, Predictions, held_out_rows
 from metadask.classifiers.gaussian.lda import LinearDiscriminant
 from metadask.classifiers.gaussian.naive_bayes import NaiveBayes
 from metadask.classifiers.gaussian.qda import QuadraticDiscriminant
-from metadask.classifiers.kernel_ridge import RidgeCommittee
+from metadask.classifiers.kernel_ridge.committee import RidgeCommittee
 from metadask.classifiers.linear.fisher import Fisher
 from metadask.classifiers.linear.logistic import Logistic
 from metadask.classifiers.linear.nearest_mean import NearestMean
@@ -14,9 +14,10 @@ from metadask.classifiers.neighbours.knn import NearestNeighbours
 from metadask.classifiers.neighbours.parzen import Parzen
 from metadask.classifiers.numerics.slope import sigmoid_slope
 from metadask.classifiers.registry import CLASSIFIERS, get, names, thesis
-from metadask.classifiers.ripper import Ripper
+from metadask.classifiers.ripper.estimator import Ripper
 from metadask.classifiers.svm.estimators import LinearSVM, RadialSVM
-from metadask.classifiers.trees import ExtraTrees, PrunedTree, RandomForest, Tree, TreeModel
+from metadask.classifiers.trees.estimators import ExtraTrees, PrunedTree, RandomForest, Tree
+from metadask.classifiers.trees.model import TreeModel
 from metadask.classifiers.trees.stump import Stump
 
 __all__ = [

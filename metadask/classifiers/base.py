@@ -23,6 +23,12 @@ class Model(ABC):
     caveat: str | None = None
     """Why this model is second best, as when its solver reached a cap."""
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Arrays that were mapped from a file are read-only, which would compile kernels again.
+        for name, value in state.items():
+            is_array = isinstance(value, np.ndarray)
+            vars(self)[name] = np.require(value, None, ["W", "E"]) if is_array else value
+
     @abstractmethod
     def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
         """Predict float64 ``points[point, feature]``; Fortran order is the fast one."""

@@ -83,6 +83,11 @@ def held_out_rows(folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`held_out` and `offsets` for ``folds[repeat, row]``, repeat by repeat."""
     n_repeats, n_rows = folds.shape
     numbers = (folds + (folds.max() + 1) * np.arange(n_repeats)[:, None]).ravel()
-    offsets = np.zeros(numbers.max() + 2, np.int64)
-    np.cumsum(np.bincount(numbers), out=offsets[1:])
-    return np.argsort(numbers, kind="stable") % n_rows, offsets
+    return np.argsort(numbers, kind="stable") % n_rows, offsets_of(np.bincount(numbers))
+
+
+def offsets_of(counts: np.ndarray) -> np.ndarray:
+    """Where runs of these lengths begin, and where the last one ends."""
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=offsets[1:])
+    return offsets

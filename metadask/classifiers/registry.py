@@ -8,15 +8,15 @@ from metadask.classifiers.base import CompiledClassifier
 from metadask.classifiers.gaussian.lda import LinearDiscriminant
 from metadask.classifiers.gaussian.naive_bayes import NaiveBayes
 from metadask.classifiers.gaussian.qda import QuadraticDiscriminant
-from metadask.classifiers.kernel_ridge import RidgeCommittee
+from metadask.classifiers.kernel_ridge.committee import RidgeCommittee
 from metadask.classifiers.linear.fisher import Fisher
 from metadask.classifiers.linear.logistic import Logistic
 from metadask.classifiers.linear.nearest_mean import NearestMean
 from metadask.classifiers.neighbours.knn import NearestNeighbours
 from metadask.classifiers.neighbours.parzen import Parzen
-from metadask.classifiers.ripper import Ripper
+from metadask.classifiers.ripper.estimator import Ripper
 from metadask.classifiers.svm.estimators import LinearSVM, RadialSVM
-from metadask.classifiers.trees import ExtraTrees, PrunedTree, RandomForest, Tree
+from metadask.classifiers.trees.estimators import ExtraTrees, PrunedTree, RandomForest, Tree
 from metadask.classifiers.trees.stump import Stump
 from metadask.common.names import look_up, unknown_name
 

@@ -13,7 +13,7 @@ from metadask.classifiers.batch import FoldBatch, held_out_rows
 from metadask.common.errors import MetadaskError
 from metadask.common.folds import assign_folds
 from metadask.common.seeds import rng_for, seed_for
-from metadask.measures.base import FALLS, Measure, group_of
+from metadask.measures.base import FALLS, SHARE, Measure
 from metadask.measures.limits import require_few_rows
 from metadask.measures.sample import Sample, Undefined
 from metadask.tables import fit_plan, prepare_folds
@@ -82,11 +82,11 @@ def _training_error(sample: Sample, name: str) -> float:
 
 def _bootstrap632(name: str, sample: Sample) -> float:
     apparent = _resubstitution(name, sample)
-    mistakes, trials = np.zeros((2, sample.n_rows))
+    mistakes, times_out = np.zeros((2, sample.n_rows))
     for drawn, left_out in sample.shared(_resamples):
         mistakes[left_out] += _mistakes(sample, name, drawn, left_out)
-        trials[left_out] += 1
-    out_of_bag = (mistakes[trials > 0] / trials[trials > 0]).mean()
+        times_out[left_out] += 1
+    out_of_bag = (mistakes[times_out > 0] / times_out[times_out > 0]).mean()
     return apparent + _OUT_OF_BAG_WEIGHT * (out_of_bag - apparent)
 
 
@@ -109,21 +109,13 @@ def _mistakes(sample: Sample, name: str, train: np.ndarray, test: np.ndarray) ->
     return model.predict(points, with_scores=False).labels != sample.codes[test]
 
 
-def _for_each(
-    names: tuple[str, ...],
-    group: str,
-    prefix: str,
-    estimate: Callable[[str, Sample], float],
-    description: str,
-) -> list[Measure]:
-    rows = [
-        (f"{prefix}_{n}", _Estimate(estimate, n), FALLS, f"{description} of {n}") for n in names
-    ]
-    return group_of(group, *rows)
-
-
+_GROUPS = [
+    ("landmarks", "landmark", _LANDMARKS, _landmark, "Cross-validation error"),
+    ("resubstitution", "resubstitution", _CANDIDATES, _resubstitution, "Training error"),
+    ("bootstrap", "bootstrap632", _CANDIDATES, _bootstrap632, ".632 bootstrap error"),
+]
 MEASURES = [
-    *_for_each(_LANDMARKS, "landmarks", "landmark", _landmark, "Cross-validation error"),
-    *_for_each(_CANDIDATES, "resubstitution", "resubstitution", _resubstitution, "Training error"),
-    *_for_each(_CANDIDATES, "bootstrap", "bootstrap632", _bootstrap632, ".632 bootstrap error"),
+    Measure(f"{prefix}_{name}", group, _Estimate(method, name), FALLS, f"{what} of {name}", SHARE)
+    for group, prefix, names, method, what in _GROUPS
+    for name in names
 ]

@@ -82,7 +82,7 @@ def test_a_long_table_is_sampled_within_its_classes():
     X, y = problem(5_000, 2, 2)
     y[:1_000] = 2
     model = RidgeCommittee(max_rows=100).fit(X, y).model_
-    assert len(model.committee.spaces.rows["tamed"]) == 100
+    assert len(model.committee.spaces.rows["robust"]) == 100
     np.testing.assert_allclose(model.shares, np.bincount(y) / len(y), atol=0.01)
 
 

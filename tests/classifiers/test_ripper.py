@@ -5,7 +5,8 @@ from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
-from metadask.classifiers.ripper import Ripper, rule_set
+from metadask.classifiers import Ripper
+from metadask.classifiers.ripper import rule_set
 from metadask.common.errors import MetadaskError
 
 

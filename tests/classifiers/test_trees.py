@@ -6,9 +6,10 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.metrics import mutual_info_score
 from sklearn.tree import DecisionTreeClassifier
 
+from metadask.classifiers import ExtraTrees, PrunedTree, RandomForest, Tree
 from metadask.classifiers.base import CompiledClassifier
 from metadask.classifiers.batch import FoldBatch, held_out_rows
-from metadask.classifiers.trees import ExtraTrees, PrunedTree, RandomForest, Tree, forest
+from metadask.classifiers.trees import forest
 from metadask.common.errors import MetadaskError
 
 

@@ -1,44 +1,18 @@
 """Gaussian naive Bayes."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from metadask.classifiers.base import CompiledClassifier, Model
+from metadask.classifiers.additive import AdditiveModel, Centred, add_terms, centred_without
+from metadask.classifiers.base import CompiledClassifier
 from metadask.classifiers.batch import FoldBatch, Predictions
 from metadask.classifiers.decisions import decided
-from metadask.classifiers.numerics.log_scores import (
-    TILE,
-    Centred,
-    centred_without,
-    columns_of,
-    no_scores,
-)
+from metadask.classifiers.numerics.primitives import columns_of
 from metadask.classifiers.parameters import flag, positive
 from metadask.common.jit import kernel
 
 _LEAST_VARIANCE = 1e-300
-
-
-@dataclass(eq=False)
-class NaiveBayesModel(Model):
-    """Class ``classes[c]`` scores ``bias[c] - sum(((x[used] - means[c]) * scales[c]) ** 2)``."""
-
-    n_classes: int
-    classes: np.ndarray
-    used: np.ndarray
-    means: np.ndarray
-    scales: np.ndarray
-    bias: np.ndarray
-
-    def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
-        scores, columns = (
-            no_scores(self.n_classes, len(points)),
-            np.require(points.T, None, ["C", "W"]),
-        )
-        _score(columns, self.classes, self.used, self.means, self.scales, self.bias, scores, 0)
-        return decided(scores, with_scores, "softmax")
 
 
 class NaiveBayes(CompiledClassifier):
@@ -64,56 +38,48 @@ class NaiveBayes(CompiledClassifier):
         positive("var_smoothing", self.var_smoothing)
         flag("variance_floor", self.variance_floor)
 
-    def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> NaiveBayesModel:
+    def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> AdditiveModel:
         data = centred_without(X, y, n_classes, np.empty(0, np.int64))
-        return NaiveBayesModel(n_classes, data.classes, data.used, *_fit(data, *self._settings()))
+        return AdditiveModel(n_classes, *_fit(data, self._settings()), squared=True)
 
     def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
-        scores = no_scores(batch.n_classes, len(batch.held_out))
-        _score_folds(batch.views, batch.y, batch.held_out, batch.offsets, *self._settings(), scores)
-        return decided(scores, with_scores, "softmax")
+        return decided(_fold_scores(batch.arrays, self._settings()), with_scores, "softmax")
 
     def _settings(self) -> tuple[float, bool]:
         return float(self.var_smoothing), bool(self.variance_floor)
 
 
 @kernel
-def _score_folds(
-    views: np.ndarray,
-    y: np.ndarray,
-    held_out: np.ndarray,
-    offsets: np.ndarray,
-    smoothing: float,
-    floor: bool,
-    scores: np.ndarray,
-) -> None:
+def _fold_scores(arrays: tuple, settings: tuple) -> np.ndarray:
+    views, y, n_classes, held_out, offsets = arrays
+    raw = np.full((n_classes, len(held_out)), -np.inf)
     for fold in range(len(offsets) - 1):
         X, held = views[fold % len(views)], held_out[offsets[fold] : offsets[fold + 1]]
-        data = centred_without(X, y, len(scores), held)
-        means, scales, bias = _fit(data, smoothing, floor)
-        columns = columns_of(X, held)
-        _score(columns, data.classes, data.used, means, scales, bias, scores, offsets[fold])
+        terms = _fit(centred_without(X, y, n_classes, held), settings)
+        add_terms(columns_of(X, held), terms, np.bool_(True), raw, offsets[fold])
+    return raw
 
 
 @kernel
-def _fit(data: Centred, smoothing: float, floor: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _fit(data: Centred, settings: tuple) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The arrays of an `AdditiveModel`."""
+    smoothing, floor = settings
     counts, means, squares, variances = _moments(data)
-    added, bias = 0.0, np.empty(len(counts))
+    added, weights = 0.0, np.empty((len(counts), len(variances) + 1))
     for c in range(len(counts)):
-        bias[c] = math.log(counts[c])
+        weights[c, -1] = math.log(counts[c])
     for j in range(len(variances)):
         added = max(added, smoothing * variances[j])
-    scales = np.empty(means.shape)
     for j in range(len(variances)):
         # The variance of rounding to the nearer of the two values.
         rounding = _gap_of_two_values(data.Z, j) ** 2 / 12
         for c in range(len(counts)):
             least = max(rounding, variances[j] / counts[c] ** 2) if floor else 0.0
             variance = max(squares[c, j] / counts[c], least, _LEAST_VARIANCE) + added
-            scales[c, j] = 1 / math.sqrt(2 * variance)
-            bias[c] += math.log(scales[c, j])
+            weights[c, j] = 1 / math.sqrt(2 * variance)
+            weights[c, -1] += math.log(weights[c, j])
             means[c, j] += data.mean[j]
-    return means, scales, bias
+    return data.classes, data.used, means, weights
 
 
 @kernel
@@ -148,27 +114,3 @@ def _gap_of_two_values(Z: np.ndarray, column: int) -> float:
         if (step != 0) & (step != gap):
             return 0.0
     return abs(gap)
-
-
-@kernel
-def _score(
-    columns: np.ndarray,
-    classes: np.ndarray,
-    used: np.ndarray,
-    means: np.ndarray,
-    scales: np.ndarray,
-    bias: np.ndarray,
-    scores: np.ndarray,
-    offset: int,
-) -> None:
-    for start in range(0, columns.shape[1], TILE):
-        stop = min(start + TILE, columns.shape[1])
-        for c in range(len(classes)):
-            sums = scores[classes[c]][offset + start : offset + stop]
-            for point in range(len(sums)):
-                sums[point] = bias[c]
-            for j in range(len(used)):
-                values, centre, scale = columns[used[j]][start:stop], means[c, j], scales[c, j]
-                for point in range(len(sums)):
-                    distance = (values[point] - centre) * scale
-                    sums[point] -= distance * distance

@@ -17,8 +17,10 @@ from metadask.classifiers.gaussian.scatter import (
 )
 from metadask.classifiers.numerics.primitives import (
     Index,
+    as_columns,
     class_counts,
     column_squares,
+    columns_of,
     other_rows,
     product,
 )
@@ -81,7 +83,7 @@ class QuadraticModel(Model):
     def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
         raw = np.empty((len(self.means), len(points)))
         parts = self.scales, self.means, self.factors, self.starts, self.terms
-        _log_densities(np.ascontiguousarray(points.T), self.origin, parts, raw, np.int64(0))
+        _log_densities(as_columns(points), self.origin, parts, raw, np.int64(0))
         return decided(raw, with_scores, "softmax")
 
 
@@ -170,10 +172,6 @@ def _fold_scores(arrays: tuple, settings: tuple) -> np.ndarray:
     for fold in range(len(offsets) - 1):
         X, held = views[fold % len(views)], held_out[offsets[fold] : offsets[fold + 1]]
         rows = other_rows(len(y), held)
-        columns = np.empty((X.shape[1], len(held)))
-        for i in range(len(held)):
-            for j in range(len(columns)):
-                columns[j, i] = X[held[i], j]
         parts = _gaussians(X, y, rows, n_classes, settings)
-        _log_densities(columns, X[rows[0]], parts, raw, offsets[fold])
+        _log_densities(columns_of(X, held), X[rows[0]], parts, raw, offsets[fold])
     return raw

@@ -20,20 +20,20 @@ from metadask.classifiers.kernel_ridge.shapes import (
     manhattan,
     matern,
 )
-from metadask.classifiers.kernel_ridge.spaces import Seen, Spaces
+from metadask.classifiers.kernel_ridge.spaces import BySpace, Spaces
 from metadask.common.checks import whole_number
 
 MOST_ROWS = 10_000
 
-_SUPPLE, _MIDDLING, _STIFF = 0.05, 0.3, 1.5
+_WEAK, _MEDIUM, _STRONG = 0.05, 0.3, 1.5
 # For each space and distance, the kernels with their ridges.
 _MEMBERS: dict[tuple[str, Distance], dict[Shape, list[float]]] = {
-    ("tamed", euclidean): {linear: [_SUPPLE, _STIFF], matern: [_STIFF]},
-    ("tamed", manhattan): {additive: [_SUPPLE], laplace: [_MIDDLING]},
-    ("weighted", manhattan): {laplace: [_MIDDLING]},
-    ("selective", euclidean): {linear: [_STIFF]},
-    ("whitened", euclidean): {linear: [_SUPPLE], laplace: [_SUPPLE]},
-    ("discriminant", euclidean): {matern: [_SUPPLE, _STIFF]},
+    ("robust", euclidean): {linear: [_WEAK, _STRONG], matern: [_STRONG]},
+    ("robust", manhattan): {additive: [_WEAK], laplace: [_MEDIUM]},
+    ("weighted", manhattan): {laplace: [_MEDIUM]},
+    ("selective", euclidean): {linear: [_STRONG]},
+    ("whitened", euclidean): {linear: [_WEAK], laplace: [_WEAK]},
+    ("discriminant", euclidean): {matern: [_WEAK, _STRONG]},
 }
 _ROWS_OF_RARE_CLASS = 5
 _LEAST_SCORE = 0.01
@@ -42,12 +42,12 @@ _TILE_CELLS = 50_000
 
 
 class Committee(NamedTuple):
-    """`units` are the mean distances among the training rows, and `says` the members' weights."""
+    """`units` are the mean distances among the training rows, and `weights` the members'."""
 
     spaces: Spaces
     units: list[float]
     machines: list[Machine]
-    says: np.ndarray
+    weights: np.ndarray
 
     def probabilities(self, points: np.ndarray) -> np.ndarray:
         kernels = _kernels(_distances(self.spaces.of(points), self.spaces.rows), self.units)
@@ -55,7 +55,7 @@ class Committee(NamedTuple):
             kernel @ machine.weights + machine.offsets
             for (kernel, _), machine in zip(kernels, self.machines, strict=True)
         ]
-        return np.einsum("m,mpc->pc", self.says, _probabilities(np.array(scores)))
+        return np.einsum("m,mpc->pc", self.weights, _probabilities(np.array(scores)))
 
 
 @dataclass(eq=False)
@@ -100,7 +100,7 @@ class RidgeCommittee(CompiledClassifier):
         shares = np.bincount(y, minlength=n_classes) / len(y)
         targets = (y[:, None] == np.flatnonzero(shares)).astype(np.float64)
         can_learn = targets.shape[1] > 1 and (X[0] != X).any()
-        return CommitteeModel(shares, _convened(X, targets) if can_learn else None)
+        return CommitteeModel(shares, _fit_committee(X, targets) if can_learn else None)
 
 
 def _spaced_rows(y: np.ndarray, n_rows: int) -> np.ndarray:
@@ -120,7 +120,7 @@ def _spaced_rows(y: np.ndarray, n_rows: int) -> np.ndarray:
     )
 
 
-def _convened(X: np.ndarray, targets: np.ndarray) -> Committee:
+def _fit_committee(X: np.ndarray, targets: np.ndarray) -> Committee:
     spaces = Spaces(X, targets)
     distances = list(_distances(spaces.rows, spaces.rows))
     units = [float(each.sum() / each.size) for each in distances]
@@ -129,11 +129,11 @@ def _convened(X: np.ndarray, targets: np.ndarray) -> Committee:
     losses = ((_probabilities(np.array(left_out)) - targets) ** 2).sum(axis=(1, 2)) / len(X)
     # A lead counts for more the more rows show it, and the lower the losses are.
     evidence = np.sqrt(len(X) / (losses.min() + 0.02))
-    says = np.exp(-_SHARPNESS * evidence * (losses - losses.min()))
-    return Committee(spaces, units, list(machines), says / says.sum())
+    weights = np.exp(-_SHARPNESS * evidence * (losses - losses.min()))
+    return Committee(spaces, units, list(machines), weights / weights.sum())
 
 
-def _distances(points: Seen, rows: Seen) -> Iterator[np.ndarray]:
+def _distances(points: BySpace, rows: BySpace) -> Iterator[np.ndarray]:
     return (distance(points[space], rows[space]) for space, distance in _MEMBERS)
 
 

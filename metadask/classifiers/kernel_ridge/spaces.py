@@ -8,7 +8,7 @@ from metadask.common.jit import inline_kernel, kernel
 _MOST_COLUMNS = 300
 _FURTHEST = 6.0
 
-Seen = dict[str, np.ndarray]
+BySpace = dict[str, np.ndarray]
 """Some rows in each space, by its name."""
 
 
@@ -25,27 +25,27 @@ class Spaces:
             best = best_columns(X, targets, _MOST_COLUMNS)
             X, self.columns, self.centre = X[:, best], self.columns[best], self.centre[best]
         self.ranks, self.reach = Ranks(X), _FURTHEST * X.std(axis=0)
-        plain, tamed = self._plain_and_tamed(X, self.ranks.own)
-        self.relevance = _relevance(tamed, targets)
+        plain, robust = self._plain_and_robust(X, self.ranks.own)
+        self.relevance = _relevance(robust, targets)
         root = np.sqrt(self.relevance)
         self.whitening = _whitening(plain, targets, 1e-3)
-        self.discriminant = root[:, None] * _whitening(tamed * root, targets, 0.1)
-        self.rows = self._seen(plain, tamed)
+        self.discriminant = root[:, None] * _whitening(robust * root, targets, 0.1)
+        self.rows = self._by_space(plain, robust)
 
-    def of(self, X: np.ndarray) -> Seen:
+    def of(self, X: np.ndarray) -> BySpace:
         X = (X[:, self.columns] - self.centre) / self.unit
-        return self._seen(*self._plain_and_tamed(X, self.ranks.of(X)))
+        return self._by_space(*self._plain_and_robust(X, self.ranks.of(X)))
 
-    def _seen(self, plain: np.ndarray, tamed: np.ndarray) -> Seen:
+    def _by_space(self, plain: np.ndarray, robust: np.ndarray) -> BySpace:
         return {
-            "tamed": tamed,
-            "weighted": tamed * np.sqrt(self.relevance),
-            "selective": tamed * self.relevance,
+            "robust": robust,
+            "weighted": robust * np.sqrt(self.relevance),
+            "selective": robust * self.relevance,
             "whitened": plain @ self.whitening,
-            "discriminant": tamed @ self.discriminant,
+            "discriminant": robust @ self.discriminant,
         }
 
-    def _plain_and_tamed(self, X: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _plain_and_robust(self, X: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Without wild values; and halfway from there to the ranks, which shortens long tails."""
         plain = np.minimum(np.maximum(X, -self.reach), self.reach, order="C")
         return plain, (plain + ranks) / 2

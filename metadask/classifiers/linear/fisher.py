@@ -57,11 +57,10 @@ class Fisher(CompiledClassifier):
         slopes = self._uses_slopes(batch.n_classes)
         raw = np.empty((batch.n_classes, len(batch.held_out)))
         pending = np.ones(batch.n_folds, np.bool_)
-        folds = batch.y, batch.held_out, batch.offsets
         if len(batch.views) == 1 and batch.n_folds > 1 and not slopes:
-            _leave_out(batch.views[0], *folds, pending, raw)
+            _leave_out(batch, pending, raw)
         if pending.any():
-            _refit(batch.views, *folds, slopes, pending, raw)
+            _refit(batch.arrays, slopes, pending, raw)
         return decided(raw, with_scores, "values")
 
     def _uses_slopes(self, n_classes: int) -> bool:
@@ -112,43 +111,29 @@ def _rule(
 
 
 @kernel
-def _refit(
-    views: np.ndarray,
-    y: np.ndarray,
-    held_out: np.ndarray,
-    offsets: np.ndarray,
-    slopes: bool,
-    pending: np.ndarray,
-    raw: np.ndarray,
-) -> None:
+def _refit(arrays: tuple, slopes: bool, pending: np.ndarray, raw: np.ndarray) -> None:
+    views, y, n_classes, held_out, offsets = arrays
     for fold in range(len(pending)):
         if pending[fold]:
             X, held = views[fold % len(views)], held_out[offsets[fold] : offsets[fold + 1]]
             rows = other_rows(len(y), held)
-            weights, intercepts = _rule(X, y, rows, len(raw), slopes)
+            weights, intercepts = _rule(X, y, rows, n_classes, slopes)
             score_rows(X, held, X[rows[0]], weights, intercepts, raw, offsets[fold])
 
 
-def _leave_out(
-    X: np.ndarray,
-    y: np.ndarray,
-    held_out: np.ndarray,
-    offsets: np.ndarray,
-    pending: np.ndarray,
-    raw: np.ndarray,
-) -> None:
+def _leave_out(batch: FoldBatch, pending: np.ndarray, raw: np.ndarray) -> None:
     """Fill `raw` for the folds that the identity serves, and mark them as no longer pending."""
-    n, rows = len(X), np.arange(len(X))
-    Z = centred(X, rows)[0]
+    n, rows = len(batch.y), np.arange(len(batch.y))
+    Z = centred(batch.views[0], rows)[0]
     dual = column_squares(Z)[1] >= n - 1 or Z.shape[1] > 2 * n
     W, _, least = whiten_gram(Z, dual, 0.0)
     if least < _LEAST_PIVOT or (dual and len(W) < n - 1):
         return
     F = np.ascontiguousarray(W.T) if dual else Z @ W.T
-    counts = class_counts(y, rows, len(raw))
-    T = _targets(y, rows, counts)
+    counts = class_counts(batch.y, rows, batch.n_classes)
+    T = _targets(batch.y, rows, counts)
     MT = T @ F @ F.T if dual else T - T @ F @ F.T
-    _solve_blocks(F, dual, MT, y, counts, held_out, offsets, pending, raw)
+    _solve_blocks(F, dual, MT, batch.arrays, counts, pending, raw)
 
 
 @vector_kernel
@@ -156,14 +141,13 @@ def _solve_blocks(
     F: np.ndarray,
     dual: bool,
     MT: np.ndarray,
-    y: np.ndarray,
+    arrays: tuple,
     counts: np.ndarray,
-    held_out: np.ndarray,
-    offsets: np.ndarray,
     pending: np.ndarray,
     raw: np.ndarray,
 ) -> None:
     """``M`` is ``F @ F.T`` if `dual`, and otherwise ``I - 1 / n - F @ F.T``."""
+    _, y, _, held_out, offsets = arrays
     n, width = F.shape
     for fold in range(len(pending)):
         start, size = offsets[fold], offsets[fold + 1] - offsets[fold]

@@ -4,17 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metadask.classifiers.base import CompiledClassifier, Model
+from metadask.classifiers.additive import AdditiveModel, Centred, add_terms, centred_without
+from metadask.classifiers.base import CompiledClassifier
 from metadask.classifiers.batch import FoldBatch, Predictions
 from metadask.classifiers.decisions import decided
 from metadask.classifiers.linear.newton import minimise
-from metadask.classifiers.numerics.log_scores import (
-    TILE,
-    Centred,
-    centred_without,
-    columns_of,
-    no_scores,
-)
+from metadask.classifiers.numerics.primitives import columns_of
 from metadask.classifiers.parameters import positive
 from metadask.common.checks import whole_number
 from metadask.common.jit import kernel, vector_kernel
@@ -23,32 +18,17 @@ _CAPPED = "logistic regression reached max_iter before it converged"
 
 
 @dataclass(eq=False)
-class LogisticModel(Model):
-    """Class ``classes[c]`` scores ``weights[c, :-1] @ (x[used] - mean) + weights[c, -1]``."""
-
+class LogisticModel(AdditiveModel):
     n_features: int
-    n_classes: int
-    classes: np.ndarray
-    used: np.ndarray
-    mean: np.ndarray
-    weights: np.ndarray
     n_iter: int
     caveat: str | None = None
-
-    def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
-        scores, columns = (
-            no_scores(self.n_classes, len(points)),
-            np.require(points.T, None, ["C", "W"]),
-        )
-        _score(columns, self.classes, self.used, self.mean, self.weights, scores, 0)
-        return decided(scores, with_scores, "softmax")._replace(caveat=self.caveat)
 
     def linear_rule(self) -> tuple[np.ndarray, float] | None:
         if self.n_classes != 2 or not self.weights[:, :-1].any():
             return None
         w = np.zeros(self.n_features)
         w[self.used] = self.weights[1, :-1]
-        return w, float(self.weights[1, -1] - self.weights[1, :-1] @ self.mean)
+        return w, float(self.weights[1, -1] - self.weights[1, :-1] @ self.centres[0])
 
 
 class Logistic(CompiledClassifier):
@@ -88,47 +68,37 @@ class Logistic(CompiledClassifier):
 
     def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> LogisticModel:
         data = centred_without(X, y, n_classes, np.empty(0, np.int64))
-        weights, steps = _fit(data, *self._settings())
+        weights, steps = _fit(data, self._settings())
         n_iter, caveat = (steps, None) if steps >= 0 else (self.max_iter, _CAPPED)
-        arrays = data.classes, data.used, data.mean, weights
-        return LogisticModel(X.shape[1], n_classes, *arrays, n_iter, caveat)
+        arrays = data.classes, data.used, data.mean[None], weights
+        return LogisticModel(n_classes, *arrays, False, X.shape[1], n_iter, caveat)
 
     def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
-        scores = no_scores(batch.n_classes, len(batch.held_out))
-        folds = batch.views, batch.y, batch.held_out, batch.offsets
-        converged = _score_folds(*folds, *self._settings(), scores)
-        caveat = None if converged else _CAPPED
-        return decided(scores, with_scores, "softmax")._replace(caveat=caveat)
+        raw, converged = _fold_scores(batch.arrays, self._settings())
+        return decided(raw, with_scores, "softmax")._replace(caveat=None if converged else _CAPPED)
 
     def _settings(self) -> tuple[float, float, int]:
         return 1 / float(self.C), float(self.tol), int(self.max_iter)
 
 
 @kernel
-def _score_folds(
-    views: np.ndarray,
-    y: np.ndarray,
-    held_out: np.ndarray,
-    offsets: np.ndarray,
-    ridge: float,
-    tol: float,
-    max_iter: int,
-    scores: np.ndarray,
-) -> bool:
-    converged = True
+def _fold_scores(arrays: tuple, settings: tuple) -> tuple[np.ndarray, bool]:
+    views, y, n_classes, held_out, offsets = arrays
+    raw, converged = np.full((n_classes, len(held_out)), -np.inf), True
     for fold in range(len(offsets) - 1):
         X, held = views[fold % len(views)], held_out[offsets[fold] : offsets[fold + 1]]
-        data = centred_without(X, y, len(scores), held)
-        weights, steps = _fit(data, ridge, tol, max_iter)
+        data = centred_without(X, y, n_classes, held)
+        weights, steps = _fit(data, settings)
         converged &= steps >= 0
-        columns = columns_of(X, held)
-        _score(columns, data.classes, data.used, data.mean, weights, scores, offsets[fold])
-    return converged
+        terms = data.classes, data.used, data.mean.reshape(1, len(data.mean)), weights
+        add_terms(columns_of(X, held), terms, np.bool_(False), raw, offsets[fold])
+    return raw, converged
 
 
 @kernel
-def _fit(data: Centred, ridge: float, tol: float, max_iter: int) -> tuple[np.ndarray, int]:
+def _fit(data: Centred, settings: tuple) -> tuple[np.ndarray, int]:
     """Weights for each class that occurs; the first of two classes keeps zeros."""
+    ridge, tol, max_iter = settings
     (n, d), k = data.Z.shape, len(data.classes)
     weights = np.zeros((k, d))
     if k == 1:
@@ -172,25 +142,3 @@ def _row_space(Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         coordinates[row, row], coordinates[row, n] = after * scale, 1.0
     basis[n, -1] = 1.0
     return basis, coordinates
-
-
-@kernel
-def _score(
-    columns: np.ndarray,
-    classes: np.ndarray,
-    used: np.ndarray,
-    mean: np.ndarray,
-    weights: np.ndarray,
-    scores: np.ndarray,
-    offset: int,
-) -> None:
-    for start in range(0, columns.shape[1], TILE):
-        stop = min(start + TILE, columns.shape[1])
-        for c in range(len(classes)):
-            sums = scores[classes[c]][offset + start : offset + stop]
-            for point in range(len(sums)):
-                sums[point] = weights[c, -1]
-            for j in range(len(used)):
-                values, centre, weight = columns[used[j]][start:stop], mean[j], weights[c, j]
-                for point in range(len(sums) if weight else 0):
-                    sums[point] += weight * (values[point] - centre)

@@ -7,6 +7,7 @@ import numpy as np
 from metadask.classifiers.base import Model
 from metadask.classifiers.batch import Predictions
 from metadask.classifiers.decisions import TIE, decided
+from metadask.classifiers.numerics.primitives import as_columns
 from metadask.common.jit import vector_kernel
 
 _TILE_CELLS = 1 << 16
@@ -24,8 +25,7 @@ class LinearModel(Model):
 
     def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
         if len(self.weights) == 2 and not with_scores:
-            columns = np.ascontiguousarray(points.T)
-            labels = _sides(columns, self.origin, self.weights, self.intercepts)
+            labels = _sides(as_columns(points), self.origin, self.weights, self.intercepts)
             return Predictions(labels, None, self.caveat)
         step = max(64, _TILE_CELLS // max(self.weights.shape))
         tiles = (points[start : start + step] for start in range(0, max(len(points), 1), step))

@@ -60,10 +60,7 @@ class NearestNeighbours(CompiledClassifier):
         max_k = int(min(self.k or self.max_k or n, n))
         D = batch.shared(view_distances)
         lists = _neighbour_lists(D.reshape(-1, n), min(n, max_k + int(sizes.max()) + 1))
-        votes, ks = _fold_votes(
-            lists.reshape(len(D), n, -1),
-            *(batch.y, batch.n_classes, batch.held_out, batch.offsets, max_k, self.k is None),
-        )
+        votes, ks = _fold_votes(lists.reshape(len(D), n, -1), batch.arrays, max_k, self.k is None)
         predictions = decided(votes, with_scores, "shares")
         if predictions.scores is not None and (single := np.repeat(ks == 1, sizes)).any():
             predictions.scores[single] = np.asarray(nearest_row_folds(batch, True).scores)[single]
@@ -139,14 +136,9 @@ def _best_k(lists: np.ndarray, y: np.ndarray, n_classes: int, held: np.ndarray, 
 
 @kernel
 def _fold_votes(
-    lists: np.ndarray,
-    y: np.ndarray,
-    n_classes: int,
-    held_out: np.ndarray,
-    offsets: np.ndarray,
-    max_k: int,
-    tune: bool,
+    lists: np.ndarray, arrays: tuple, max_k: int, tune: bool
 ) -> tuple[np.ndarray, np.ndarray]:
+    _, y, n_classes, held_out, offsets = arrays
     votes = np.empty((n_classes, len(held_out)))
     ks = np.empty(len(offsets) - 1, np.int64)
     for fold in range(len(ks)):

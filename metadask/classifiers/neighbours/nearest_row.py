@@ -30,8 +30,7 @@ class NearestRowModel(Model):
 
 def nearest_row_folds(batch: FoldBatch, with_scores: bool) -> Predictions:
     nearest = np.full((batch.n_classes if with_scores else 0, len(batch.held_out)), np.inf)
-    D = batch.shared(view_distances)
-    labels = _search_folds(D, batch.y, batch.held_out, batch.offsets, nearest)
+    labels = _search_folds(batch.shared(view_distances), batch.arrays, nearest)
     return Predictions(labels, _closeness(nearest) if with_scores else None)
 
 
@@ -63,9 +62,8 @@ def _search_tile(
 
 
 @kernel
-def _search_folds(
-    D: np.ndarray, y: np.ndarray, held_out: np.ndarray, offsets: np.ndarray, nearest: np.ndarray
-) -> np.ndarray:
+def _search_folds(D: np.ndarray, arrays: tuple, nearest: np.ndarray) -> np.ndarray:
+    _, y, _, held_out, offsets = arrays
     n = len(y)
     labels = np.empty(len(held_out), np.int64)
     barred = np.zeros(n, np.int64)

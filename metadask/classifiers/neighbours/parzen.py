@@ -107,9 +107,9 @@ def _densities(D: np.ndarray, y: np.ndarray, weights: np.ndarray, width: float) 
 
 
 @kernel
-def _mean_log_posterior(trial: tuple, width: float, floor: float) -> float:
+def _mean_log_posterior(left_out: tuple, width: float, floor: float) -> float:
     """The leave-one-out criterion. A row that is alone in its class says nothing about width."""
-    gaps, y, probes, counts, weights = trial
+    gaps, y, probes, counts, weights = left_out
     sums = class_sums(gaps, y, 0.5 / (width * width), weights)
     total, running, n_used = 0.0, 1.0, 0
     for p in range(len(probes)):
@@ -143,21 +143,21 @@ def _tuned_width(
     for p in range(len(probes)):
         D[probes[p], p] = np.inf
     subtract_nearest(D)
-    trial = D, y, probes, counts, weights
+    left_out = D, y, probes, counts, weights
     total, largest = 0.0, 0.0
     for square in squares:
         total, largest = total + square, max(largest, square)
     if search == _GRID:
-        return _grid_search(trial, np.sqrt(2 * total / (len(rows) - 1)))
-    return _prtools_search(trial, np.sqrt(largest / (len(rows) - 1)), n_varying)
+        return _grid_search(left_out, np.sqrt(2 * total / (len(rows) - 1)))
+    return _prtools_search(left_out, np.sqrt(largest / (len(rows) - 1)), n_varying)
 
 
 @kernel
-def _grid_search(trial: tuple, widest: float) -> float:
+def _grid_search(left_out: tuple, widest: float) -> float:
     best, best_width, width = -np.inf, widest, widest
     for _ in range(_GRID_POINTS):
         # The floor keeps one mislabelled row from deciding the width.
-        fit = _mean_log_posterior(trial, width, 0.01)
+        fit = _mean_log_posterior(left_out, width, 0.01)
         if fit > best + 1e-9:
             best, best_width = fit, width
         width *= np.sqrt(0.5)
@@ -165,12 +165,12 @@ def _grid_search(trial: tuple, widest: float) -> float:
 
 
 @kernel
-def _prtools_search(trial: tuple, width: float, n_features: int) -> float:
+def _prtools_search(left_out: tuple, width: float, n_features: int) -> float:
     factor, best, fit = 0.1 ** (1 / n_features), -np.inf, 0.0
     for _ in range(_MOST_STEPS):
         if abs(fit - best) <= 0.001 or factor >= 1:
             break
-        best, fit = max(best, fit), np.exp(_mean_log_posterior(trial, width, 0.0))
+        best, fit = max(best, fit), np.exp(_mean_log_posterior(left_out, width, 0.0))
         if fit < best * (1 - 1e-9):
             factor = np.sqrt(factor)
             width /= factor

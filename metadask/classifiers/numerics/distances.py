@@ -6,7 +6,7 @@ import numpy as np
 
 from metadask.classifiers.batch import FoldBatch
 from metadask.classifiers.numerics.distance_blocks import fill_distances
-from metadask.classifiers.numerics.primitives import aligned
+from metadask.classifiers.numerics.primitives import aligned, as_columns
 from metadask.common.jit import kernel, vector_kernel
 
 MOST_PAIRS = 1 << 24
@@ -25,7 +25,7 @@ def distance_tiles(X: np.ndarray, points: np.ndarray) -> Iterator[np.ndarray]:
     step = max(_TILE_PAIRS // max(n, d) // 32 * 32, min(128 if direct else 256, MOST_PAIRS // n), 1)
     buffer = aligned(n * min(step, len(points)))
     if direct:
-        columns = np.ascontiguousarray(points.T)
+        columns = as_columns(points)
     else:
         origin = X.mean(axis=0)
         Z = X - origin
@@ -47,7 +47,7 @@ def distance_matrix(X: np.ndarray, points: np.ndarray) -> np.ndarray:
     """``D[row of X, point]`` in one piece."""
     if X.shape[1] <= _MOST_DIRECT_FEATURES:
         D = aligned(len(X) * len(points)).reshape(len(X), len(points))
-        fill_distances(X, np.ascontiguousarray(points.T), 0, D)
+        fill_distances(X, as_columns(points), 0, D)
         return D
     if len(points) == len(X) and np.array_equal(X, points):
         return pairwise(X)

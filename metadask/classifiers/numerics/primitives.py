@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
-from metadask.common.jit import inline_kernel, kernel, vector_kernel
+from metadask.common.jit import inline_kernel, kernel, node_kernel, vector_kernel
 
 Index = int | np.int64
 """Kernels pass ``np.int64(0)``, because a literal 0 would compile the callee a second time."""
@@ -19,6 +21,30 @@ def aligned(size: int) -> np.ndarray:
     room = np.empty(size + 7)
     start = -room.ctypes.data % 64 // 8
     return room[start : start + size]
+
+
+def as_columns(points: np.ndarray) -> np.ndarray:
+    """``columns[feature, point]``. A read-only array would compile each kernel a second time."""
+    columns = np.ascontiguousarray(points.T, np.float64)
+    return columns if columns.flags.writeable else columns.copy()
+
+
+@kernel
+def columns_of(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """``X[rows].T`` in C order."""
+    columns = np.empty((X.shape[1], len(rows)))
+    for i in range(len(rows)):
+        for j in range(X.shape[1]):
+            columns[j, i] = X[rows[i], j]
+    return columns
+
+
+def _count_bits(context: Any, word: Any) -> Any:
+    return types.uint64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+count_bits: Any = intrinsic(_count_bits)
+"""The processor's bit count, which numba does not offer."""
 
 
 @inline_kernel
@@ -50,6 +76,13 @@ def padded(length: Any) -> Any:
     return (length + 7) // 8 * 8
 
 
+@node_kernel
+def midpoint(low: float, high: float) -> float:
+    """A threshold that `low` does not exceed and `high` does."""
+    middle = low / 2 + high / 2
+    return middle if low <= middle < high else low
+
+
 @kernel
 def other_rows(n_rows: int, held: np.ndarray) -> np.ndarray:
     """The rows that are not among the ascending `held`."""
@@ -69,6 +102,18 @@ def class_counts(y: np.ndarray, rows: np.ndarray, n_classes: int) -> np.ndarray:
     for row in rows:
         counts[y[row]] += 1.0
     return counts
+
+
+@kernel
+def class_ranges(X: np.ndarray, y: np.ndarray, rows: np.ndarray, n_classes: int) -> tuple:
+    """The least and the greatest values among some rows, as ``[class, feature]``."""
+    d = X.shape[1]
+    lows, highs = np.full((n_classes, d), np.inf), np.full((n_classes, d), -np.inf)
+    for row in rows:
+        c = y[row]
+        for j in range(d):
+            lows[c, j], highs[c, j] = min(lows[c, j], X[row, j]), max(highs[c, j], X[row, j])
+    return lows, highs
 
 
 @vector_kernel

@@ -8,10 +8,10 @@ import numpy as np
 
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import Predictions
+from metadask.classifiers.numerics.primitives import as_columns, midpoint
 from metadask.classifiers.parameters import stream_seed
 from metadask.classifiers.ripper.rule import MOST_BINS, MOST_CONDITIONS, OneAgainstRest, unpack
 from metadask.classifiers.ripper.rule_set import RuleSet, learn_rules
-from metadask.classifiers.trees.splits import midpoint
 from metadask.common.checks import whole_number
 from metadask.common.jit import kernel
 
@@ -31,7 +31,7 @@ class RuleList(Model):
     shares: np.ndarray
 
     def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
-        columns = np.require(points.T, None, ["C", "W"])
+        columns = as_columns(points)
         met = _first_met(columns, self.offsets, self.feature, self.threshold, self.above)
         return Predictions(self.shares.argmax(1)[met], self.shares[met] if with_scores else None)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metadask.classifiers.trees.lowlevel import count_bits
+from metadask.classifiers.numerics.primitives import count_bits
 from metadask.classifiers.trees.state import Work
 from metadask.common.jit import node_kernel
 

@@ -1,6 +1,7 @@
-"""The tree and forest classifiers, each a recipe for the same kernel."""
+"""The tree and forest classifiers, which differ in the settings of one kernel."""
 
 from abc import abstractmethod
+from functools import partialmethod
 from numbers import Integral, Real
 from statistics import NormalDist
 from typing import Any
@@ -25,18 +26,18 @@ class _Trees(CompiledClassifier):
     min_samples_leaf: int
 
     @abstractmethod
-    def _recipe(self, n_features: int) -> TreeSettings:
+    def _settings(self, n_features: int) -> TreeSettings:
         """The kernel's settings; raises for a bad parameter."""
 
     def check_parameters(self) -> None:
-        self._recipe(1)
+        self._settings(1)
 
     def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> TreeModel:
-        return train_trees(X, y, n_classes, self._recipe(X.shape[1]))
+        return train_trees(X, y, n_classes, self._settings(X.shape[1]))
 
     def predict_folds(self, batch: FoldBatch, *, with_scores: bool) -> Predictions:
-        recipe = self._recipe(batch.views.shape[2])
-        return predict_held_out(batch, recipe, with_scores=with_scores)
+        settings = self._settings(batch.views.shape[2])
+        return predict_held_out(batch, settings, with_scores=with_scores)
 
     def _limits(self) -> tuple[int, int]:
         depth = _MOST if self.max_depth is None else self.max_depth
@@ -66,7 +67,7 @@ class Tree(_Trees):
         self.min_samples_leaf = min_samples_leaf
         self.random_state = random_state
 
-    def _recipe(self, n_features: int) -> TreeSettings:
+    def _settings(self, n_features: int) -> TreeSettings:
         seed = stream_seed(self.random_state)
         return TreeSettings(BEST_GINI, 1, False, *self._limits(), seed, _n_tried(None, n_features))
 
@@ -91,7 +92,7 @@ class PrunedTree(_Trees):
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
 
-    def _recipe(self, n_features: int) -> TreeSettings:
+    def _settings(self, n_features: int) -> TreeSettings:
         positive("confidence", self.confidence)
         if self.confidence > 0.5:
             raise MetadaskError(f"confidence must be at most 0.5, not {self.confidence!r}.")
@@ -138,7 +139,7 @@ class RandomForest(_Trees):
         self.bootstrap = bootstrap
         self.random_state = random_state
 
-    def _recipe(self, n_features: int) -> TreeSettings:
+    def _settings(self, n_features: int) -> TreeSettings:
         n_trees = whole_number("n_estimators", self.n_estimators, least=1, most=1_000_000)
         bootstrap = flag("bootstrap", self.bootstrap)
         seed, tried = stream_seed(self.random_state), _n_tried(self.max_features, n_features)
@@ -153,24 +154,7 @@ class ExtraTrees(RandomForest):
 
     _splitter = RANDOM_GINI
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 100,
-        max_features: str | float | None = "sqrt",
-        max_depth: int | None = None,
-        min_samples_leaf: int = 1,
-        bootstrap: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        super().__init__(
-            n_estimators=n_estimators,
-            max_features=max_features,
-            max_depth=max_depth,
-            min_samples_leaf=min_samples_leaf,
-            bootstrap=bootstrap,
-            random_state=random_state,
-        )
+    __init__ = partialmethod(RandomForest.__init__, bootstrap=False)  # type: ignore[assignment]
 
 
 def _n_tried(max_features: Any, n_features: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metadask.classifiers.batch import FoldBatch, Predictions
+from metadask.classifiers.batch import FoldBatch, Predictions, offsets_of
 from metadask.classifiers.trees.columns import SortedColumns, load_view
 from metadask.classifiers.trees.growth import UNUSED, grow, tally
 from metadask.classifiers.trees.model import TreeModel
@@ -45,38 +45,29 @@ class _Kept(NamedTuple):
         return [self.n_nodes, *nodes, *(array[: self.used[1]].copy() for array in self[7:9])]
 
 
-def train_trees(X: np.ndarray, y: np.ndarray, n_classes: int, recipe: TreeSettings) -> TreeModel:
+def train_trees(X: np.ndarray, y: np.ndarray, n_classes: int, settings: TreeSettings) -> TreeModel:
     columns, work = SortedColumns.sorted_like(X), Work.allocate(y, n_classes, X.shape[1])
     nothing_held = np.empty(0, np.int64), np.zeros(2, np.int64), np.empty((0, n_classes))
-    views, step, parts = (
-        np.require(X[None], requirements=["C", "W"]),
-        _NODES_AT_ONCE // len(X) + 1,
-        [],
-    )
-    for first in range(0, recipe.n_trees, step):
-        some = recipe._replace(n_trees=min(step, recipe.n_trees - first))
+    views = np.require(X[None], requirements=["C", "W"])
+    step, parts = _NODES_AT_ONCE // len(X) + 1, []
+    for first in range(0, settings.n_trees, step):
+        some = settings._replace(n_trees=min(step, settings.n_trees - first))
         kept = _Kept.allocate(some.n_trees, len(X))
         _grow_folds(views, columns, work, some, first, kept, *nothing_held)
         parts.append(kept.trimmed())
     n_nodes, *nodes, n_entries, classes, shares = map(np.concatenate, zip(*parts, strict=True))
-    arrays = _offsets(n_nodes), *nodes, _offsets(n_entries), classes, shares
+    arrays = offsets_of(n_nodes), *nodes, offsets_of(n_entries), classes, shares
     return TreeModel(n_classes, *arrays)
 
 
-def predict_held_out(batch: FoldBatch, recipe: TreeSettings, *, with_scores: bool) -> Predictions:
+def predict_held_out(batch: FoldBatch, settings: TreeSettings, *, with_scores: bool) -> Predictions:
     views = np.require(batch.views, requirements=["C", "W"])
     work = Work.allocate(batch.y, batch.n_classes, views.shape[2])
     votes = np.zeros((len(batch.held_out), batch.n_classes))
     columns, kept = SortedColumns.sorted_like(views[0]), _Kept.allocate(0, 0)
-    _grow_folds(views, columns, work, recipe, 0, kept, batch.held_out, batch.offsets, votes)
-    votes /= recipe.n_trees
+    _grow_folds(views, columns, work, settings, 0, kept, batch.held_out, batch.offsets, votes)
+    votes /= settings.n_trees
     return Predictions(votes.argmax(axis=1), votes if with_scores else None)
-
-
-def _offsets(counts: np.ndarray) -> np.ndarray:
-    offsets = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=offsets[1:])
-    return offsets
 
 
 @kernel
@@ -84,7 +75,7 @@ def _grow_folds(
     views: np.ndarray,
     columns: SortedColumns,
     work: Work,
-    recipe: TreeSettings,
+    settings: TreeSettings,
     first_tree: int,
     kept: _Kept,
     held_out: np.ndarray,
@@ -96,8 +87,8 @@ def _grow_folds(
         n_held = offsets[fold + 1] - offsets[fold]
         _hold_out(work, held_out, offsets[fold], offsets[fold + 1], place)
         n_varying = load_view(columns, views[fold % len(views)], work.is_held)
-        for tree in range(recipe.n_trees):
-            n_nodes = grow(columns, work, recipe, first_tree + tree, n_varying, n_held)
+        for tree in range(settings.n_trees):
+            n_nodes = grow(columns, work, settings, first_tree + tree, n_varying, n_held)
             if len(kept.n_nodes):
                 kept.n_nodes[tree] = _keep(work, n_nodes, kept)
             else:

@@ -20,15 +20,20 @@ UNUSED = -2
 
 @node_kernel
 def grow(
-    columns: SortedColumns, work: Work, recipe: TreeSettings, tree: int, n_varying: int, n_held: int
+    columns: SortedColumns,
+    work: Work,
+    settings: TreeSettings,
+    tree: int,
+    n_varying: int,
+    n_held: int,
 ) -> int:
     """Fill `work.nodes`, parents before children, and count them."""
     nodes, root = work.nodes, work.nodes[0]
-    root.seed = random_bits(recipe.seed, 2 * tree)
+    root.seed = random_bits(settings.seed, 2 * tree)
     root.depth = root.start = root.held_start = 0
-    root.stop, root.held_stop = _draw_rows(work, recipe, tree, len(work.y) - n_held), n_held
+    root.stop, root.held_stop = _draw_rows(work, settings, tree, len(work.y) - n_held), n_held
     # Pruning needs the whole tree.
-    lazy = n_held > 0 and recipe.splitter != GAIN_RATIO
+    lazy = n_held > 0 and settings.splitter != GAIN_RATIO
     at, n_nodes = 0, 1
     while at < n_nodes:
         node = nodes[at]
@@ -38,20 +43,20 @@ def grow(
             continue
         rows = work.rows[node.start : node.stop]
         node.size, node.majority = tally(work, rows)
-        small = len(rows) < 2 * recipe.min_leaf
-        if node.majority == node.size or small or node.depth == recipe.max_depth:
+        small = len(rows) < 2 * settings.min_leaf
+        if node.majority == node.size or small or node.depth == settings.max_depth:
             continue
-        if recipe.splitter == GAIN_RATIO:
-            split = gain_ratio_split(columns, work, recipe, rows, n_varying)
+        if settings.splitter == GAIN_RATIO:
+            split = gain_ratio_split(columns, work, settings, rows, n_varying)
         else:
-            split = gini_split(columns, work, recipe, rows, node.size, node.seed, n_varying)
+            split = gini_split(columns, work, settings, rows, node.size, node.seed, n_varying)
         node.feature, node.threshold = split
         if node.feature >= 0:
             node.left = n_nodes
             _branch(columns, work, node)
             n_nodes += 2
-    if recipe.splitter == GAIN_RATIO:
-        _prune(nodes[:n_nodes], recipe)
+    if settings.splitter == GAIN_RATIO:
+        _prune(nodes[:n_nodes], settings)
     return n_nodes
 
 
@@ -77,11 +82,11 @@ def tally(work: Work, rows: np.ndarray) -> tuple[int, int]:
 
 
 @node_kernel
-def _draw_rows(work: Work, recipe: TreeSettings, tree: int, n_training: int) -> Any:
+def _draw_rows(work: Work, settings: TreeSettings, tree: int, n_training: int) -> Any:
     for row in range(len(work.weights)):
-        work.weights[row] = not recipe.bootstrap
-    if recipe.bootstrap:
-        seed: Any = random_bits(recipe.seed, 2 * tree + 1)
+        work.weights[row] = not settings.bootstrap
+    if settings.bootstrap:
+        seed: Any = random_bits(settings.seed, 2 * tree + 1)
         for i in range(n_training):
             work.weights[work.training[np.uint64(random_below(seed, i, n_training))]] += 1
     n_rows = np.uint64(0)
@@ -117,11 +122,11 @@ def _partition(columns: SortedColumns, node: Any, rows: np.ndarray) -> Any:
 
 
 @node_kernel
-def _prune(nodes: np.ndarray, recipe: TreeSettings) -> None:
+def _prune(nodes: np.ndarray, settings: TreeSettings) -> None:
     """From the bottom up, make a leaf of each subtree that is not expected to beat one."""
     for at in range(len(nodes) - 1, -1, -1):
         node = nodes[at]
-        node.errors = _pessimistic_errors(node.size - node.majority, node.size, recipe)
+        node.errors = _pessimistic_errors(node.size - node.majority, node.size, settings)
         if node.feature >= 0:
             below = nodes[node.left].errors + nodes[node.left + 1].errors
             if node.errors <= below + 0.1:
@@ -136,10 +141,10 @@ def _prune(nodes: np.ndarray, recipe: TreeSettings) -> None:
 
 
 @node_kernel
-def _pessimistic_errors(errors: int, size: int, recipe: TreeSettings) -> float:
+def _pessimistic_errors(errors: int, size: int, settings: TreeSettings) -> float:
     """The upper confidence limit: exact for no errors, else Wilson's, corrected for continuity."""
     if errors == 0:
-        return size * (1 - recipe.confidence ** (1 / size))
-    seen, square = errors + 0.5, recipe.deviate * recipe.deviate
-    spread = recipe.deviate * math.sqrt(seen * (1 - seen / size) + square / 4)
+        return size * (1 - settings.confidence ** (1 / size))
+    seen, square = errors + 0.5, settings.deviate * settings.deviate
+    spread = settings.deviate * math.sqrt(seen * (1 - seen / size) + square / 4)
     return size * (seen + square / 2 + spread) / (size + square)

@@ -6,6 +6,7 @@ import numpy as np
 
 from metadask.classifiers.base import Model
 from metadask.classifiers.batch import Predictions
+from metadask.classifiers.numerics.primitives import as_columns
 from metadask.common.jit import kernel
 
 _TILE = 512
@@ -55,7 +56,7 @@ class TreeModel(Model):
 
     def leaves(self, points: np.ndarray) -> np.ndarray:
         """``[point, tree]``: the leaf that is reached, as an index into the node arrays."""
-        columns = _columns(points)
+        columns = as_columns(points)
         reached = np.zeros((self.n_trees, len(points)), np.int64)
         for tree, root in enumerate(self.roots[:-1]):
             nodes = slice(root, self.roots[tree + 1])
@@ -67,28 +68,14 @@ class TreeModel(Model):
         shares = np.zeros((n_groups, len(points), self.n_classes))
         splits = self.roots, self.feature, self.threshold, self.left
         leaves = self.entries, self.entry_class, self.entry_share
-        # A model that was mapped from a file is read-only, which would compile a second kernel.
-        arrays = [array if array.flags.writeable else array.copy() for array in splits + leaves]
-        _add_shares(_columns(points), shares, *arrays)
+        _add_shares(as_columns(points), splits, leaves, shares)
         return shares
 
 
-def _columns(points: np.ndarray) -> np.ndarray:
-    return np.require(points.T, np.float64, ["C", "W"])
-
-
 @kernel
-def _add_shares(
-    columns: np.ndarray,
-    shares: np.ndarray,
-    roots: np.ndarray,
-    feature: np.ndarray,
-    threshold: np.ndarray,
-    left: np.ndarray,
-    entries: np.ndarray,
-    entry_class: np.ndarray,
-    entry_share: np.ndarray,
-) -> None:
+def _add_shares(columns: np.ndarray, splits: tuple, leaves: tuple, shares: np.ndarray) -> None:
+    roots, feature, threshold, left = splits
+    entries, entry_class, entry_share = leaves
     room = np.empty(_TILE, np.int64)
     for tree in range(len(roots) - 1):
         root, end = roots[tree], roots[tree + 1]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from metadask.classifiers.numerics.primitives import INDEX_BITS
+from metadask.classifiers.numerics.primitives import INDEX_BITS, midpoint
 from metadask.classifiers.trees.columns import SortedColumns, sort_ranks
 from metadask.classifiers.trees.state import RANDOM_GINI, TreeSettings, Work
 from metadask.common.jit import node_kernel
@@ -22,7 +22,7 @@ _ROUNDING = 1e-9
 def gini_split(
     columns: SortedColumns,
     work: Work,
-    recipe: TreeSettings,
+    settings: TreeSettings,
     rows: np.ndarray,
     size: int,
     seed: int,
@@ -31,16 +31,16 @@ def gini_split(
     """Try features drawn from the `n` that vary, and go on while all were constant in the node."""
     varying, best, best_feature, best_threshold = columns.varying, _CONSTANT, -1, 0.0
     tried = 0
-    while tried < n and (tried < recipe.n_tried[n] or best == _CONSTANT):
+    while tried < n and (tried < settings.n_tried[n] or best == _CONSTANT):
         pick = np.uint32(tried + random_below(seed, 2 * tried + 2, n - tried))
         feature = varying[pick]
         varying[pick], work.swaps[tried] = varying[tried], pick
         varying[tried] = feature
-        if recipe.splitter == RANDOM_GINI:
+        if settings.splitter == RANDOM_GINI:
             share = (random_bits(seed, 2 * tried + 3) >> np.uint64(11)) * 2.0**-53
-            score, threshold = _random_cut(columns, work, feature, rows, size, recipe, share)
+            score, threshold = _random_cut(columns, work, feature, rows, size, settings, share)
         else:
-            score, threshold = _best_cut(columns, work, feature, rows, size, recipe)
+            score, threshold = _best_cut(columns, work, feature, rows, size, settings)
         if score > best:
             best, best_feature, best_threshold = score, feature, threshold
         tried += 1
@@ -58,14 +58,14 @@ def _best_cut(
     feature: int,
     rows: np.ndarray,
     size: int,
-    recipe: TreeSettings,
+    settings: TreeSettings,
 ) -> tuple[float, float]:
     order, values, ranks = columns.order[feature], columns.values[feature], work.ranks
     sort_ranks(columns.rank[feature], rows, work)
     if values[ranks[0]] == values[ranks[len(rows) - 1]]:
         return _CONSTANT, 0.0
     best, n_left = -1, 0
-    first, last = recipe.min_leaf - 1, len(rows) - recipe.min_leaf
+    first, last = settings.min_leaf - 1, len(rows) - settings.min_leaf
     if len(work.total) == 2:
         # The fall in impurity grows with the left side's excess of class 1, squared.
         excess, ones = 0, work.total[1]
@@ -111,7 +111,7 @@ def _random_cut(
     feature: int,
     rows: np.ndarray,
     size: int,
-    recipe: TreeSettings,
+    settings: TreeSettings,
     share: float,
 ) -> tuple[float, float]:
     rank, values = columns.rank[feature], columns.values[feature]
@@ -144,7 +144,7 @@ def _random_cut(
             left_squares += work.left[label] ** 2
             right_squares += (work.total[label] - work.left[label]) ** 2
             work.left[label] = 0
-    if min(n_rows, len(rows) - n_rows) < recipe.min_leaf:
+    if min(n_rows, len(rows) - n_rows) < settings.min_leaf:
         return _NO_SPLIT, 0.0
     return _purity(left_squares, n_left, right_squares, size - n_left), threshold
 
@@ -157,10 +157,10 @@ def _all_ones_if_at_most(value: float, limit: float) -> Any:
 
 @node_kernel
 def gain_ratio_split(
-    columns: SortedColumns, work: Work, recipe: TreeSettings, rows: np.ndarray, n: int
+    columns: SortedColumns, work: Work, settings: TreeSettings, rows: np.ndarray, n: int
 ) -> tuple[int, float]:
     """C4.5's choice: the best gain ratio among the features of at least average gain."""
-    least = max(recipe.min_leaf, min(25, len(rows) // (10 * len(work.total))))
+    least = max(settings.min_leaf, min(25, len(rows) // (10 * len(work.total))))
     offers, total_gain, n_useful = work.offers, 0.0, 0
     for i in range(n):
         gain, ratio, threshold = _entropy_cut(columns, work, columns.varying[i], rows, least)
@@ -218,9 +218,3 @@ def _start_scan(work: Work) -> int:
 @node_kernel
 def _purity(left_squares: int, n_left: int, right_squares: int, n_right: int) -> float:
     return (float(left_squares) * n_right + float(right_squares) * n_left) / (n_left * n_right)
-
-
-@node_kernel
-def midpoint(low: float, high: float) -> float:
-    middle = low / 2 + high / 2
-    return middle if low <= middle < high else low

@@ -8,7 +8,12 @@ from sklearn.utils import Tags
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions
 from metadask.classifiers.decisions import decided
-from metadask.classifiers.numerics.primitives import class_counts, other_rows
+from metadask.classifiers.numerics.primitives import (
+    class_counts,
+    class_ranges,
+    midpoint,
+    other_rows,
+)
 from metadask.common.jit import kernel
 
 
@@ -52,11 +57,7 @@ def _purest_cut(
 ) -> tuple[int, float, bool]:
     """The feature, the class's extreme on it (NaN if no cut exists), and if it is the least."""
     n, n_classes, d = len(rows), len(counts), X.shape[1]
-    low, high = np.full((n_classes, d), np.inf), np.full((n_classes, d), -np.inf)
-    for row in rows:
-        x, least, most = X[row], low[y[row]], high[y[row]]
-        for j in range(d):
-            least[j], most[j] = min(least[j], x[j]), max(most[j], x[j])
+    low, high = class_ranges(X, y, rows, n_classes)
     best, feature, extreme, is_least = 0, 0, np.nan, False
     for c in range(n_classes):
         below, above, least, most = np.zeros(d, np.int64), np.zeros(d, np.int64), low[c], high[c]
@@ -88,8 +89,7 @@ def _stump(
             x = X[row, feature]
             left = max(left, x) if is_least and x < extreme else left
             right = min(right, x) if not is_least and x > extreme else right
-        middle = left / 2 + right / 2
-        threshold = middle if middle < right else left
+        threshold = midpoint(left, right)
     for c in range(n_classes):
         counts[c, 0] = counts[c, 1] = 1.0 if totals[c] else -np.inf
     for row in rows:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from metadask.classifiers.numerics.primitives import class_ranges
 from metadask.common.jit import kernel
 from metadask.measures.sample import Sample
 
@@ -16,30 +17,23 @@ def collective_efficiency(sample: Sample) -> float:
 
 def _efficiency(sample: Sample, *, rounds: int) -> float:
     sample.require_two_classes()
-    n, n_features = sample.matrix.shape
-    shape = sample.n_classes, n_features
-    bounds = np.empty(shape), np.empty(shape)
-    scores = np.zeros(n_features, np.int64)
-    return 1 - _rows_left(sample.matrix, sample.codes, rounds, np.arange(n), *bounds, scores) / n
+    return 1 - _rows_left(sample.matrix, sample.codes, sample.n_classes, rounds) / sample.n_rows
 
 
 @kernel
-def _rows_left(
-    X: np.ndarray,
-    y: np.ndarray,
-    rounds: int,
-    left: np.ndarray,
-    lows: np.ndarray,
-    highs: np.ndarray,
-    scores: np.ndarray,
-) -> int:
+def _rows_left(X: np.ndarray, y: np.ndarray, n_classes: int, rounds: int) -> int:
     """Each round removes the rows outside the best unused feature's overlap. Used ones score -1."""
     n_left, n_features = X.shape
+    left, scores = np.arange(n_left), np.zeros(n_features, np.int64)
     for _ in range(rounds):
-        _overlaps(X, y, left[:n_left], lows, highs)
+        lows, highs = class_ranges(X, y, left[:n_left], n_classes)
+        low, high = lows[0], highs[0]  # To become the interval that all classes share.
+        for label in range(1, n_classes):
+            for f in range(n_features):
+                low[f], high[f] = max(low[f], lows[label, f]), min(high[f], highs[label, f])
         for row in left[:n_left]:
             for f in range(n_features):
-                outside = (X[row, f] < lows[0, f]) | (X[row, f] > highs[0, f])
+                outside = (X[row, f] < low[f]) | (X[row, f] > high[f])
                 scores[f] += outside & (scores[f] >= 0)
         best, most = 0, 0
         for f in range(n_features):
@@ -51,28 +45,8 @@ def _rows_left(
         scores[best] = -1
         kept = 0
         for row in left[:n_left]:
-            if lows[0, best] <= X[row, best] <= highs[0, best]:
+            if low[best] <= X[row, best] <= high[best]:
                 left[kept] = row
                 kept += 1
         n_left = kept
     return n_left
-
-
-@kernel
-def _overlaps(
-    X: np.ndarray, y: np.ndarray, rows: np.ndarray, lows: np.ndarray, highs: np.ndarray
-) -> None:
-    """Put the interval that all classes share in ``lows[0]`` and ``highs[0]``."""
-    n_classes, n_features = lows.shape
-    for label in range(n_classes):
-        for f in range(n_features):
-            lows[label, f], highs[label, f] = np.inf, -np.inf
-    for row in rows:
-        label = y[row]
-        for f in range(n_features):
-            lows[label, f] = min(lows[label, f], X[row, f])
-            highs[label, f] = max(highs[label, f], X[row, f])
-    for label in range(1, n_classes):
-        for f in range(n_features):
-            lows[0, f] = max(lows[0, f], lows[label, f])
-            highs[0, f] = min(highs[0, f], highs[label, f])

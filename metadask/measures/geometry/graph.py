@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dstev
 
-from metadask.classifiers.trees.lowlevel import count_bits
+from metadask.classifiers.numerics.primitives import count_bits
 from metadask.common.jit import inline_kernel, kernel, vector_kernel
 from metadask.measures.geometry.distances import tiles
 from metadask.measures.geometry.points import comparable_points

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from metadask.classifiers.numerics.primitives import LAST_RANK
 from metadask.common.jit import kernel
 from metadask.common.seeds import seed_for
 from metadask.measures.geometry.distances import fill_distances, tiles
@@ -11,7 +12,6 @@ from metadask.measures.geometry.points import comparable_points
 from metadask.measures.sample import Sample, Undefined
 
 _SPHERE_STEP = 0.55
-_FARTHEST = 2**63 - 1
 
 
 class Neighbours(NamedTuple):
@@ -74,9 +74,9 @@ def local_sets(sample: Sample) -> float:
 def _count_local(tile: np.ndarray, labels: np.ndarray, y: np.ndarray) -> int:
     total = 0
     for q in range(len(tile)):
-        enemy = _FARTHEST
+        enemy = LAST_RANK
         for j in range(len(y)):
-            enemy = min(enemy, tile[q, j] | (y[j] == labels[q]) * _FARTHEST)
+            enemy = min(enemy, tile[q, j] | (y[j] == labels[q]) * LAST_RANK)
         for j in range(len(y)):
             total += tile[q, j] < enemy
     return total
@@ -102,28 +102,18 @@ def _absorb(
 
 def _neighbours(sample: Sample) -> Neighbours:
     points = comparable_points(sample)
-    n = sample.n_rows
-    nearest, parent = np.zeros(n, np.int64), np.zeros(n, np.int64)
-    friend, enemy, link = np.full((3, n), np.inf)
-    _span(points.rows, points.columns, points.y, nearest, parent, friend, enemy, link)
+    nearest, parent, friend, enemy = _span(points.rows, points.columns, points.y)
     on_boundary = points.y[parent] != points.y
     on_boundary[parent[on_boundary]] = True
     return Neighbours(on_boundary, points.y[nearest] != points.y, friend, enemy)
 
 
 @kernel
-def _span(
-    rows: np.ndarray,
-    columns: np.ndarray,
-    y: np.ndarray,
-    nearest: np.ndarray,
-    parent: np.ndarray,
-    friend: np.ndarray,
-    enemy: np.ndarray,
-    link: np.ndarray,
-) -> None:
+def _span(rows: np.ndarray, columns: np.ndarray, y: np.ndarray) -> tuple:
     """Prim's algorithm. It sees each row's distances once, and notes its neighbours on the way."""
     n = len(y)
+    nearest, parent = np.zeros(n, np.int64), np.zeros(n, np.int64)
+    friend, enemy, link = np.full(n, np.inf), np.full(n, np.inf), np.full(n, np.inf)
     tile = np.empty((1, n))
     row: Any = np.int64(0)  # A literal, here or below, would compile the callee twice.
     for _ in range(n):
@@ -147,3 +137,4 @@ def _span(
             friend[j] = min(friend[j], tile[0, j] if same else np.inf)
             enemy[j] = min(enemy[j], np.inf if same else tile[0, j])
         row = following
+    return nearest, parent, friend, enemy

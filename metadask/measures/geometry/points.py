@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from metadask.classifiers.numerics.primitives import class_ranges
 from metadask.common.jit import kernel
 from metadask.common.splitmix import random_below, random_bits
 from metadask.measures.limits import require_few_classes, require_few_rows
@@ -39,9 +40,7 @@ class Points:
 
     @cached_property
     def summary(self) -> ClassStatistics:
-        out = np.zeros((4, len(self.sizes), self.rows.shape[1]))
-        _summarise(self.rows, self.y, self.sizes, out)
-        return ClassStatistics(out[0], out[1], out[2], out[3])
+        return _summarise(self.rows, self.y, self.sizes)
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -118,18 +117,14 @@ def _unit_cube(X: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _summarise(rows: np.ndarray, y: np.ndarray, sizes: np.ndarray, out: np.ndarray) -> None:
-    means, variances, lows, highs = out[0], out[1], out[2], out[3]
+def _summarise(rows: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> ClassStatistics:
     n, n_features = rows.shape
-    for label in range(len(sizes)):
-        for f in range(n_features):
-            lows[label, f] = 1.0
+    lows, highs = class_ranges(rows, y, np.arange(n), len(sizes))
+    means, variances = np.zeros(lows.shape), np.zeros(lows.shape)
     for i in range(n):
         label = y[i]
         for f in range(n_features):
             means[label, f] += rows[i, f]
-            lows[label, f] = min(lows[label, f], rows[i, f])
-            highs[label, f] = max(highs[label, f], rows[i, f])
     # Held to its range, the mean of a constant class is exact, and so its variance is zero.
     for label in range(len(sizes)):
         for f in range(n_features):
@@ -139,6 +134,7 @@ def _summarise(rows: np.ndarray, y: np.ndarray, sizes: np.ndarray, out: np.ndarr
         label = y[i]
         for f in range(n_features):
             variances[label, f] += (rows[i, f] - means[label, f]) ** 2 / sizes[label]
+    return ClassStatistics(means, variances, lows, highs)
 
 
 @kernel
