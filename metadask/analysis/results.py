@@ -12,8 +12,7 @@ from metadask.common.checks import one_of
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.names import as_list
 from metadask.stats import family_codes
-from metadask.store import Status, open_results
-from metadask.store.layout import FAULTS
+from metadask.store import FAULTS, Status, open_results
 
 # For each kind of study, its name in messages and what its analyses cannot do without.
 _KINDS = {

@@ -72,7 +72,9 @@ def test_any_selector_can_be_the_baseline():
 
 def test_a_slow_learner_gets_a_bounded_sample():
     experience = meta_dataset_of(results_of(np.eye(2)[[0, 1] * 30], np.eye(2)[[0, 1] * 30]))
-    assert len(md.selectors.Winner("knn", max_train=25).fit(experience).fitted_.training_set.y) == 25
+    assert (
+        len(md.selectors.Winner("knn", max_train=25).fit(experience).fitted_.training_set.y) == 25
+    )
 
 
 def test_one_family_is_too_few_to_learn_from():

@@ -154,7 +154,7 @@ class ExtraTrees(RandomForest):
 
     _splitter = RANDOM_GINI
 
-    __init__ = partialmethod(RandomForest.__init__, bootstrap=False)  # type: ignore[assignment]
+    __init__ = partialmethod(RandomForest.__init__, bootstrap=False)
 
 
 def _n_tried(max_features: Any, n_features: int) -> np.ndarray:

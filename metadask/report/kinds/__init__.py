@@ -16,8 +16,7 @@ from metadask.report.kinds.combination import add_bagging, add_transforms
 from metadask.report.kinds.points import add_point_scores, add_points
 from metadask.report.kinds.selection import add_scores, add_selection
 from metadask.report.summary import Summary, listed, optional
-from metadask.store import size_names
-from metadask.store.layout import FAULTS
+from metadask.store import FAULTS, size_names
 
 _KINDS: dict[str, Callable[..., None]] = {
     "selection": add_selection,
