@@ -113,6 +113,13 @@ class TrainingSet:
                     result.fail(slice(None), error)
         return results
 
+    def counts_outside(self, folds: np.ndarray) -> np.ndarray:
+        """``counts[repeat, fold, class]`` of the rows that each fold trains on."""
+        shape = len(folds), folds.max() + 1, len(self.classes)
+        places = (np.arange(shape[0])[:, None] * shape[1] + folds) * shape[2] + self.y
+        held = np.bincount(places.ravel(), minlength=shape[0] * shape[1] * shape[2])
+        return np.bincount(self.y) - held.reshape(shape)
+
     def fit(self, estimator: Any) -> "Fitted":
         """The estimator trained on all the rows."""
         if self.is_compiled(estimator):
@@ -164,7 +171,12 @@ class TrainingSet:
 
     def _refit_folds(self, estimator: Any, folds: np.ndarray, result: OutOfFold) -> None:
         def predict(kept: np.ndarray, held: np.ndarray) -> Predictions:
-            X, points = self._fold_features(kept, held)
+            train, test = self.train.take(kept), self.train.take(held)
+            if self.preprocess:
+                plan = fit_plan(train.coded)
+                X, points = plan.apply(train.coded), plan.apply(test.coded)
+            else:
+                X, points = train.raw, test.raw
             model = OrdinaryModel(estimator, X, self.y[kept], self.classes)
             return model.predict(points, with_scores=result.scores is not None)
 
@@ -175,13 +187,6 @@ class TrainingSet:
                     result.fail(repeat, found)
                     break
                 result.put(repeat * len(rows) + held, found)
-
-    def _fold_features(self, kept: np.ndarray, held: np.ndarray) -> tuple[Any, Any]:
-        train, test = self.train.take(kept), self.train.take(held)
-        if not self.preprocess:
-            return train.raw, test.raw
-        plan = fit_plan(train.coded)
-        return plan.apply(train.coded), plan.apply(test.coded)
 
 
 @dataclass(eq=False)

@@ -72,7 +72,5 @@ class FitCache:
     @cached_property
     def _training_counts(self) -> np.ndarray:
         """For each held-out row of each repeat, the class counts of the rows outside its fold."""
-        y, repeats = self.training_set.y, np.arange(len(self.folds))[:, None]
-        held = np.zeros((len(self.folds), self.folds.max() + 1, len(self.training_set.classes)))
-        np.add.at(held, (repeats, self.folds, y), 1)
-        return (np.bincount(y) - held[repeats, self.folds]).reshape(self.folds.size, -1)
+        counts = self.training_set.counts_outside(self.folds)
+        return counts[np.arange(len(counts))[:, None], self.folds].reshape(self.folds.size, -1)

@@ -38,10 +38,6 @@ class Outcome:
         except (TypeError, ValueError) as error:
             raise MetadaskError(f"The measure {name!r} gave {value!r}, not a number.") from error
 
-    def add_undefined(self, name: str, reason: Undefined) -> None:
-        self.add(name, math.nan)
-        self.reasons[name] = str(reason)
-
 
 @dataclass(frozen=True)
 class CheckedTable:
@@ -73,8 +69,7 @@ class CheckedTable:
                 else:
                     result = each.function(self._own_copy(rows), y.copy())
             except Undefined as reason:
-                outcome.add_undefined(name, reason)
-                continue
+                result, outcome.reasons[name] = math.nan, str(reason)
             for key, value in result.items() if hasattr(result, "items") else [(name, result)]:
                 outcome.add(str(key), value)
         return outcome

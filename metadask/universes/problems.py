@@ -124,10 +124,7 @@ class ArcPair(Problem):
     arcs: tuple[Arc, Arc]
     noise: float
     sine_feature: int
-
-    @property
-    def n_features(self) -> int:
-        return 2
+    n_features = 2
 
     def shape(self, columns: np.ndarray, label: int, start: int, stop: int, seed: int) -> None:
         arc = self.arcs[label]

@@ -51,26 +51,21 @@ def cross_validate(
 
 
 def _answers(cache: FitCache, estimators: list[Any], points: Rows) -> list[CandidatePredictions]:
-    found = []
-    for estimator, out_of_fold in zip(estimators, cache.out_of_fold(estimators), strict=True):
-        error = out_of_fold.error
-        if error is None:
-            try:
-                found.append(
-                    CandidatePredictions(estimator, out_of_fold, cache.predict(estimator, points))
-                )
-                continue
-            except Exception as raised:
-                error = raised
-        found.append(_majority_rule(cache, estimator, len(points), error))
-    return found
+    pairs = zip(estimators, cache.out_of_fold(estimators), strict=True)
+    return [_answer(cache, *pair, points) for pair in pairs]
 
 
-def _majority_rule(
-    cache: FitCache, estimator: Any, n_points: int, error: Exception
-) -> CandidatePredictions:
+def _answer(cache: FitCache, estimator: Any, held: OutOfFold, points: Rows) -> CandidatePredictions:
+    """The majority rule stands in for an estimator that fails."""
+    if (error := held.error) is None:
+        try:
+            return CandidatePredictions(estimator, held, cache.predict(estimator, points))
+        except Exception as raised:
+            error = raised
     shares = np.bincount(cache.training_set.y) / len(cache.training_set.y)
-    shape = cache.folds.shape
-    held = np.full(shape, shares.argmax()), np.tile(shares, (*shape, 1))
-    probed = Predictions(np.full(n_points, shares.argmax()), np.tile(shares, (n_points, 1)))
-    return CandidatePredictions(estimator, OutOfFold(*held, error=error), probed)
+
+    def majority(*shape: int) -> tuple[np.ndarray, np.ndarray]:
+        return np.full(shape, shares.argmax()), np.tile(shares, (*shape, 1))
+
+    held = OutOfFold(*majority(*cache.folds.shape), error=error)
+    return CandidatePredictions(estimator, held, Predictions(*majority(len(points))))

@@ -17,7 +17,7 @@ from metadask.pretrained.selector.candidates import resolve_candidates
 from metadask.pretrained.selector.cross_validation import CrossValidated, cross_validate
 from metadask.pretrained.selector.network import SelectorNetwork, shipped_network
 from metadask.pretrained.selector.ranking import Ranking
-from metadask.pretrained.selector.scope import Trust, check_size, repeats_for, trust_for
+from metadask.pretrained.selector.scope import check_size, repeats_for, trust_for
 from metadask.tables import Rows
 from metadask.tables.checked import RawTableMixin, class_codes, group_codes, seed_of
 from metadask.tables.columns import as_frame
@@ -92,7 +92,7 @@ class MetaSelector(RawTableMixin, ClassifierMixin, BaseEstimator):
             train, folds, candidates, metric=metric, preprocess=preprocess, seed=seed
         )
         _report_failures(found, len(candidates))
-        self.trust_ = _trust(train, found)
+        self.trust_ = trust_for(*train.raw.shape, len(train.classes), found.panel_is_whole)
         n_independent = len(train) if codes is None else codes.max() + 1
         self._rank(network, found, list(candidates), n_independent)
         self.candidates_ = {
@@ -156,16 +156,3 @@ def _report_failures(found: CrossValidated, n_candidates: int) -> None:
         raise MetadaskError(f"Every candidate failed on this table:{causes}") from cause
     if causes:
         warn(f"These candidates failed, and are not ranked:{causes}")
-
-
-def _trust(train: Rows, found: CrossValidated) -> float:
-    trust = trust_for(len(train), train.raw.shape[1], len(train.classes))
-    if not found.panel_is_whole:
-        trust = Trust(0.0, ["a size at which some of the default candidates fail"])
-    if trust.reasons:
-        warn(
-            f"The table is outside the range that the selector was trained on: it has "
-            f"{'; '.join(trust.reasons)}. The ranking falls back towards plain cross-validation, "
-            f"which gets {1 - trust.weight:.0%} of the weight."
-        )
-    return trust.weight

@@ -1,9 +1,8 @@
 """The training sets that the shipped selector knows, and how far to trust it beyond them."""
 
 import math
-from typing import NamedTuple
 
-from metadask.common.errors import MetadaskError
+from metadask.common.errors import MetadaskError, warn
 
 FEWEST_ROWS, MOST_ROWS = 12, 300
 MOST_CLASSES = 30
@@ -16,14 +15,8 @@ _ROW_LIMIT = 20_000
 _SCORE_LIMIT = 2_000_000
 
 
-class Trust(NamedTuple):
-    """The network's `weight` against plain CV, and the `reasons` why it is below 1."""
-
-    weight: float
-    reasons: list[str]
-
-
-def trust_for(n_rows: int, n_columns: int, n_classes: int) -> Trust:
+def trust_for(n_rows: int, n_columns: int, n_classes: int, panel_is_whole: bool) -> float:
+    """The network's weight against plain CV. A warning gives the reasons why it is below 1."""
     excesses = {
         f"{n_rows:,} rows, not {FEWEST_ROWS} to {MOST_ROWS}": max(
             n_rows / MOST_ROWS, FEWEST_ROWS / n_rows
@@ -32,8 +25,16 @@ def trust_for(n_rows: int, n_columns: int, n_classes: int) -> Trust:
         f"{n_classes:,} classes, not up to {MOST_CLASSES}": n_classes / MOST_CLASSES,
     }
     beyond = {reason: excess for reason, excess in excesses.items() if excess > 1}
-    weights = [max(0.0, 1 - math.log(excess, _FADE)) for excess in beyond.values()]
-    return Trust(math.prod(weights, start=1.0), list(beyond))
+    if not panel_is_whole:
+        beyond = {"a size at which some of the default candidates fail": math.inf}
+    weight = math.prod((max(0.0, 1 - math.log(each, _FADE)) for each in beyond.values()), start=1.0)
+    if beyond:
+        warn(
+            f"The table is outside the range that the selector was trained on: it has "
+            f"{'; '.join(beyond)}. The ranking falls back towards plain cross-validation, "
+            f"which gets {1 - weight:.0%} of the weight."
+        )
+    return weight
 
 
 def repeats_for(n_rows: int) -> int:

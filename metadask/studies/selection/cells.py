@@ -135,7 +135,9 @@ class DatasetCells:
         fitted = self.training.fit(estimator)
         rule = fitted.model.linear_rule() if self._has_closed_form else None
         if rule is not None:
-            values["true_error"], values["truth_kind"] = self._exact_error(*rule), CLOSED_FORM
+            assert self.drawn.class_errors is not None
+            values["true_error"] = self._over_classes(self.drawn.class_errors(*rule))
+            values["truth_kind"] = CLOSED_FORM
             if not self.options.scoring:
                 return [fitted.model.caveat]
         predictions = fitted.predict(self.drawn.test, with_scores=bool(self.options.scoring))
@@ -168,10 +170,6 @@ class DatasetCells:
     def _has_closed_form(self) -> bool:
         return self.options.closed_form and self.drawn.class_errors is not None
 
-    def _exact_error(self, w: np.ndarray, b: float) -> float:
-        assert self.drawn.class_errors is not None
-        return self._over_classes(self.drawn.class_errors(w, b))
-
     def _constant_rule_error(self, code: int) -> float:
         if self._has_closed_form:
             return self._over_classes(self.drawn.train.classes != self.training.classes[code])
@@ -188,11 +186,7 @@ class DatasetCells:
 
     @cached_property
     def _training_counts(self) -> np.ndarray:
-        """``counts[repeat, fold, class]`` of the rows that each fold trains on."""
-        shape = len(self.folds), self.folds.max() + 1, len(self.training.classes)
-        places = (np.arange(shape[0])[:, None] * shape[1] + self.folds) * shape[2] + self.training.y
-        held = np.bincount(places.ravel(), minlength=shape[0] * shape[1] * shape[2])
-        return np.bincount(self.training.y) - held.reshape(shape)
+        return self.training.counts_outside(self.folds)
 
     @cached_property
     def _one_class_caveat(self) -> str | None:

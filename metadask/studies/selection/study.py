@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from metadask.classifiers.parameters import flag
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 from metadask.common.folds import assign_folds
@@ -102,8 +103,8 @@ class Study(ClassifierStudy):
             measures=resolve_with_own(measures),
             metric=one_of("metric", metric, METRICS),
             scoring=named_scorers(scoring),
-            closed_form=_switch("closed_form", closed_form),
-            keep_predictions=_switch("keep_predictions", keep_predictions),
+            closed_form=flag("closed_form", closed_form),
+            keep_predictions=flag("keep_predictions", keep_predictions),
             sampling=Sampling(
                 universe, Subsample, n_datasets, draws_per_table, n_train, preprocess, seed, n_test
             ),
@@ -140,18 +141,13 @@ class SelectionJob(StudyJob, Recording):
         dims: dict[str, list[str] | int] = {"scorer": list(self.scoring)} if self.scoring else {}
         if self.keep_predictions:
             dims |= {"row": max(sampling.sizes), "class": self.n_kept_classes}
-        shared = sampling.definition()
-        definition = {
-            "universe": shared["universe"],
-            "size_range": shared["size_range"],
+        definition = sampling.definition() | {
             "n_test": None if sampling.universe.holds_real_rows else sampling.n_test,
             "folds": self.folds,
             "metric": self.metric,
             "scoring": {name: _identify_scorer(scorer) for name, scorer in self.scoring.items()},
-            "preprocess": sampling.preprocess,
             "closed_form": self.closed_form,
             "keep_predictions": self.keep_predictions,
-            "seed": sampling.seed,
         }
         units = [classifier_unit(name, each, name) for name, each in self.classifiers.items()]
         return self._layout(
@@ -201,9 +197,3 @@ def _checked_folds(folds: Any) -> int | str:
     if isinstance(folds, str):
         return one_of("folds", folds, [LEAVE_ONE_OUT])
     return whole_number("folds", folds, least=2)
-
-
-def _switch(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise MetadaskError(f"{name} must be True or False, not {value!r}.")
-    return bool(value)

@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from metadask.common.folds import assign_folds
 from metadask.common.seeds import seed_for
+from metadask.crossval import fold_loop
 from metadask.measures import Undefined
 from metadask.studies.job import prepared
 from metadask.tables import Rows
@@ -29,8 +30,8 @@ def splits_of(drawn: Draw, rows: str, n_folds: int, seed: int) -> list[Split]:
     [folds] = assign_folds(codes, count, range(1), seed_for(seed, rows), drawn.groups)
     if not folds.any():
         raise Undefined("all rows are of one group, so nothing can be held out")
-    held = [1] if rows == "held_out" else range(folds.max() + 1)
-    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in held]
+    held = np.flatnonzero(folds == 1) if rows == "held_out" else np.arange(len(codes))
+    return list(fold_loop.splits(folds, held))
 
 
 def measured_rows(splits: list[Split]) -> np.ndarray:
