@@ -1,6 +1,6 @@
 import pytest
 
-ISOLATES = "metadask.engine.task.CAN_ISOLATE"
+ISOLATES = "metadask.engine.sandbox.CAN_ISOLATE"
 
 
 @pytest.fixture(scope="package", autouse=True)
