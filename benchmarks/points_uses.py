@@ -20,7 +20,7 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 import metadask as md
 from metadask.pretrained.assessor.audit import audit_labels
 from metadask.pretrained.assessor.dynamic_selector import DEFAULT_POOL
-from metadask.pretrained.training.assessor.run import model_without
+from metadask.pretrained.training.assessor.evaluation import model_without
 from metadask.pretrained.training.families import folds_by_family
 from metadask.report.text import folded_intervals, table_text
 from metadask.stats.confidence_scores import mean_and_interval

@@ -22,7 +22,7 @@ TOP_LEVEL = {
     "TransformStudy": "studies.transform.study",
     "compare_combiners": "analysis.comparisons",
     "compare_complexity": "analysis.comparisons",
-    "competence": "analysis.competence",
+    "competence": "analysis.competence.domains",
     "complexity": "measures",
     "connect": "engine",
     "evaluate": "analysis.selection.evaluation",
@@ -31,12 +31,12 @@ TOP_LEVEL = {
     "open_results": "store",
     "read_failures": "store",
     "read_table": "tables",
-    "summarise": "report",
-    "write_report": "report",
+    "summarise": "report.kinds",
+    "write_report": "report.page",
 }
 
 _HOMES = TOP_LEVEL | {
-    "Competence": "analysis.competence",
+    "Competence": "analysis.competence.domains",
     "audit_labels": "pretrained.assessor.audit",
     "stability": "analysis.stability",
 }
@@ -54,21 +54,16 @@ def load(name: str) -> Any:
     return getattr(import_module(f"metadask.{_HOMES[name]}"), name)
 
 
-class _FormerPackage(ModuleType):
-    def __init__(self, name: str, exported: list[str]) -> None:
-        super().__init__(f"metadask.{name}", "Names that are now defined elsewhere in metadask.")
-        self.__all__ = exported
+def _former_package(name: str, exported: list[str]) -> ModuleType:
+    def find(attribute: str) -> Any:
+        if attribute not in exported:
+            raise AttributeError(f"module 'metadask.{name}' has no attribute {attribute!r}")
+        return load(attribute)
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in self.__all__:
-            raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
-        return load(name)
-
-    def __dir__(self) -> list[str]:
-        return self.__all__
+    package = ModuleType(f"metadask.{name}", "Names that are now defined elsewhere in metadask.")
+    vars(package).update(__all__=exported, __getattr__=find, __dir__=exported.copy)
+    return sys.modules.setdefault(package.__name__, package)
 
 
 def forward_former_packages() -> Mapping[str, ModuleType]:
-    packages = {name: _FormerPackage(name, text.split()) for name, text in FORMER_PACKAGES.items()}
-    sys.modules.update({package.__name__: package for package in packages.values()})
-    return packages
+    return {name: _former_package(name, text.split()) for name, text in FORMER_PACKAGES.items()}

@@ -2,12 +2,16 @@
 
 from metadask.report.plots.changes import combiner_change, complexity_change
 from metadask.report.plots.confidence import calibration, risk_coverage
-from metadask.report.plots.curves import learning_curves, regret, selection_error
+from metadask.report.plots.curves import (
+    learning_curves,
+    regret,
+    regret_distribution,
+    selection_error,
+)
 from metadask.report.plots.domains import competence
 from metadask.report.plots.examples import examples
 from metadask.report.plots.meta_space import meta_space
 from metadask.report.plots.ranks import critical_difference
-from metadask.report.plots.regrets import regret_distribution
 
 __all__ = [
     "calibration",

@@ -12,7 +12,7 @@ from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 from metadask.engine import beside_studies
 from metadask.stats import family_bootstrap, interval
-from metadask.stats.sign_tests import movement, sign_tests
+from metadask.stats.significance import movement, sign_tests
 from metadask.studies.transform.study import layer_name
 
 _BAGGING_VERDICTS = {-1: "helps", 0: "unclear", 1: "hurts"}

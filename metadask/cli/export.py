@@ -43,7 +43,7 @@ def export(store: str, kind: str | None, out: Path | None) -> None:
 
 
 def _print(results: Any, kind: str) -> None:
-    from metadask.report.export import tidy_tables, write_csv
+    from metadask.report.export.tidy import tidy_tables, write_csv
 
     if kind == "csv":
         write_csv(tidy_tables(results)["results"], sys.stdout)
@@ -54,7 +54,8 @@ def _print(results: Any, kind: str) -> None:
 
 
 def _write(results: Any, kind: str, out: Path, *, is_file: bool) -> Iterator[Path]:
-    from metadask.report.export import tidy_tables, write_csv, write_parquet, write_scenario
+    from metadask.report.export.aslib import write_scenario
+    from metadask.report.export.tidy import tidy_tables, write_csv, write_parquet
 
     def path_for(name: str) -> Path:
         path = out if is_file else out / name
@@ -80,8 +81,8 @@ def _write(results: Any, kind: str, out: Path, *, is_file: bool) -> Iterator[Pat
 
 
 def _latex(results: Any) -> str:
-    from metadask.report import summarise
-    from metadask.report.export import latex_tables
+    from metadask.report.export.latex import latex_tables
+    from metadask.report.kinds import summarise
 
     summary = summarise(results)
     if not summary.tables:

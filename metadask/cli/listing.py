@@ -30,7 +30,7 @@ def list_names(kind: str | None, as_json: bool) -> None:
 
 
 def _catalogue() -> dict[str, dict[str, str]]:
-    from metadask.analysis.selectors import SELECTORS
+    from metadask.analysis.selectors.registry import SELECTORS
     from metadask.classifiers import CLASSIFIERS
     from metadask.experiments import EXPERIMENTS
     from metadask.measures import MEASURES

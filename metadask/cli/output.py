@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from metadask.common.wording import printable
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
 
@@ -15,9 +17,8 @@ def print_json(result: Any) -> None:
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    """Names from a file must not reach the terminal as escape sequences."""
     for line in "\n".join(lines).split("\n"):
-        click.echo("".join(char if char.isprintable() else repr(char)[1:-1] for char in line))
+        click.echo(printable(line))
 
 
 def _plain(value: Any) -> Any:

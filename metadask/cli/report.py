@@ -13,7 +13,7 @@ from metadask.cli.options import out_option
 @click.option("--selectors", metavar="A,B", help="For a selection study, as for `evaluate`.")
 def report(store: str, out: Path, selectors: str | None) -> None:
     """Write one offline HTML page about a study of any kind, finished or not."""
-    from metadask.report import write_report
+    from metadask.report.page import write_report
 
     names = None if selectors is None else selectors.replace(",", " ").split()
     click.echo(f"Saved {write_report(store, out, selectors=names)}")

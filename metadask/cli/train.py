@@ -72,7 +72,7 @@ def selector(rounds: int | None, **options: Any) -> None:
 @json_option
 def assessor(rounds: int, seed: int, as_json: bool, **options: Any) -> None:
     """Train PointAssessor's meta-model, and evaluate it on families that it has not seen."""
-    from metadask.pretrained.training.assessor.run import train_assessor
+    from metadask.pretrained.training.assessor.evaluation import train_assessor
     from metadask.pretrained.training.assessor.tasks import AssessorBlock
     from metadask.report.text import folded_intervals, table_text
     from metadask.tables.checked import MOST_CLASSES

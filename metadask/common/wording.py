@@ -7,6 +7,11 @@ _MOST_LISTED = 5
 _LONGEST_QUOTE = 60
 
 
+def printable(text: str) -> str:
+    """A name from a file must not reach a terminal as an escape sequence."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
 def quoted(value: Any) -> str:
     text = str(value)
     return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")

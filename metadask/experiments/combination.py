@@ -9,8 +9,7 @@ from metadask.analysis.comparisons import compare_combiners, compare_complexity
 from metadask.ensemble.bagging.combiners import FIXED
 from metadask.ensemble.bagging.outputs import EnsembleOutputs
 from metadask.experiments.comparison import mean_columns
-from metadask.experiments.default_tables import THESIS_LIMITS, THESIS_NOTES
-from metadask.experiments.setting import Reproduction, Setting
+from metadask.experiments.setting import THESIS_LIMITS, THESIS_NOTES, Reproduction, Setting
 from metadask.report.plots.changes import combiner_change, complexity_change
 from metadask.studies.bagging import DEFAULT_COMBINERS, BaggingStudy
 from metadask.studies.transform.study import TransformStudy

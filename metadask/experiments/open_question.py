@@ -16,7 +16,9 @@ import xarray as xr
 from metadask.analysis.competence.domains import FEWEST_FAMILIES, Competence, competence
 from metadask.analysis.selection.evaluation import evaluate
 from metadask.analysis.selection.evidence import CV_ERROR, CV_SPREAD, Evidence
-from metadask.analysis.selectors import META_LDA, MetaDataset, Regret, Selector, Winner
+from metadask.analysis.selectors.base import MetaDataset, Selector
+from metadask.analysis.selectors.regret import Regret
+from metadask.analysis.selectors.winner import META_LDA, Winner
 from metadask.experiments.comparison import counted, score_columns
 from metadask.experiments.setting import Reproduction, Setting
 from metadask.report.plots.domains import competence as plot_competence
@@ -88,9 +90,8 @@ def _bootstrap_names(classifiers: Sequence[str]) -> list[str]:
 
 def _bootstrap_errors(evidence: Evidence) -> np.ndarray:
     """``errors[dataset, classifier]``. The CV error stands in for one that is undefined."""
-    errors = np.column_stack(
-        [evidence.by_dataset[n] for n in _bootstrap_names(evidence.classifiers)]
-    )
+    names = _bootstrap_names(evidence.classifiers)
+    errors = np.column_stack([evidence.by_dataset[name] for name in names])
     return np.where(np.isnan(errors), evidence.cv, errors)
 
 

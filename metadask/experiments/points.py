@@ -6,8 +6,7 @@ import xarray as xr
 
 from metadask.analysis.points.evaluation import evaluate_points
 from metadask.experiments.comparison import mean_columns, score_columns
-from metadask.experiments.default_tables import NOT_THE_SAME_TABLES
-from metadask.experiments.setting import Reproduction, Setting
+from metadask.experiments.setting import NOT_THE_SAME_TABLES, Reproduction, Setting
 from metadask.report.plots.confidence import calibration, risk_coverage
 from metadask.studies.points.study import PAPER_CLASSIFIERS, PointStudy
 from metadask.tables import Table, load_tables

@@ -9,11 +9,10 @@ import pandas as pd
 import xarray as xr
 
 from metadask.analysis.selection.evaluation import evaluate
-from metadask.analysis.selectors import META_LDA, Winner
+from metadask.analysis.selectors.winner import META_LDA, Winner
 from metadask.classifiers import thesis
 from metadask.experiments.comparison import beside, counted
-from metadask.experiments.default_tables import THESIS_LIMITS, THESIS_NOTES
-from metadask.experiments.setting import Reproduction, Setting
+from metadask.experiments.setting import THESIS_LIMITS, THESIS_NOTES, Reproduction, Setting
 from metadask.report.plots.meta_space import meta_space
 from metadask.studies.selection.study import Study
 from metadask.universes import Parzen

@@ -21,8 +21,11 @@ from metadask.pretrained.training.selector.evaluation import (
     without,
 )
 from metadask.pretrained.training.selector.fitting import fit_network
-from metadask.pretrained.training.selector.meta_dataset import SelectorTrainingData
-from metadask.pretrained.training.selector.tasks import N_ROUNDS, SelectorBlock
+from metadask.pretrained.training.selector.tasks import (
+    N_ROUNDS,
+    SelectorBlock,
+    SelectorTrainingData,
+)
 from metadask.pretrained.training.tasks import DERIVED, REAL, VARIED
 from metadask.tables import Preprocessor, Table, load_tables
 

@@ -11,7 +11,8 @@ import xarray as xr
 
 from metadask import classifiers
 from metadask.analysis.selection.evaluation import evaluate
-from metadask.analysis.selectors import META_LDA, Regret, Winner
+from metadask.analysis.selectors.regret import Regret
+from metadask.analysis.selectors.winner import META_LDA, Winner
 from metadask.classifiers import thesis
 from metadask.experiments.comparison import beside, counted, score_columns
 from metadask.experiments.setting import Reproduction, Setting

@@ -17,10 +17,9 @@ from metadask.analysis.results import read_results
 from metadask.common.errors import MetadaskError
 from metadask.engine import beside_studies
 from metadask.report.kinds import summarise
-from metadask.report.markup import render
 from metadask.report.plots.canvas import offscreen
 from metadask.report.settings import settings_tables
-from metadask.report.summary import Summary, optional
+from metadask.report.summary import Summary, optional, render
 from metadask.store import read_failures, summarise_failures
 
 # The browser draws the letters, in any script. The salt makes the file the same every time.

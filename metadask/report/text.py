@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from metadask.common.wording import printable
 from metadask.store import size_names
 
 INTERVALS = "In brackets: 95% intervals that resample whole families."
@@ -47,11 +48,6 @@ def table_cells(table: pd.DataFrame) -> list[list[str]]:
     """The header and the rows as text, each starting with the index."""
     flat = table.reset_index().astype(object)
     return [[_cell(value) for value in row] for row in [flat.columns, *flat.to_numpy()]]
-
-
-def printable(text: str) -> str:
-    """A name from a file must not reach a terminal as an escape sequence."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def _cell(value: Any) -> str:

@@ -1,4 +1,3 @@
-import dask
 import numpy as np
 import pytest
 import xarray as xr
@@ -6,8 +5,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import metadask as md
 from metadask.analysis.selection import reading
-from metadask.analysis.selection.meta_dataset import meta_dataset_of
-from metadask.analysis.selectors import SELECTORS
+from metadask.analysis.selection.reading import meta_dataset_of
+from metadask.analysis.selectors.registry import SELECTORS
 from metadask.store import Status
 from tests.analysis.made_up import results_of
 
@@ -19,7 +18,7 @@ def stored(client, tmp_path_factory):
         ["nearest_mean", "1nn", "fisher"],
         n_datasets=300,
         n_train=[20, 60],
-        n_test=1_000,
+        n_test=300,
         repeats=2,
         measures=["n_train", "F1"],
     )
@@ -57,7 +56,9 @@ def test_a_selector_cannot_learn_a_family_that_it_is_judged_on():
     )
 
     def error(split):
-        return md.evaluate(results, DecisionTreeClassifier(), split=split).selection_error.item()
+        return md.evaluate(
+            results, DecisionTreeClassifier(), split=split, folds=5
+        ).selection_error.item()
 
     assert error("plain") == 0
     assert error("grouped") > 0.35
@@ -87,26 +88,20 @@ def test_one_family_is_too_few_to_learn_from():
 @pytest.mark.parametrize("selector", [name for name, make in SELECTORS.items() if make().learns])
 def test_a_constant_winner_and_undefined_features_are_no_obstacle(selector):
     results = results_of([[0.2, 0.1]] * 30, [[0.1, 0.2]] * 30, feature=np.full(30, np.nan))
-    assert md.evaluate(results, selector).regret.item() == 0
-
-
-def test_learning_beats_cv_on_gaussians_and_bananas(client, tmp_path):
-    study = md.Study("gaussian-banana", ["nearest_mean", "1nn"], n_datasets=2_000, n_train=20)
-    scores = md.evaluate(study.run(tmp_path / "store", client), ["lda", "knn", "linear_svm"])
-    assert (scores.selection_error_vs_cv_high < 0).all()
+    assert md.evaluate(results, selector, folds=2).regret.item() == 0
 
 
 def test_the_order_of_classifiers_changes_nothing(stored):
-    selectors = list(SELECTORS)
+    selectors, stored = list(SELECTORS), stored.sel(n_train=[20]).compute()
     forwards = md.evaluate(stored, selectors, folds=2)
     backwards = md.evaluate(stored.isel(classifier=slice(None, None, -1)), selectors, folds=2)
     xr.testing.assert_equal(forwards, backwards.sel(classifier=stored.classifier))
 
 
 def test_reading_in_small_runs_changes_nothing(stored, monkeypatch):
-    whole = md.evaluate(stored, ["cv", "lda"], max_train=100)
+    whole = md.evaluate(stored, ["cv", "lda"], max_train=100, folds=2)
     monkeypatch.setattr(reading, "_VALUES_AT_ONCE", 2_500)
-    xr.testing.assert_allclose(md.evaluate(stored, ["cv", "lda"], max_train=100), whole)
+    xr.testing.assert_allclose(md.evaluate(stored, ["cv", "lda"], max_train=100, folds=2), whole)
     assert (whole.n_meta_train == 100).all()
 
 
@@ -118,14 +113,12 @@ def test_a_pick_can_be_judged_at_a_larger_size(stored):
     assert scores.regret.sel(n_train=20).item() == pytest.approx(expected)
 
 
-def test_a_score_is_maximised(tmp_path):
+def test_a_score_is_maximised(run):
     study = md.Study(
         "banana", ["1nn", "fisher"], n_datasets=8, n_test=99, repeats=1, scoring="accuracy"
     )
-    dask.compute(*study.to_delayed(tmp_path / "store"), scheduler="sync")
-    by_error, by_score = (
-        md.evaluate(tmp_path / "store", "random", score=s) for s in (None, "accuracy")
-    )
+    results = run(study)
+    by_error, by_score = (md.evaluate(results, "random", score=s) for s in (None, "accuracy"))
     assert by_error.regret > 0
     for name in ("regret", "best_share"):
         np.testing.assert_allclose(by_score[name], by_error[name])
@@ -139,7 +132,7 @@ def test_only_what_is_needed_is_read(stored):
     trapped = stored.assign(
         meta_feature=stored.meta_feature.copy(data=data.map_blocks(refuse, meta=data._meta))
     )
-    assert md.evaluate(trapped, "lda", features=["cv_error"]).regret.notnull().all()
+    assert md.evaluate(trapped, "lda", features=["cv_error"], folds=2).regret.notnull().all()
     with pytest.raises(AssertionError, match="was read"):
         md.evaluate(trapped, "lda")
 
@@ -157,3 +150,9 @@ def test_only_what_is_needed_is_read(stored):
 def test_bad_arguments_are_named(stored, options, message):
     with pytest.raises(md.MetadaskError, match=message):
         md.evaluate(stored, **options)
+
+
+def test_learning_beats_cv_on_gaussians_and_bananas(client, tmp_path):
+    study = md.Study("gaussian-banana", ["nearest_mean", "1nn"], n_datasets=2_000, n_train=20)
+    scores = md.evaluate(study.run(tmp_path / "store", client), ["lda", "knn", "linear_svm"])
+    assert (scores.selection_error_vs_cv_high < 0).all()

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 import metadask as md
-from metadask.analysis.selection.meta_dataset import meta_dataset_of
+from metadask.analysis.selection.reading import meta_dataset_of
 from tests.analysis.made_up import results_of
 
 
@@ -50,7 +50,7 @@ def test_hybrid_follows_cv_when_its_learner_knows_less():
     rng = np.random.default_rng(0)
     truth = rng.uniform(0.1, 0.4, (300, 3))
     results = results_of(truth, truth, feature=rng.random(300))
-    scores = md.evaluate(results, ["lda", "hybrid"], features=["hint"]).squeeze()
+    scores = md.evaluate(results, ["lda", "hybrid"], features=["hint"], folds=3).squeeze()
     assert scores.regret.loc["lda"] > 0.05
     assert scores.regret.loc["hybrid"] == 0
 
@@ -73,11 +73,11 @@ def on_tables(client, tmp_path_factory):
         measures=["F1", width],
         keep_predictions=True,
     )
-    return study, study.run(tmp_path_factory.mktemp("selectors") / "store", client)
+    return study.run(tmp_path_factory.mktemp("selectors") / "store", client)
 
 
 def test_evidence_from_kept_predictions(on_tables):
-    results = on_tables[1].sel(n_train=30)
+    results = on_tables.sel(n_train=30)
     found = meta_dataset_of(results, features=["predictions"]).evidence.by_classifier
     cancer = results.isel(dataset=0).dropna("row", subset=["cv_class_score"], how="all").load()
     assert cancer.source == "cancer"
@@ -86,13 +86,17 @@ def test_evidence_from_kept_predictions(on_tables):
     assert 1 - found["rank_loss"][0, 4] == pytest.approx(auc, abs=0.005)
     labels = cancer.cv_label.values
     assert found["disagreement"][0, 0] == pytest.approx(np.mean(labels[1:] != labels[0]))
-    assert "brier" in md.evaluate(results, "lda").attrs["features"]
+    assert "brier" in md.evaluate(results, "lda", folds=2).attrs["features"]
     with pytest.raises(md.MetadaskError, match="keep_predictions"):
         md.evaluate(noisy_cv(20), "lda", features=["predictions"])
 
 
-def test_a_selector_is_saved_loaded_and_applied(on_tables, tmp_path):
-    trained = md.StudySelector.train(on_tables[1])
+@pytest.fixture(scope="module")
+def trained(on_tables):
+    return md.StudySelector.train(on_tables)
+
+
+def test_a_selector_is_saved_loaded_and_applied(trained, tmp_path):
     trained.save(tmp_path / "selector.npz")
     X, y = load_wine(return_X_y=True, as_frame=True)
     own = {"classifiers": {"nb": GaussianNB()}, "measures": [width]}
@@ -103,15 +107,14 @@ def test_a_selector_is_saved_loaded_and_applied(on_tables, tmp_path):
     assert (ranking.expected_regret >= 0).all()
 
 
-def test_what_a_saved_selector_cannot_remember_is_asked_for(on_tables):
-    selector = md.StudySelector.train(on_tables[1])
+def test_what_a_saved_selector_cannot_remember_is_asked_for(on_tables, trained):
     X, y = load_iris(return_X_y=True)
     with pytest.raises(md.MetadaskError, match="'nb' is not built in"):
-        selector.rank(X, y)
+        trained.rank(X, y)
     with pytest.raises(md.MetadaskError, match="'nb' is not the study's"):
-        selector.rank(X, y, classifiers={"nb": GaussianNB(var_smoothing=1)})
+        trained.rank(X, y, classifiers={"nb": GaussianNB(var_smoothing=1)})
     with pytest.raises(md.MetadaskError, match="'width' is your own"):
-        selector.rank(X, y, classifiers={"nb": GaussianNB()})
-    built_in = md.StudySelector.train(on_tables[1], classifiers=["1nn", "lda"], features=["F1"])
+        trained.rank(X, y, classifiers={"nb": GaussianNB()})
+    built_in = md.StudySelector.train(on_tables, classifiers=["1nn", "lda"], features=["F1"])
     with pytest.warns(md.MetadaskWarning, match="learned from 30 to 45 rows"):
         built_in.rank(X, y)

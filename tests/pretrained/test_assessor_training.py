@@ -7,7 +7,7 @@ from sklearn.datasets import make_moons
 import metadask as md
 from metadask.common.model_files import load_arrays, save_arrays
 from metadask.pretrained.assessor.network import SHIPPED
-from metadask.pretrained.training.assessor import run
+from metadask.pretrained.training.assessor import evaluation
 from metadask.pretrained.training.assessor.fitting import fit_network
 from metadask.pretrained.training.assessor.tasks import AssessorBlock
 from metadask.pretrained.training.tasks import DERIVED, REAL, VARIED
@@ -47,7 +47,7 @@ def test_training_saves_a_usable_model_and_evaluates_it_on_unseen_families(
         real = [block for block in blocks(tables, rounds) if block.kind == REAL]
         return [*real, AssessorBlock(DERIVED, tables[0], 0, n_relatives=4)]
 
-    monkeypatch.setattr(run, "fit_network", spy)
+    monkeypatch.setattr(evaluation, "fit_network", spy)
     monkeypatch.setattr(AssessorBlock, "plan", plan)
     paths = {"--tables": "tables", "--out": "m.npz", "--work": "work"}
     words = [f"{flag}={tmp_path / name}" for flag, name in paths.items()]

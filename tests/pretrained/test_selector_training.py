@@ -27,8 +27,7 @@ from metadask.pretrained.training.selector.evaluation import (
     shuffled,
     unseen_outputs,
 )
-from metadask.pretrained.training.selector.meta_dataset import SelectorTrainingData
-from metadask.pretrained.training.selector.tasks import SelectorBlock
+from metadask.pretrained.training.selector.tasks import SelectorBlock, SelectorTrainingData
 from metadask.pretrained.training.tasks import DERIVED, REAL, VARIED
 from metadask.tables import Table
 
@@ -98,8 +97,8 @@ def test_gradients_equal_finite_differences(monkeypatch):
         picks /= picks.sum(axis=1, keepdims=True)
         return np.mean(misses**2 / 2 + fitting._PICK_WEIGHT * picks * truth / ERROR_UNIT)
 
-    known = fitting.Targets(data.cv_error, truth, np.ones((5, 1)))
-    slopes = fitting.member_gradients(member, own, context, known)
+    known = data.cv_error, truth, np.ones((5, 1))
+    slopes = fitting.member_gradients(member, own, context, *known)
     for array, slope in zip([*summary, *head, member.direct], slopes, strict=True):
         direction, before = rng.normal(size=array.shape), loss()
         array += 1e-7 * direction

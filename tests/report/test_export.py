@@ -10,7 +10,8 @@ from click.testing import CliRunner
 
 import metadask as md
 from metadask.cli import main
-from metadask.report.export import latex_tables, tidy
+from metadask.report.export import tidy
+from metadask.report.export.latex import latex_tables
 from metadask.report.summary import Summary
 from tests.report.names import FORMULA, MARKUP, MATHS, TABLES
 

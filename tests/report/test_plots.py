@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.calibration import calibration_curve
 
 import metadask as md
-from metadask.stats.ranks import MeanRanks, rank
+from metadask.stats.significance import MeanRanks, rank
 from tests.analysis.made_up import results_of
 from tests.report.names import FORMULA, MARKUP, MATHS
 

@@ -8,8 +8,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.svm import SVC
 
 import metadask as md
-from metadask.analysis.points.meta_classifiers import MetaLevel
-from metadask.analysis.points.sample import PointSample
+from metadask.analysis.points.meta_classifiers import MetaLevel, PointSample
 from metadask.crossval import full_pipeline
 from metadask.engine import Address
 from metadask.experiments import Setting

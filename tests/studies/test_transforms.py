@@ -14,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler, minmax_sc
 from sklearn.utils.estimator_checks import check_estimator
 
 import metadask as md
-from metadask.stats.sign_tests import sign_tests
+from metadask.stats.significance import sign_tests
 from metadask.store import Status
 from metadask.studies.transform.layers import Stack, pooled, splits_of
 from metadask.tables import Rows

@@ -7,16 +7,30 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from metadask.analysis.competence.neighbours import clustering, family_means, nearest_families
-from metadask.analysis.competence.ranges import winning_ranges
-from metadask.analysis.competence.regression import Fit, HeldOut, explained, ranked
-from metadask.analysis.competence.relevance import relevance
-from metadask.analysis.competence.space import read_space
-from metadask.analysis.selectors import lowest, shared
+from metadask.analysis.competence.regions import (
+    clustering,
+    family_means,
+    nearest_families,
+    winning_ranges,
+)
+from metadask.analysis.competence.regression import Fit, HeldOut, explained, ranked, relevance
+from metadask.analysis.results import (
+    chosen,
+    chosen_size,
+    dataset_statuses,
+    losses,
+    read_results,
+    require_finished,
+    stored_measures,
+    warn_of_pending,
+)
+from metadask.analysis.selectors.base import lowest, shared
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
 from metadask.engine import beside_studies
-from metadask.stats import family_bootstrap, family_codes, with_ends
+from metadask.measures import groups
+from metadask.stats import at_most, family_bootstrap, family_codes, with_ends
+from metadask.store import Status
 
 FEWEST_FAMILIES = 5
 
@@ -113,7 +127,7 @@ def competence(
     permutations = whole_number("permutations", permutations, least=1, most=_MOST_PERMUTATIONS)
     folds, seed = whole_number("folds", folds, least=2), whole_number("seed", seed, least=0)
     most = whole_number("max_datasets", max_datasets, least=FEWEST_FAMILIES, most=_MOST_DATASETS)
-    size, origins, values, errors = read_space(results, measures, classifiers, n_train, most, seed)
+    size, origins, values, errors = _read_space(results, measures, classifiers, n_train, most, seed)
     families, numbers, truth = _families(origins), values.to_numpy(), errors.to_numpy()
     points = ranked(numbers, numbers)
     wins = pd.DataFrame(shared(lowest(truth)), errors.index, errors.columns)
@@ -177,3 +191,34 @@ def _principal_components(ranks: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFra
     weights = pd.DataFrame(axes.T, ranks.columns, names[: len(axes)])
     weights = weights.reindex(columns=names, fill_value=0.0)
     return ranks @ weights, weights
+
+
+def _read_space(
+    results: Any, measures: Any, classifiers: Any, n_train: int | None, most: int, seed: int
+) -> tuple[int, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The size; and for at most `most` finished datasets their origins, measures and errors."""
+    results = read_results(results, "selection", "bagging", classifiers=classifiers)
+    measures = chosen("measure", measures, stored_measures(results), groups())
+    size = chosen_size(results, n_train)
+    part = results.sel(n_train=size, feature=measures)
+    errors, statuses = losses(part, "true"), dataset_statuses(part, measures)
+    require_finished(part, statuses)
+    warn_of_pending(statuses)
+    known = errors.notnull().all("classifier").values
+    usable = np.flatnonzero(known & (statuses != Status.PENDING))
+    if not len(usable):
+        raise MetadaskError(f"No dataset has an error for every classifier at n_train = {size}.")
+    part = part.assign(true_error=errors).isel(dataset=at_most(usable, most, seed))
+    values, truth = (
+        part[name].transpose("dataset", ...).to_dataframe()[name].unstack(sort=False)
+        for name in ("meta_feature", "true_error")
+    )
+    origins = pd.DataFrame({name: part[name].values for name in ("source", "family")}, truth.index)
+    return size, origins, _varying(values), truth
+
+
+def _varying(values: pd.DataFrame) -> pd.DataFrame:
+    varying = values.loc[:, values.nunique() > 1]
+    if varying.columns.empty:
+        raise MetadaskError("None of the measures varies between the datasets.")
+    return varying.rename_axis(columns="measure")

@@ -10,11 +10,13 @@ import xarray as xr
 from scipy.stats import rankdata
 
 from metadask.analysis.points.meta_classifiers import (
+    DEFAULT_META_CLASSIFIERS,
+    MODES,
     MetaLevel,
     MetaPredictions,
-    default_meta_classifiers,
+    PointSample,
+    sample_points,
 )
-from metadask.analysis.points.sample import MODES, PointSample, sample_points
 from metadask.analysis.results import (
     chosen,
     dataset_statuses,
@@ -33,6 +35,7 @@ from metadask.stats import family_folds
 from metadask.store import Status
 
 BASELINES = ("always_right", "cv", "confidence")
+ENDS = ("", "_low", "_high")
 CELL = ("mode", "meta_classifier", "classifier")
 MOST_POINTS = 5_000_000
 
@@ -129,7 +132,7 @@ def _meta_level(
     results: xr.Dataset, n_left_out: int, specs: Any, folds: int, max_train: int, seed: int
 ) -> MetaLevel:
     seed = whole_number("seed", seed, least=0)
-    estimators = named_estimators(default_meta_classifiers() if specs is None else specs, seed)
+    estimators = named_estimators(DEFAULT_META_CLASSIFIERS if specs is None else specs, seed)
     for name in estimators.keys() & {"best", *BASELINES}:
         raise MetadaskError(f"The name {name!r} is taken. Give that meta-classifier another.")
     families = families_of(results)
@@ -205,7 +208,7 @@ def _summary(tables: xr.Dataset, results: xr.Dataset, level: MetaLevel) -> xr.Da
     for name, values in averaged.items():
         values = values.transpose("dataset", ...)
         ends = scores.mean_and_interval(values.values, level.families, level.seed)
-        for suffix, end in zip(("", "_low", "_high"), ends, strict=True):
+        for suffix, end in zip(ENDS, ends, strict=True):
             found[name + suffix] = values.dims[1:], end
     found |= {"accuracy": accuracy, "estimated_accuracy": estimate, "chosen": tables["chosen"]}
     found |= {"table_error": tables["error"], "table_auroc": tables["auroc"]}

@@ -1,36 +1,60 @@
-"""Meta-classifiers trained on some families and asked about the others."""
+"""Meta-classifiers trained on a sample of some families' points and asked about the others."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import xarray as xr
 from scipy.special import expit
 
 from metadask import classifiers
-from metadask.analysis.points.sample import PointSample
+from metadask.common.seeds import rng_for
 from metadask.crossval import TrainingSet
 from metadask.crossval.adaptor import gives_probabilities
 from metadask.stats import family_folds, held_out
 from metadask.studies.points.study import PAPER_CLASSIFIERS
 from metadask.tables import Coded, Rows
 
+MODES = {"with_label": "labelled_feature", "without_label": "unlabelled_feature"}
+
+_CELLS_AT_ONCE = 30_000_000
 _VALIDATION_EVERY = 4
 _VALIDATION_POINTS = 150
 # Their time grows with the square of the rows.
 _PAIRWISE = (classifiers.NearestNeighbours, classifiers.RadialSVM, classifiers.Parzen)
 _MOST_PAIRWISE_ROWS = 2_500
 
+DEFAULT_META_CLASSIFIERS = {
+    **{name: name for name in PAPER_CLASSIFIERS},
+    "logistic": classifiers.Logistic(tol=1e-3),
+    "extra_trees": classifiers.ExtraTrees(n_estimators=50, min_samples_leaf=5),
+}
 
-def default_meta_classifiers() -> dict[str, Any]:
-    """The paper's five, and two more."""
-    forest = classifiers.ExtraTrees(n_estimators=50, min_samples_leaf=5)
-    logistic = classifiers.Logistic(tol=1e-3)
-    return {
-        **{name: name for name in PAPER_CLASSIFIERS},
-        "logistic": logistic,
-        "extra_trees": forest,
-    }
+
+class PointSample(NamedTuple):
+    """Meta-level rows. `rank` is a point's place in a random order of its dataset."""
+
+    X: np.ndarray
+    right: np.ndarray
+    dataset: np.ndarray
+    rank: np.ndarray
+
+
+def sample_points(results: xr.Dataset, mode: str, most: int, seed: int) -> PointSample:
+    """Up to `most` points of each dataset, the same ones for every mode and classifier."""
+    lengths, parts = results["n_points"].values, []
+    step = max(1, _CELLS_AT_ONCE // (lengths.max() * results.sizes[MODES[mode]]))
+    names = list(zip(results["source"].values, results["draw"].values.tolist(), strict=True))
+    for first in range(0, len(lengths), step):
+        some = slice(first, first + step)
+        block = results[[mode, "correct"]].isel(dataset=some, point=slice(lengths[some].max()))
+        X, correct = block[mode].values, block["correct"].values
+        for offset, length in enumerate(lengths[some]):
+            chosen = rng_for(seed, *names[first + offset]).permutation(length)[:most]
+            where = np.full(len(chosen), first + offset), np.arange(len(chosen))
+            parts.append((X[offset, chosen], correct[offset, chosen] == 1, *where))
+    return PointSample(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class MetaPredictions(NamedTuple):
@@ -54,7 +78,7 @@ class MetaLevel:
         """By meta-classifier, with those of "best"; and which that is in each fold."""
         names, size, chosen = [*self.estimators, "best"], len(points.right), []
         found = {name: MetaPredictions(np.ones(size, bool), np.ones(size)) for name in names}
-        for _fold, held in held_out(self.folds[points.dataset]):
+        for _, held in held_out(self.folds[points.dataset]):
             validated = {
                 name: self._validated(estimator, points, ~held, held)
                 for name, estimator in self.estimators.items()

@@ -15,9 +15,13 @@ from metadask.analysis.results import (
     warn_of_pending,
 )
 from metadask.analysis.selection.held_out import FOLDS, EvaluationSettings, score_selectors
-from metadask.analysis.selection.meta_dataset import MAX_TRAIN
-from metadask.analysis.selection.reading import missing_a_size, resolve_features, size_readers
-from metadask.analysis.selectors import named_selectors
+from metadask.analysis.selection.reading import (
+    MAX_TRAIN,
+    missing_a_size,
+    resolve_features,
+    size_readers,
+)
+from metadask.analysis.selectors.registry import named_selectors
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.names import look_up

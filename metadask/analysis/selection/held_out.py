@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import xarray as xr
 
-from metadask.analysis.selection.evidence import Evidence
-from metadask.analysis.selection.meta_dataset import defined, read_sample
-from metadask.analysis.selection.reading import EvidenceReader
-from metadask.analysis.selection.totals import RegretTotals
-from metadask.analysis.selectors import LowestCV, MetaDataset, Oracle, Random, Selector, lowest
+from metadask.analysis.selection.reading import EvidenceReader, defined, read_sample
+from metadask.analysis.selectors.base import MetaDataset, Selector, lowest, shared
+from metadask.analysis.selectors.baselines import LowestCV, Oracle, Random
 from metadask.common.errors import MetadaskError
-from metadask.stats import family_folds, held_out
+from metadask.stats import family_folds, held_out, resampled_means, totals_by_family, with_ends
 
 FOLDS = 10
+_ERROR, _REGRET, _SQUARED_REGRET = range(3)
 
 
 @dataclass(frozen=True)
@@ -47,20 +46,18 @@ def score_selectors(
             trained[fold] = _trained(selectors, sample.take(~held[places]))
     else:
         folds[:] = 0
-    totals = RegretTotals(
-        len(selectors), reader.results.sizes["classifier"], settings.first_on_ties
-    )
-    n_failed = np.zeros(reader.results.sizes["classifier"], int)
+    n_classifiers = reader.results.sizes["classifier"]
+    totals = RegretTotals(len(selectors), n_classifiers, settings.first_on_ties)
+    n_failed = np.zeros(n_classifiers, int)
     for run in reader.runs(tested):
         evidence, truth, failed = reader.read(run)
+        read = MetaDataset(evidence, truth, families[run], settings.first_on_ties)
         n_failed += failed.sum(axis=0)
         usable = defined(evidence, truth)
         for fold, fitted in trained.items():
-            rows = np.flatnonzero(usable & (folds[run] == fold))
-            if len(rows):
-                part = evidence.take(rows)
-                picks = [_picks(each, part, truth[rows], settings.first_on_ties) for each in fitted]
-                totals.add(picks, truth[rows], families[run[rows]])
+            if (rows := usable & (folds[run] == fold)).any():
+                part = read.take(rows)
+                totals.add(_picks(fitted, part), part.truth, part.families)
     scores = totals.scores(settings.seed, settings.baseline)
     return scores.assign(
         n_failed=("classifier", n_failed),
@@ -74,8 +71,7 @@ def held_out_picks(selectors: Sequence[Selector], sample: MetaDataset) -> np.nda
     """``picks[selector, dataset, classifier]``, made as by `evaluate` with its defaults."""
     picks = np.empty((len(selectors), *sample.truth.shape), bool)
     for _, held in held_out(default_folds(sample.families)):
-        part, fitted = sample.take(held), _trained(selectors, sample.take(~held))
-        picks[:, held] = [_picks(each, part.evidence, part.truth, False) for each in fitted]
+        picks[:, held] = _picks(_trained(selectors, sample.take(~held)), sample.take(held))
     return picks
 
 
@@ -106,8 +102,73 @@ def _trained(selectors: Sequence[Selector], sample: MetaDataset) -> list[Selecto
     return [each.fitted_copy(sample) if each.learns else each for each in selectors]
 
 
-def _picks(selector: Selector, evidence: Evidence, truth: np.ndarray, first: bool) -> np.ndarray:
-    if isinstance(selector, Oracle):
-        return lowest(truth, first_on_ties=first)
-    first = first and not isinstance(selector, Random)
-    return lowest(selector.losses(evidence), first_on_ties=first)
+def _picks(selectors: Sequence[Selector], part: MetaDataset) -> list[np.ndarray]:
+    def picks(selector: Selector) -> np.ndarray:
+        if isinstance(selector, Oracle):
+            return lowest(part.truth, first_on_ties=part.first_on_ties)
+        first = part.first_on_ties and not isinstance(selector, Random)
+        return lowest(selector.losses(part.evidence), first_on_ties=first)
+
+    return [picks(selector) for selector in selectors]
+
+
+class RegretTotals:
+    """Scores added up chunk by chunk, so that any number of datasets fits in memory.
+
+    The last selector is plain cross-validation, which the others are compared with.
+    """
+
+    def __init__(self, n_selectors: int, n_classifiers: int, first_on_ties: bool) -> None:
+        self.first_on_ties = first_on_ties
+        self.sums, self.counts = totals_by_family(np.empty((0, 3 * n_selectors)), np.empty(0, int))
+        self.worst = np.zeros(n_selectors)
+        self.picked = np.zeros((n_selectors, n_classifiers))
+        self.best = np.zeros(n_classifiers)
+        self.true_loss = np.zeros(n_classifiers)
+
+    def add(self, picks: list[np.ndarray], truth: np.ndarray, families: np.ndarray) -> None:
+        """``picks[selector][dataset, classifier]`` marks the picks; several count as their mean."""
+        regrets = truth - truth.min(axis=1, keepdims=True)
+        best = lowest(truth, first_on_ties=self.first_on_ties)
+        columns = []
+        for position, picked in enumerate(picks):
+            chances = shared(picked)
+            columns += [(chances * values).sum(axis=1) for values in (~best, regrets, regrets**2)]
+            self.worst[position] = regrets[picked].max(initial=self.worst[position])
+            self.picked[position] += chances.sum(axis=0)
+        sums, counts = totals_by_family(np.column_stack(columns), families)
+        self.sums, self.counts = self.sums + sums, self.counts + counts
+        self.best += shared(best).sum(axis=0)
+        self.true_loss += truth.sum(axis=0)
+
+    def scores(self, seed: int, baseline: int | None) -> xr.Dataset:
+        n = self.counts.sum() or np.nan
+        means = (self.sums.sum(axis=0) / n).reshape(-1, 3)
+        resampled = resampled_means(self.sums, self.counts, seed).reshape(-1, *means.shape)
+        by_selector: dict[str, np.ndarray] = {}
+        for name, value in _statistics(means, baseline).items():
+            by_selector |= with_ends(name, value, _statistics(resampled, baseline)[name])
+        variance = means[:, _SQUARED_REGRET] - means[:, _REGRET] ** 2
+        by_selector["regret_variance"] = np.maximum(variance, 0)
+        by_selector["regret_max"] = self.worst + 0 * n
+        scores = xr.Dataset({name: ("selector", item[:-1]) for name, item in by_selector.items()})
+        return scores.assign(
+            pick_share=(("selector", "classifier"), self.picked[:-1] / n),
+            best_share=("classifier", self.best / n),
+            mean_true_loss=("classifier", self.true_loss / n),
+            n_datasets=self.counts.sum(),
+        )
+
+
+def _statistics(means: np.ndarray, baseline: int | None) -> dict[str, np.ndarray]:
+    error, regret = means[..., _ERROR], means[..., _REGRET]
+    cv_regret = np.where(regret[..., -1:] > 0, regret[..., -1:], np.nan)
+    paired = {} if baseline is None else {"regret_vs_baseline": regret - regret[..., [baseline]]}
+    return {
+        "selection_error": error,
+        "regret": regret,
+        "selection_error_vs_cv": error - error[..., -1:],
+        "regret_vs_cv": regret - regret[..., -1:],
+        "regret_cut": 1 - regret / cv_regret,
+        **paired,
+    }

@@ -60,7 +60,8 @@ def results_for(
     table = Table("table", X, y, groups=groups)
     if table.y.nunique() < 2:
         raise MetadaskError("The table needs two or more classes.")
-    kind = _GeneratedRows if not study["real_rows"] and _is_plain(table) else _RealRows
+    is_plain = not study["real_rows"] and Rows.of(table.X, table.y).matrix is not None
+    kind = _GeneratedRows if is_plain else _RealRows
     remembered = [name for name in study["measures"] if name in MEASURES]
     repeated = Study(
         kind(table),
@@ -100,10 +101,6 @@ def _rebuilt(name: str, identity: Mapping[str, Any]) -> Any:
     raise MetadaskError(
         f"The classifier {name!r} is not built in. Pass it as classifiers={{{name!r}: estimator}}."
     )
-
-
-def _is_plain(table: Table) -> bool:
-    return Rows.of(table.X, table.y).matrix is not None
 
 
 class _RealRows(GeneratedUniverse):

@@ -12,15 +12,21 @@ from metadask.analysis.results import (
     dataset_statuses,
     definition_of,
     failed,
+    families_of,
     labels_of,
     losses,
+    read_results,
+    require_finished,
 )
 from metadask.analysis.selection import out_of_fold
 from metadask.analysis.selection.evidence import CV_ERROR, CV_SPREAD, Evidence, expanded
+from metadask.analysis.selectors.base import MetaDataset
 from metadask.common.errors import MetadaskError
+from metadask.stats import at_most
 from metadask.store import Status
 
 _VALUES_AT_ONCE = 8_000_000
+MAX_TRAIN = 20_000
 
 
 def resolve_features(results: xr.Dataset, features: Any) -> list[str]:
@@ -142,3 +148,48 @@ def missing_a_size(statuses: np.ndarray) -> np.ndarray:
 
 def _mean(values: xr.DataArray) -> xr.DataArray:
     return values.mean("repeat", skipna=False) if "repeat" in values.dims else values
+
+
+def meta_dataset_of(
+    results: Any,
+    *,
+    classifiers: Sequence[str] | None = None,
+    features: Sequence[str] | None = None,
+    n_train: int | None = None,
+) -> MetaDataset:
+    """A bounded sample of the finished datasets at one size; by default the smallest."""
+    results = read_results(results, "selection", classifiers=classifiers)
+    size = chosen_size(results, n_train)
+    return meta_datasets(results.sel(n_train=[size]), resolve_features(results, features))[size]
+
+
+def meta_datasets(
+    results: xr.Dataset, features: Sequence[str], max_train: int = MAX_TRAIN, seed: int = 0
+) -> dict[int, MetaDataset]:
+    """A bounded sample of the finished datasets, for each size that has any."""
+    readers, statuses = size_readers(results, features)
+    require_finished(results, statuses)
+    families = families_of(results, hashed=True)
+    return {
+        reader.n_train: read_sample(reader, np.flatnonzero(done), families, max_train, seed)[0]
+        for reader, done in zip(readers, statuses == Status.OK, strict=True)
+        if done.any()
+    }
+
+
+def read_sample(
+    reader: EvidenceReader, datasets: np.ndarray, families: np.ndarray, max_train: int, seed: int
+) -> tuple[MetaDataset, np.ndarray]:
+    """At most `max_train` of the datasets, chosen at random, and their positions."""
+    datasets = at_most(datasets, max_train, seed)
+    runs = reader.runs(datasets)
+    sample = MetaDataset.joined(
+        [MetaDataset(*reader.read(run)[:2], families[run], seed=seed) for run in runs]
+    )
+    usable = defined(sample.evidence, sample.truth)
+    return sample.take(usable), datasets[usable]
+
+
+def defined(evidence: Evidence, truth: np.ndarray) -> np.ndarray:
+    """The datasets on which every classifier has a score."""
+    return np.isfinite(evidence.cv).all(axis=1) & np.isfinite(truth).all(axis=1)

@@ -7,13 +7,17 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from metadask.analysis.results import labels_of, read_results
-from metadask.analysis.selection.meta_dataset import MAX_TRAIN, meta_datasets
 from metadask.analysis.selection.new_table import StudySettings, results_for, settings_of
-from metadask.analysis.selection.reading import EvidenceReader, resolve_features
-from metadask.analysis.selectors import MetaDataset, Regret
+from metadask.analysis.selection.reading import (
+    MAX_TRAIN,
+    EvidenceReader,
+    meta_datasets,
+    resolve_features,
+)
+from metadask.analysis.selectors.base import MetaDataset
+from metadask.analysis.selectors.regret import Regret
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.model_files import load_arrays, save_arrays
@@ -89,9 +93,6 @@ class StudySelector:
         n_rows = int(results["n_train"].item())
         if not self._sizes[0] / 2 <= n_rows <= 2 * self._sizes[1]:
             warn(f"The table has {n_rows:,} rows, but the selector learned from {self._range}.")
-        return self._ranking(results, n_rows)
-
-    def _ranking(self, results: xr.Dataset, n_rows: int) -> pd.DataFrame:
         reader = EvidenceReader(results, n_rows, n_rows, None, self._features)
         evidence, _, failed = reader.read(np.array([0]))
         if failed.all():

@@ -10,11 +10,16 @@ import xarray as xr
 from metadask.analysis.results import read_results, require_finished
 from metadask.analysis.selection.evidence import CV_ERROR, Evidence
 from metadask.analysis.selection.held_out import held_out_picks
-from metadask.analysis.selection.meta_dataset import meta_dataset_of, meta_datasets
-from metadask.analysis.selection.reading import missing_a_size, size_readers
-from metadask.analysis.selectors import MetaDataset, Selector, named_selectors, shared
+from metadask.analysis.selection.reading import (
+    meta_dataset_of,
+    meta_datasets,
+    missing_a_size,
+    size_readers,
+)
+from metadask.analysis.selectors.base import MetaDataset, Selector, shared
+from metadask.analysis.selectors.registry import named_selectors
 from metadask.stats import family_bootstrap, with_ends
-from metadask.stats.ranks import MeanRanks, rank
+from metadask.stats.significance import MeanRanks, rank
 from metadask.store import Status
 
 _REGRET_STEPS = 400

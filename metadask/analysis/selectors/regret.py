@@ -6,7 +6,7 @@ from a linear rule shared by all classifiers, and small networks then correct th
 as doing so helps on families held out from them. With few datasets they add nothing.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -71,9 +71,14 @@ class Regret(TrainedSelector):
     def _gaps(self, evidence: Evidence) -> np.ndarray:
         own, context = _parts(evidence)
         inputs = self._inputs(own, context)
-        corrections = sum(_outputs(layers, inputs) for layers in _stored_networks(self.arrays_))
+        corrections = sum(_outputs(layers, inputs) for layers in self._stored_networks())
         linear = self._linear_terms(own) @ self.arrays_["linear"]
         return linear + corrections * self.arrays_["unit"] / _NETWORKS
+
+    def _stored_networks(self) -> Iterator[list[np.ndarray]]:
+        for number in range(_NETWORKS):
+            if f"network{number}.0" in self.arrays_:
+                yield [self.arrays_[f"network{number}.{i}"] for i in range(2 * len(_HIDDEN) + 2)]
 
     def _linear_terms(self, own: np.ndarray) -> np.ndarray:
         return np.dstack([own / self.arrays_["own_spreads"], _identities(*own.shape[:2])])
@@ -146,9 +151,3 @@ def _outputs(layers: list[np.ndarray], inputs: np.ndarray) -> np.ndarray:
 
 def _less_mean(values: np.ndarray) -> np.ndarray:
     return values - values.mean(axis=1, keepdims=True)
-
-
-def _stored_networks(arrays: Mapping[str, np.ndarray]) -> Iterator[list[np.ndarray]]:
-    for number in range(_NETWORKS):
-        if f"network{number}.0" in arrays:
-            yield [arrays[f"network{number}.{i}"] for i in range(2 * len(_HIDDEN) + 2)]

@@ -28,6 +28,6 @@ def training_data(
     )
 
 
+@one_thread()
 def _compute(block: TaskBlock) -> Contents:
-    with one_thread():
-        return block.contents()
+    return block.contents()

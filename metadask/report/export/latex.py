@@ -4,8 +4,9 @@ import re
 
 import pandas as pd
 
+from metadask.common.wording import printable
 from metadask.report.summary import Summary
-from metadask.report.text import printable, table_cells
+from metadask.report.text import table_cells
 
 _ROWS_ON_A_PAGE = 42
 _MINUS = re.compile(r"(?<![^ (])-(?=\d)")

@@ -9,7 +9,7 @@ import xarray as xr
 
 from metadask.analysis.progress import cell_counts, started
 from metadask.analysis.results import kind_of, read_results
-from metadask.analysis.selectors import named_selectors
+from metadask.analysis.selectors.registry import named_selectors
 from metadask.common.errors import MetadaskError
 from metadask.engine import beside_studies
 from metadask.report.kinds.combination import add_bagging, add_transforms

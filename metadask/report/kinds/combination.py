@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from metadask.analysis.comparisons import compare_combiners, compare_complexity
-from metadask.analysis.competence import competence
+from metadask.analysis.competence.domains import competence
 from metadask.common.errors import MetadaskError
 from metadask.report.plots import domains
 from metadask.report.plots.changes import combiner_change, complexity_change

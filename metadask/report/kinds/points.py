@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import xarray as xr
 
-from metadask.analysis.points.evaluation import CELL, base_accuracies, evaluate_points
+from metadask.analysis.points.evaluation import CELL, ENDS, base_accuracies, evaluate_points
 from metadask.analysis.results import labels_of, with_dims
 from metadask.report.plots.confidence import calibration, risk_coverage
 from metadask.report.summary import Summary
@@ -66,6 +66,5 @@ def _finding(mode: str, scores: xr.Dataset) -> str:
 
 
 def _by_classifier(scores: xr.Dataset) -> pd.DataFrame:
-    ends = ("", "_low", "_high")
-    names = [name + end for name in _SCORES for end in ends if name + end in scores]
+    names = [name + end for name in _SCORES for end in ENDS if name + end in scores]
     return folded_intervals(spaced(scores[names].to_dataframe()[names]))

@@ -10,12 +10,11 @@ import xarray as xr
 from metadask.analysis.results import read_results, with_dims
 from metadask.analysis.selection.evaluation import DEFAULT_SELECTORS, evaluate
 from metadask.analysis.selection.summaries import at_every_size, mean_errors
-from metadask.analysis.selectors import named_selectors
+from metadask.analysis.selectors.registry import named_selectors
 from metadask.report.kinds.combination import add_competence
 from metadask.report.plots import curves
 from metadask.report.plots.meta_space import meta_space
 from metadask.report.plots.ranks import critical_difference
-from metadask.report.plots.regrets import regret_distribution
 from metadask.report.settings import error_name, size_name
 from metadask.report.summary import Summary, listed, optional
 from metadask.report.text import INTERVALS, folded_intervals, selector_table, size_label, spaced
@@ -92,7 +91,7 @@ def _add_selectors(summary: Summary, results: xr.Dataset, selectors: Any, size: 
     shown = {"cv": "cv"} | ({rival: selectors[rival]} if rival else {})
     caption = f"The spread of regret at n_train = {size_name(results, size)}."
     summary.pictures[caption] = partial(
-        regret_distribution, at_every_size(results), shown, n_train=size
+        curves.regret_distribution, at_every_size(results), shown, n_train=size
     )
 
 

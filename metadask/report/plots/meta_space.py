@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 
 from metadask.analysis.results import labels_of, read_results
 from metadask.analysis.selection.evidence import CV_ERROR
-from metadask.analysis.selection.meta_dataset import meta_dataset_of
+from metadask.analysis.selection.reading import meta_dataset_of
 from metadask.analysis.selection.summaries import picks_at
-from metadask.analysis.selectors import MetaDataset, Selector, named_selectors
+from metadask.analysis.selectors.base import MetaDataset, Selector
+from metadask.analysis.selectors.registry import named_selectors
 from metadask.common.errors import MetadaskError
 from metadask.report.plots.canvas import axes_or_new, dots, legend, literal
 

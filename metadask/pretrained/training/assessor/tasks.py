@@ -15,7 +15,7 @@ from metadask.ensemble.calibrated import CalibratedEnsemble
 from metadask.ensemble.calibration import of_class
 from metadask.ensemble.reliability import Reliability
 from metadask.pretrained.assessor.network import EVIDENCE_VERSION, as_matrix
-from metadask.pretrained.training.assessor.base_classifiers import (
+from metadask.pretrained.training.base_classifiers import (
     BaseClassifier,
     random_classifiers,
     reference_classifiers,

@@ -11,9 +11,9 @@ from metadask.pretrained.selector.candidates import PANEL
 from metadask.pretrained.selector.network import N_OUTPUTS, SelectorNetwork
 from metadask.pretrained.selector.ranking import Ranking
 from metadask.pretrained.training.families import folds_by_family, held_out_splits
-from metadask.pretrained.training.selector.meta_dataset import SelectorTrainingData
+from metadask.pretrained.training.selector.tasks import SelectorTrainingData
 from metadask.pretrained.training.tasks import REAL
-from metadask.stats import family_codes, interval, resampled_means, totals_by_family
+from metadask.stats import family_bootstrap, family_codes, interval
 
 DEFAULTS = slice(len(PANEL))
 _TIE = 1e-6
@@ -76,8 +76,7 @@ def outcomes(
 def gain_over(found: pd.DataFrame, rival: str) -> pd.Series:
     """Mean regrets, and the share of the rival's that the selector saves, with its interval."""
     regrets = found[[rival, "selector"]].sub(found["best"], axis=0)
-    sums, counts = totals_by_family(regrets.to_numpy(), family_codes(found["family"]))
-    resampled = resampled_means(sums, counts, seed=0)
+    resampled = family_bootstrap(regrets.to_numpy(), family_codes(found["family"]), seed=0)
     low, high = interval(1 - resampled[:, 1] / resampled[:, 0])
     theirs, ours = regrets.mean()
     return pd.Series(

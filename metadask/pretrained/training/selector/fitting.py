@@ -1,7 +1,5 @@
 """Fitting the selector's networks to its training data."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import softmax
 
@@ -21,7 +19,7 @@ from metadask.pretrained.selector.network import (
     evened,
     noise_scale,
 )
-from metadask.pretrained.training.selector.meta_dataset import SelectorTrainingData
+from metadask.pretrained.training.selector.tasks import SelectorTrainingData
 from metadask.pretrained.training.tasks import DERIVED, REAL, VARIED
 
 _SUMMARY_WIDTHS = (32, 12)
@@ -35,12 +33,6 @@ _LARGEST_MISS = 5.0
 _PICK_WEIGHT, _PICK_SOFTNESS = 3.0, 0.3
 _SIDE_WEIGHT = 0.3
 _DROPOUT = 0.15
-
-
-class Targets(NamedTuple):
-    cv_error: np.ndarray
-    true_error: np.ndarray
-    noise_scale: np.ndarray
 
 
 def fit_network(data: SelectorTrainingData, *, n_members: int, seed: int = 0) -> SelectorNetwork:
@@ -65,8 +57,8 @@ def _fit_member(
         own = data.own[tasks]
         kept = rng.random((len(tasks), 1, own.shape[2]), np.float32) >= _DROPOUT
         own *= kept / np.float32(1 - _DROPOUT)
-        known = Targets(data.cv_error[tasks], data.true_error[tasks], scales[tasks])
-        return member_gradients(member, own, context, known)
+        known = data.cv_error[tasks], data.true_error[tasks], scales[tasks]
+        return member_gradients(member, own, context, *known)
 
     batches = rng.choice(len(data.own), (n_steps, _BATCH_TASKS), p=_chances(data))
     train([*member.summary, *member.head, member.direct], batches, gradients_on, rate=_RATE)
@@ -90,10 +82,11 @@ def _chances(data: SelectorTrainingData) -> np.ndarray:
 
 
 def member_gradients(
-    member: CommitteeMember, own: np.ndarray, context: np.ndarray, known: Targets
+    member: CommitteeMember, own: np.ndarray, context: np.ndarray, *known: np.ndarray
 ) -> list[np.ndarray]:
+    """`known` is what `_slope` compares the outputs with."""
     outputs, in_summary, in_head = member.forward(own, context)
-    slope = _slope(outputs, *known) / known.true_error.size
+    slope = _slope(outputs, *known) / outputs[..., RELATIVE_ERROR].size
     head, at_inputs = backward(member.head, in_head, slope.reshape(-1, N_OUTPUTS))
     at_summary = (at_inputs @ member.head[0][own.shape[2] :].T).reshape(*own.shape[:2], -1)
     summary = gradients(member.summary, in_summary, at_summary.sum(axis=1))

@@ -1,7 +1,7 @@
 """The tasks that the shipped selector learns from, in blocks that can be computed anywhere."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,7 @@ from metadask.pretrained.selector.observation import (
 )
 from metadask.pretrained.selector.probes import with_probes
 from metadask.pretrained.selector.scope import FEWEST_ROWS, MOST_CLASSES, MOST_ROWS
-from metadask.pretrained.training.selector.extra_candidates import extra_candidates
-from metadask.pretrained.training.selector.meta_dataset import SelectorTrainingData
+from metadask.pretrained.training.base_classifiers import extra_candidates
 from metadask.pretrained.training.tasks import DERIVED, REAL, VARIED, TaskBlock, TaskSizes
 from metadask.tables import Table
 from metadask.universes.base import Draw
@@ -35,6 +34,25 @@ _FOLDS = 10
 _REPEATS = {REAL: 5, DERIVED: 2, VARIED: 2}
 _REAL_EVERY = 8
 _BALANCED_EVERY = 4
+
+
+class SelectorTrainingData(NamedTuple):
+    """The candidates' features and ``true_error[task, classifier]``.
+
+    `tasks` has each one's kind, source, family, round, metric, n_train and n_classes.
+    """
+
+    tasks: pd.DataFrame
+    cv_error: np.ndarray
+    own: np.ndarray
+    context: np.ndarray
+    likeness: np.ndarray
+    true_error: np.ndarray
+
+    def take(self, chosen: Any) -> "SelectorTrainingData":
+        chosen = np.asarray(chosen)
+        tasks = self.tasks.iloc[chosen].reset_index(drop=True)
+        return SelectorTrainingData(tasks, *(array[chosen] for array in self[1:]))
 
 
 class SelectorTask(NamedTuple):

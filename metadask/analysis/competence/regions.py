@@ -1,12 +1,11 @@
-"""Whether unrelated datasets that lie close together have the same winners.
+"""Where each classifier wins: among near datasets, and in the ranges of single measures.
 
 Draws from one table are close and share a winner whatever the measures mean. Neighbours therefore
 come from other families, and the test moves the winners of whole families.
 """
 
-from typing import NamedTuple
-
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
@@ -16,13 +15,7 @@ _DISTANCES_AT_ONCE = 4_000_000
 
 # Sums of the same products, added in another order, differ by this much at most.
 _TIED = 1e-12
-
-
-class Clustering(NamedTuple):
-    """Moran's I and its p-value: for each classifier, and last for all of them together."""
-
-    morans_i: np.ndarray
-    p: np.ndarray
+_COLUMNS = ["low", "high", "coverage", "wins_inside", "wins_outside", "excess"]
 
 
 def family_means(families: np.ndarray) -> sparse.csr_array:
@@ -48,8 +41,11 @@ def nearest_families(points: np.ndarray, families: np.ndarray) -> sparse.csr_arr
 
 def clustering(
     weights: sparse.csr_array, wins: np.ndarray, permutations: int, seed: int
-) -> Clustering:
-    """From ``weights[family, family]`` and the shares ``wins[family, classifier]``."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Moran's I and its p-value: for each classifier, and last for all of them together.
+
+    From ``weights[family, family]`` and the shares ``wins[family, classifier]``.
+    """
     centred, rng = wins - wins.mean(axis=0), rng_for(seed, "permutations")
 
     def agreement(shares: np.ndarray) -> np.ndarray:
@@ -61,7 +57,30 @@ def clustering(
         agreement(rng.permutation(centred)) >= observed - _TIED for _ in range(permutations)
     )
     variances = np.append(centred.var(axis=0), centred.var(axis=0).sum())
-    return Clustering(
-        observed / np.where(variances > _TIED, variances, np.nan),
-        (np.asarray(reached) + 1) / (permutations + 1),
-    )
+    morans_i = observed / np.where(variances > _TIED, variances, np.nan)
+    return morans_i, (np.asarray(reached) + 1) / (permutations + 1)
+
+
+def winning_ranges(values: pd.DataFrame, wins: pd.DataFrame) -> pd.DataFrame:
+    """By classifier, and within one from the most telling measure to the least."""
+    rows = {
+        (classifier, measure): _best_range(column.to_numpy(), won.to_numpy())
+        for classifier, won in wins.items()
+        for measure, column in values.items()
+    }
+    table = pd.DataFrame(rows, _COLUMNS).T.rename_axis(["classifier", "measure"])
+    return table.sort_values("excess", ascending=False, kind="stable").loc[list(wins.columns)]
+
+
+def _best_range(values: np.ndarray, won: np.ndarray) -> list[float]:
+    """The range with the most wins beyond the overall share: the running sum's largest rise."""
+    values, won = values[~np.isnan(values)], won[~np.isnan(values)]
+    levels, places = np.unique(values, return_inverse=True)
+    running = np.append(0, np.bincount(places, won - won.mean()).cumsum()) / len(values)
+    end = np.argmax(running - np.minimum.accumulate(running))
+    start = np.argmin(running[: end + 1])
+    if (excess := running[end] - running[start]) < _TIED:
+        return [np.nan] * (len(_COLUMNS) - 1) + [0.0]
+    inside = (start <= places) & (places < end)
+    shares = [inside.mean(), won[inside].mean(), won[~inside].mean()]
+    return [levels[start], levels[end - 1], *shares, excess]

@@ -1,4 +1,4 @@
-"""The base classifiers of the assessor's training tasks."""
+"""The classifiers in training tasks, drawn at random to stand for users' own."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,11 +15,11 @@ from metadask import classifiers
 from metadask.crossval import is_built_in
 from metadask.crossval.adaptor import Answers, answers_of
 
-_N_DRAWN = 5
+_N_BASE = 5
 _BARE_SHARE, _UNSCALED_SHARE = 0.12, 0.2
 
 # Each kind of classifier, how often it is drawn, and its settings.
-_GRIDS: tuple[tuple[str, int, dict[str, Sequence[Any]]], ...] = (
+_BASE_GRIDS: tuple[tuple[str, int, dict[str, Sequence[Any]]], ...] = (
     ("naive_bayes", 4, {"variance_floor": (False, False, True)}),
     ("knn", 4, {"k": (1, 3, 5, 5, 5, 9)}),
     ("tree", 4, {"max_depth": (2, 4, None, None, None)}),
@@ -33,6 +33,24 @@ _GRIDS: tuple[tuple[str, int, dict[str, Sequence[Any]]], ...] = (
     ("ripper", 1, {}),
     ("fisher", 1, {}),
     ("nearest_mean", 1, {}),
+)
+_N_EXTRA = 3
+
+_EXTRA_GRIDS: tuple[tuple[str, dict[str, Sequence[Any]]], ...] = (
+    ("logistic", {"C": (0.003, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)}),
+    ("linear_svm", {"C": (0.01, 0.03, 0.1, 1.0, 1.0, 3.0)}),
+    ("rbf_svm", {"C": (0.3, 1.0, 1.0, 10.0, 100.0), "gamma": ("scale", "scale", 0.01, 0.1, 1.0)}),
+    ("knn", {"k": (1, 3, 5, 5, 9)}),
+    ("lda", {"shrinkage": (0.0, 0.1, 0.5, 1.0), "priors": ("frequencies", "equal")}),
+    ("qda", {"shrinkage": (0.01, 0.3, 0.8), "priors": ("frequencies", "equal")}),
+    ("parzen", {"priors": ("frequencies", "equal")}),
+    ("naive_bayes", {"variance_floor": (False,)}),
+    ("nearest_mean", {}),
+    ("fisher", {}),
+    ("tree", {"max_depth": (1, 2, 3, 5, None, None)}),
+    ("pruned_tree", {}),
+    ("random_forest", {"n_estimators": (10, 30, 60), "max_depth": (2, 4, None, None)}),
+    ("extra_trees", {"n_estimators": (20, 60), "min_samples_leaf": (1, 2, 4)}),
 )
 
 
@@ -65,13 +83,30 @@ def reference_classifiers() -> list[BaseClassifier]:
     ]
 
 
+def _drawn(name: str, grid: dict[str, Sequence[Any]], rng: np.random.Generator) -> Any:
+    options = {key: values[int(rng.integers(len(values)))] for key, values in grid.items()}
+    return classifiers.get(name, **options)
+
+
 def random_classifiers(rng: np.random.Generator, width: int) -> list[BaseClassifier]:
-    odds = np.array([count for _, count, _ in _GRIDS])
+    """The base classifiers of one of the assessor's training tasks."""
+    odds = np.array([count for _, count, _ in _BASE_GRIDS])
     drawn = []
-    for place in rng.choice(len(_GRIDS), _N_DRAWN, replace=False, p=odds / odds.sum()):
-        name, _, grid = _GRIDS[place]
-        options = {key: values[rng.integers(len(values))] for key, values in grid.items()}
+    for place in rng.choice(len(_BASE_GRIDS), _N_BASE, replace=False, p=odds / odds.sum()):
+        name, _, grid = _BASE_GRIDS[place]
+        estimator = _drawn(name, grid, rng)
         scales = rng.lognormal(0, 1.5, width) if rng.random() < _UNSCALED_SHARE else 1.0
-        estimator = classifiers.get(name, **options)
         drawn.append(BaseClassifier(name, estimator, scales, rng.random() < _BARE_SHARE))
     return drawn
+
+
+def extra_candidates(rng: np.random.Generator) -> list[Any]:
+    """Classifiers outside the panel, from which the selector learns to rank users' own."""
+    found = []
+    for place in rng.choice(len(_EXTRA_GRIDS), _N_EXTRA, replace=False):
+        name, grid = _EXTRA_GRIDS[place]
+        estimator = _drawn(name, grid, rng)
+        if hasattr(estimator, "random_state"):
+            estimator.random_state = 1  # The panel's trees have 0.
+        found.append(estimator)
+    return found
