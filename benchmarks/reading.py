@@ -1,12 +1,15 @@
 """CPU time of ``md.read_table`` up to a million rows, beside ``pandas.read_csv`` on the same data.
 
+It also times xlsx under release 1's rules, and measures peak memory as files grow.
 Run ``python -m benchmarks.reading [--rows N] [--repeats N]``.
 """
 
 import argparse
 import gzip
+import resource
+import subprocess
+import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -19,6 +22,15 @@ import metadask as md
 
 WIDE = (200, 20_000)
 MOST_XLSX_ROWS = 10_000
+
+# A fresh process, since a peak never falls. The process of a workbook's reader has a hard limit.
+PEAK = """
+import sys, warnings
+from metadask import read_table
+from benchmarks.reading import kibibytes_used
+warnings.simplefilter("ignore")
+print(kibibytes_used(lambda: read_table(sys.argv[1], "label")))
+"""
 
 
 def numeric(n_rows: int, n_columns: int = 20) -> pd.DataFrame:
@@ -76,13 +88,44 @@ def saved(frame: pd.DataFrame, folder: Path) -> dict[str, Path]:
 
 
 def seconds(call: Callable[[], object], repeats: int) -> float:
-    """The least CPU time, which counts every thread."""
+    """The least CPU time, which counts every thread and the readers' own processes."""
     times = []
     for _ in range(repeats):
-        start = time.process_time()
+        start = _processor_time()
         call()
-        times.append(time.process_time() - start)
+        times.append(_processor_time() - start)
     return min(times)
+
+
+def _processor_time() -> float:
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+def kibibytes_used(call: Callable[[], object]) -> int:
+    """How far the call raises the peak of this process's memory. For Linux."""
+
+    def peak() -> int:
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+
+    before = peak()
+    call()
+    return peak() - before
+
+
+def report_memory(n_rows: int) -> None:
+    """Under linear growth, each further MiB of file costs the same."""
+    print("\nPeak memory in MiB, at one, two and four times the rows")
+    writers = {"CSV": pd.DataFrame.to_csv, "Parquet": pd.DataFrame.to_parquet}
+    for form, write in (writers | {"xlsx": pd.DataFrame.to_excel}).items():
+        least = n_rows // (100 if form == "xlsx" else 10)
+        figures = []
+        for frame in (mixed(least * times) for times in (1, 2, 4)):
+            with tempfile.TemporaryDirectory() as folder:
+                write(frame, path := Path(folder, f"table.{form.lower()}"), index=False)
+                used = int(subprocess.check_output([sys.executable, "-c", PEAK, path]))
+                figures.append(f"{used / 2**10:6.0f} for {path.stat().st_size / 2**20:5.1f}")
+        print(f"  {form:10}{','.join(figures)}")
 
 
 def report(name: str, frame: pd.DataFrame, repeats: int) -> None:
@@ -95,6 +138,9 @@ def report(name: str, frame: pd.DataFrame, repeats: int) -> None:
             taken = seconds(partial(md.read_table, path, target="label"), repeats)
             each = 1e9 * taken / frame.size
             print(f"  {form:22}{taken:8.3f} s{each:8.0f} ns a cell{taken / baseline:7.1f} x pandas")
+            if form == "xlsx":
+                old = seconds(partial(md.read_table, path, target="label", release_1=True), repeats)
+                print(f"  {'xlsx, as in release 1':22}{old:8.3f} s{old / taken:8.1f} times as long")
 
 
 def main() -> None:
@@ -107,6 +153,7 @@ def main() -> None:
         report("Mixed", mixed(n_rows), options.repeats)
     report("Numeric", numeric(options.rows // 10), options.repeats)
     report("Wide", numeric(*WIDE), options.repeats)
+    report_memory(options.rows)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from metadask.cli.describe import describe
 from metadask.cli.evaluate import evaluate
 from metadask.cli.export import export
 from metadask.cli.listing import list_names
+from metadask.cli.output import escaped, escaping_output
 from metadask.cli.predict import predict
 from metadask.cli.report import report
 from metadask.cli.reproduce import reproduce
@@ -33,7 +34,7 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), escaping_output():
             warnings.showwarning = _show_warning
             try:
                 return super().invoke(ctx)
@@ -43,12 +44,17 @@ class _Commands(click.Group):
                 raise
             except BrokenPipeError:
                 raise
+            except click.ClickException as error:  # click prints it once the streams are restored.
+                error.message = escaped(error.message)
+                raise
             except (MetadaskError, OSError) as error:
-                raise click.ClickException(str(error)) from error
+                raise click.ClickException(escaped(str(error))) from error
+            except MemoryError as error:
+                raise click.ClickException(f"Out of memory. {error}".strip()) from error
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
+    click.echo(escaped(f"Warning: {message}"), err=True)
 
 
 @click.group(

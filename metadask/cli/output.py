@@ -2,12 +2,21 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
-from typing import Any
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any, TextIO
 
 import click
 
 from metadask.common.wording import printable
+
+# Control characters, marks that reverse the text, and the undecodable bytes of a file's name.
+# A carriage return may end a line of CSV, or begin what a progress bar writes.
+_UNSAFE = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|(?!\A)\r(?!\n)"
+)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
@@ -19,6 +28,32 @@ def print_json(result: Any) -> None:
 def print_lines(lines: Iterable[str]) -> None:
     for line in "\n".join(lines).split("\n"):
         click.echo(printable(line))
+
+
+def escaped(text: str) -> str:
+    """The text with anything that a terminal would obey spelt out, as in Python."""
+    return _UNSAFE.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+@contextmanager
+def escaping_output() -> Iterator[None]:
+    """Names from a file must not reach the terminal as escape sequences, whoever prints them."""
+    out: Any = _Escaping(sys.stdout)
+    err: Any = _Escaping(sys.stderr)
+    with redirect_stdout(out), redirect_stderr(err):
+        yield
+
+
+class _Escaping:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(escaped(text))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def _plain(value: Any) -> Any:

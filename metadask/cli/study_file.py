@@ -24,6 +24,8 @@ def read_study(path: Path) -> Study:
         settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise MetadaskError(f"{path} is not valid TOML in UTF-8: {error}") from error
+    except RecursionError:
+        raise MetadaskError(f"{path} nests its lists or tables too deeply.") from None
     for key in settings.keys() - _STUDY_KEYS:
         raise unknown_name(f"key in {path}:", key, _STUDY_KEYS)
     for key in sorted({"universe", "classifiers"} - settings.keys()):

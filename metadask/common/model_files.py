@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,6 +27,12 @@ Contents = tuple[dict[str, Any], dict[str, np.ndarray]]
 T = TypeVar("T")
 
 _HEADER = "header.json"
+_DAMAGE = (
+    *(ValueError, KeyError, TypeError, OverflowError, EOFError, zipfile.BadZipFile, zlib.error),
+    MemoryError,  # An array declares more values than it holds.
+    RuntimeError,  # JSON nested too deeply, or a member with a password or an unknown compression.
+    TokenError,  # NumPy's word for a damaged array header.
+)
 
 
 def save_arrays(
@@ -49,7 +56,7 @@ def load_arrays(path: str | PathLike[str], kind: str) -> Contents:
         arrays = _read(path)
         header = json.loads(arrays.pop(_HEADER).tobytes())
         version, found, about = int(header["format"]), header["kind"], dict(header["about"])
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except _DAMAGE as error:
         raise MetadaskError(f"{path} is not a saved {kind}: {error}") from error
     if version > FORMAT_VERSION:
         raise MetadaskError(f"{path} has the newer model format {version}. Upgrade metadask.")

@@ -15,7 +15,7 @@ from metadask.common.wording import counted, listed, option, quoted
 from metadask.tables.cells.inference import folded
 from metadask.tables.column_warnings import advice
 from metadask.tables.columns import CATEGORY, assembled
-from metadask.tables.formats.contents import LABELS, Contents, ReadOptions, Values, as_list
+from metadask.tables.formats.contents import LABELS, Contents, ReadOptions, Values, as_list, hinting
 from metadask.tables.target import check_target
 
 GIVEN, DECLARED, LAST = "as asked", "declared by the file", "the last column"
@@ -51,10 +51,14 @@ def labelled(
     forced = dict.fromkeys(finder.positions(options.categorical), CATEGORY)
     y = pd.Series(contents.column(place, forced.get(place, LABELS)), name=contents.names[place])
     known = y.notna().to_numpy()
-    y = _checked(y[known].reset_index(drop=True), rule)
+    with hinting(contents.hint):
+        y = _checked(y[known].reset_index(drop=True), rule)
     if not known.all():
         notes.append(f"Left out {counted((~known).sum(), 'row')} with no {quoted(y.name)} label.")
-    unused = {place, *dropped, *grouping}
+    if no_inputs := finder.positions(contents.unused) - {place, *dropped, *grouping}:
+        left_out = listed(contents.names[p] for p in sorted(no_inputs))
+        notes.append(f"Left out {left_out}, which the file does not list under @inputs.")
+    unused = {place, *dropped, *grouping, *no_inputs}
     features = {p: forced.get(p) for p in range(len(contents.names)) if p not in unused}
     if not features:
         raise MetadaskError(f"No column is left beside the target {quoted(y.name)}.")
@@ -133,7 +137,8 @@ class Finder:
             if (place := self.named(column)) is not None:
                 return place
             if not (number := _POSITION.fullmatch(column)):
-                raise self._unknown(column)
+                with hinting(self.contents.hint):
+                    raise self._unknown(column)
             column = number[1]
         elif isinstance(column, bool) or not isinstance(column, Integral):
             raise MetadaskError(f"A column is given by name or position, not as {column!r}.")

@@ -11,6 +11,7 @@ MOST_ENCODED_CELLS = 1_000_000_000
 # Real tables pack 3 to 50 times. A small archive may do better without being a danger.
 MOST_PACKING = 300
 ALWAYS_UNPACKED = 128 * 2**20
+LEAST_READER_MEMORY = 256 * 2**20
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:
@@ -35,8 +36,17 @@ def check_bytes(unpacked: int, packed: int) -> None:
     """Refuse content of at least `unpacked` bytes that came in a file of `packed` bytes."""
     if unpacked > MOST_BYTES:
         raise MetadaskError(f"The content passes the limit of {MOST_BYTES // 2**20:,} MiB.")
-    if unpacked > max(ALWAYS_UNPACKED, MOST_PACKING * packed):
+    if unpacked > most_unpacked(packed):
         raise MetadaskError(
             f"The file unpacks to over {ALWAYS_UNPACKED // 2**20} MiB and over {MOST_PACKING} "
-            "times its own size, which is the limit. If you trust it, save it uncompressed."
+            "times its own size, the limit. If you trust it, save it uncompressed, as CSV."
         )
+
+
+def most_unpacked(packed: int) -> int:
+    return min(MOST_BYTES, max(ALWAYS_UNPACKED, MOST_PACKING * packed))
+
+
+def reader_memory(packed: int) -> int:
+    """The bytes that a compiled reader may use for a file of `packed` bytes."""
+    return LEAST_READER_MEMORY + MOST_PACKING * packed

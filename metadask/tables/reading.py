@@ -12,7 +12,7 @@ from metadask.common.errors import MetadaskError, warn
 from metadask.common.wording import counted, listed, option, quoted
 from metadask.tables.cells.inference import folded
 from metadask.tables.columns import CATEGORY, label
-from metadask.tables.formats.contents import Contents, ReadOptions
+from metadask.tables.formats.contents import Contents, ReadOptions, hinting
 from metadask.tables.formats.registry import read_contents
 from metadask.tables.labelled import LAST, Finder, Labelled, frame_of, labelled
 from metadask.tables.preprocessing.preprocessor import Preprocessor
@@ -23,9 +23,10 @@ _MOST_WARNINGS = 10
 def read_table(
     path: str | os.PathLike[str], target: str | int | None = None, drop: Any = (), **options: Any
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """Read a classification table from delimited text, ARFF, KEEL, Parquet or xlsx.
+    """Read a classification table from a file.
 
-    The file may be gzipped. Rows with no label are left out, with a warning.
+    It may be delimited text, ARFF, KEEL, Parquet, a workbook, or a data file of SPSS, Stata or
+    SAS, and it may be gzipped. Rows with no label are left out, with a warning.
 
     Parameters
     ----------
@@ -86,7 +87,8 @@ def read_rows(path: str | os.PathLike[str], fitted: Preprocessor, **options: Any
     notes: list[str] = []
     with naming(path) as file:
         contents = read_contents(file, ReadOptions.named(options), notes)
-        places = _fitted_places(contents, fitted)
+        with hinting(contents.hint):
+            places = _fitted_places(contents, fitted)
         X = frame_of(contents, dict(zip(places, fitted.kinds_, strict=True)))
     X.columns = getattr(fitted, "feature_names_in_", X.columns)
     for place, kind in enumerate(fitted.kinds_):

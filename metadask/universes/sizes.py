@@ -38,6 +38,9 @@ def size_axis(n_train: Any) -> list[int]:
     """The `n_train` coordinate. A range stands there as its high end."""
     if isinstance(n_train, Between):
         return [n_train.high]
+    if isinstance(n_train, range) and n_train:  # Before a list is made of it.
+        for end in (n_train[0], n_train[-1]):
+            whole_number("n_train", end, least=2, most=MOST_ROWS)
     sizes = as_list(n_train)
     if any(isinstance(size, Between) for size in sizes):
         raise MetadaskError("n_train is one range or a list of fixed sizes; they do not mix.")

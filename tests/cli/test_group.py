@@ -1,10 +1,13 @@
 import subprocess
 import sys
 
+import click
 import pytest
+from click.testing import CliRunner
 
 import metadask as md
 from metadask.cli import main
+from metadask.cli.output import escaping_output
 from tests.cli.commands import as_json, printed, refusal
 
 
@@ -51,3 +54,19 @@ def test_a_mistake_gives_one_message_and_leaves_nothing(words, message, tmp_path
     monkeypatch.chdir(tmp_path)
     assert message in refusal(*words.split())
     assert not list(tmp_path.iterdir())
+
+
+def test_no_name_reaches_the_terminal_as_an_escape_sequence(tmp_path):
+    rows = "".join(f"{i * 7 % 31},{'ab'[i % 2]}\x1b]0;title\x07\n" for i in range(30))
+    (table := tmp_path / "\x1b[2J.csv").write_text(f"\x9b31mx\u202e,y\n{rows}")
+    for words in (["--measures", "simple"], ["--target", "nope"], ["-\x1b"]):
+        shown = CliRunner().invoke(main, ["describe", str(table), *words], color=True).output
+        assert shown.replace("\n", "").isprintable()
+        assert "\\x1b" in shown
+
+
+def test_whatever_a_command_prints_is_escaped(capsys):
+    with escaping_output():
+        click.echo("a\x1b[31m\rb\udcff\u00a0\r\n", color=True, nl=False)
+        print("\x07", file=sys.stderr)
+    assert capsys.readouterr() == ("a\\x1b[31m\\rb\\udcff\u00a0\r\n", "\\x07\n")

@@ -123,6 +123,21 @@ def test_keel_declares_its_target_and_its_missing_cells(read):
     assert (y.name, X.n.isna().tolist(), said) == ("Class", [True, False], "")
 
 
+def test_keels_inputs_choose_the_features(read):
+    head = "@attribute id integer\n@attribute y {a,b}\n@attribute n real\n"
+    rows = "@data\n1,a,5\n2,b,6\n"
+    X, y, said = read(f"{head}@inputs N\n@outputs y\n{rows}", None)
+    assert (list(X), y.name) == (["n"], "y")
+    assert "'id'" in said
+    assert read(f"{head}@inputs id, n\n{rows}", None)[1].name == "y"
+    assert list(read(f"{head}@inputs n\n@outputs y\n{rows}", None, release_1=True)[0]) == [
+        "id",
+        "n",
+    ]
+    X, _, said = read(f"{head}@inputs m\n@outputs y\n{rows}", None)
+    assert (list(X), "Ignored @inputs" in said) == (["id", "n"], True)
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [("1 a\n2\tb\n", ""), ("1,a,\n2,,b\n", ""), ("1,a,{5}\n{0 2, 1 b}, {2}\n", "weights")],

@@ -2,49 +2,24 @@ import gzip
 import io
 import zipfile
 
-import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from metadask import MetadaskError
 from tests.tables.people import PEOPLE, assert_people
+from tests.tables.writers import rows_of, xlsx
 
-ROWS = [list(PEOPLE), *PEOPLE.astype(object).where(PEOPLE.notna(), None).to_numpy().tolist()]
-
-
-def workbook(**sheets):
-    book, content = openpyxl.Workbook(write_only=True), io.BytesIO()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(content)
-    return content.getvalue()
+ROWS = rows_of(PEOPLE)
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
-@pytest.mark.parametrize("make", [PEOPLE.to_parquet, lambda: workbook(data=ROWS)])
+@pytest.mark.parametrize("make", [PEOPLE.to_parquet, lambda: xlsx(data=ROWS)])
 def test_a_frame_comes_back(make, pack, read):
     X, y, said = read(pack(make()))
     assert_people(X, y)
     assert said == ""
-
-
-def test_a_table_behind_a_cover_sheet_and_under_a_title(read):
-    placed = [["Survey"], [], *([None, *row] for row in ROWS)]
-    X, y, said = read(workbook(cover=[["Exported by us"], ["on Monday"]], data=placed))
-    assert_people(X, y)
-    assert "Read the sheet 'data', not 'cover'" in said
-    assert "'Survey'" in said
-
-
-def test_a_sheet_by_name_or_position(read):
-    content = workbook(other=[["x", "y"], [1.234, "a"], [5.678, "b"]], People=ROWS)
-    assert read(content)[0].x.tolist() == [1.234, 5.678]
-    for sheet in ("people", 1, "1"):
-        assert_people(*read(content, sheet=sheet)[:2])
-    with pytest.raises(MetadaskError, match="Did you mean 'People'"):
-        read(content, sheet="Peple")
 
 
 def test_the_index_of_a_parquet_file_is_never_the_target(read):
@@ -76,14 +51,32 @@ def test_nullable_and_zoned_columns(read):
     assert y.tolist() == ["True", "False"]
 
 
+@pytest.mark.parametrize("encoding", ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_delta_encoded_text(encoding, read):
+    encodings = {"town": encoding, "age": "DELTA_BINARY_PACKED"}
+    content = PEOPLE.to_parquet(use_dictionary=["outcome"], column_encoding=encodings)
+    assert_people(*read(content)[:2])
+
+
+def test_parquet_as_polars_types_it(read):
+    columns = {
+        "seen": pa.array([19_723, None], pa.date32()),
+        "age": pa.array([None, 7], pa.uint8()),
+        "y": pa.array(["a", "b"], pa.large_string()),
+    }
+    pq.write_table(pa.table(columns), content := io.BytesIO())
+    X, _, _ = read(content.getvalue())
+    assert (X.seen[0], X.age[1], X.isna().sum().sum()) == (pd.Timestamp("2024-01-01"), 7, 2)
+
+
 def test_damaged_files_and_other_archives(read):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as writer:
         writer.writestr("table.csv", "x,y")
     for content, message in [
         (PEOPLE.to_parquet()[:-30], "Parquet file is damaged"),
-        (workbook(data=ROWS)[:-30], "workbook is damaged"),
-        (workbook(data=[]), "holds no table"),
+        (xlsx(data=ROWS)[:-30], "workbook is damaged"),
+        (xlsx(data=[]), "holds no table"),
         (archive.getvalue(), "Unpack it first"),
     ]:
         with pytest.raises(MetadaskError, match=message):

@@ -191,7 +191,7 @@ def test_quoted_cells_hold_separators_quotes_and_line_ends(read):
         (gzip.compress(CLEAN.encode())[:-20], "damaged or incomplete"),
         ("<!DOCTYPE html><html>", "a web page"),
         ('[{"a": 1}]', "JSON"),
-        (b"\xd0\xcf\x11\xe0", r"old \.xls"),
+        (b"\xd0\xcf\x11\xe0", "xls workbook is damaged"),
     ],
     ids=lambda value: value if len(value) < 25 and isinstance(value, str) else "file",
 )

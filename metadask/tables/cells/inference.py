@@ -13,6 +13,7 @@ from metadask.common.errors import MetadaskError
 from metadask.common.wording import counted, listed, option, quoted
 from metadask.tables.cells.dates import written_dates
 from metadask.tables.cells.numerals import evident_mark, plain_numbers, written_numbers
+from metadask.tables.cells.times import written_times
 from metadask.tables.columns import CATEGORY, DATE, NUMBER
 from metadask.tables.formats.contents import LABELS, ReadOptions, Values
 
@@ -133,6 +134,13 @@ class Typist:
                 return dates
         if kind == DATE:
             return np.full(len(column.texts), np.datetime64("NaT", "us"))
+        may_be_times = kind != LABELS and not self.options.release_1
+        if may_be_times and (days := written_times(column.texts)) is not None:
+            self.notes.append(
+                f"Column {quoted(name)} holds times or durations, which were read as days: 6:00 is "
+                f"0.25. Keep them as text with {option('categorical')}."
+            )
+            return days
         if kind == NUMBER:
             truths = pc.index_in(pc.utf8_lower(column.texts), pa.array(["false", "true"]))
             if truths.null_count == 0:

@@ -16,14 +16,16 @@ import pyarrow.compute as pc
 from metadask.common.errors import MetadaskError
 from metadask.common.wording import counted, listed, quoted
 from metadask.tables.cells.dates import parse_dates
-from metadask.tables.cells.inference import Distinct, Typist
+from metadask.tables.cells.inference import Distinct, Typist, folded
 from metadask.tables.columns import CATEGORY, DATE, NUMBER
-from metadask.tables.formats.arff_header import QUOTED, Attribute, read_header, unquoted
+from metadask.tables.formats.arff_header import QUOTED, Attribute, Header, read_header, unquoted
 from metadask.tables.formats.contents import LABELS, Contents, ReadOptions, Values, distinct_names
 from metadask.tables.formats.tokenising import joined, lines_of, split_columns
-from metadask.tables.limits import check_shape
+from metadask.tables.limits import check_bytes, check_shape
 
 _MISSING = ["", "?", "<null>"]
+# Stands for the value that a sparse row omits, which may be long, until each is held once.
+_OMITTED = "\1"
 _COMMA = "\\u002c"
 _OPENING = r"(?<![^\s,{])"
 _QUOTED_OR_COMMENT = re.compile(rf"{_OPENING}(?:{QUOTED})|(?<![^\s,'\"}}])%.*")
@@ -32,10 +34,10 @@ _WORD = re.compile(rf"{QUOTED}|[^\s,]+")
 _ENTRY = re.compile(r"\s*(\d{1,9})\s+(\S.*)")
 
 
-def read_arff(text: str, options: ReadOptions, notes: list[str]) -> Contents:
+def read_arff(text: str, packed: int, options: ReadOptions, notes: list[str]) -> Contents:
     header = read_header(text)
     attributes = header.attributes
-    rows = _plain_rows(text, header.end, attributes, notes)
+    rows = _plain_rows(text, header, None if options.release_1 else packed, notes)
     missing = [*_MISSING, *options.missing]
     cells = split_columns(rows, len(attributes), sep=",", quote=False, missing=missing)
     typist = Typist(replace(options, decimal=".", date_format=None), notes, [])
@@ -43,19 +45,37 @@ def read_arff(text: str, options: ReadOptions, notes: list[str]) -> Contents:
     def column(place: int, kind: str | None) -> Values:
         attribute = attributes[place]
         kind = attribute.kind if kind in (None, LABELS) else kind
-        if kind == NUMBER:
+        if kind == attribute.kind == NUMBER:
             return _numbers(attribute.name, cells[place], typist)
-        labels = _labels(attribute.name, cells[place], missing)
+        labels = _labels(attribute, cells[place], missing)
+        if kind == NUMBER:
+            return labels.spread(_numbers(attribute.name, pa.chunked_array([labels.texts]), typist))
         if kind == DATE:
             return _dates(attribute, labels)
         _note_undeclared(attribute, labels, notes)
         return labels.categorical()
 
     names = distinct_names([attribute.name for attribute in attributes], notes)
-    return Contents(names, column, "KEEL" if header.outputs else "ARFF", outputs=header.outputs)
+    outputs, unused = (header.outputs, []) if options.release_1 else _roles(header, names, notes)
+    return Contents(names, column, "KEEL" if outputs else "ARFF", outputs=outputs, unused=unused)
 
 
-def _plain_rows(text: str, start: int, attributes: list[Attribute], notes: list[str]) -> pa.Buffer:
+def _roles(header: Header, names: list[str], notes: list[str]) -> tuple[list[str], list[str]]:
+    """The targets, and the columns that KEEL's @inputs and @outputs both leave out."""
+    if not header.inputs:
+        return header.outputs, []
+    declared = [folded(attribute.name) for attribute in header.attributes]
+    known = set(declared)
+    if unknown := [name for name in header.inputs if folded(name) not in known]:
+        notes.append(f"Ignored @inputs, which names {listed(unknown)} but no such attribute.")
+        return header.outputs, []
+    used = set(map(folded, header.inputs + header.outputs))
+    rest = [name for name, key in zip(names, declared, strict=True) if key not in used]
+    return (header.outputs, rest) if header.outputs else (rest, rest)
+
+
+def _plain_rows(text: str, header: Header, packed: int | None, notes: list[str]) -> pa.Buffer:
+    start, attributes = header.end, header.attributes
     lines = pc.ascii_trim_whitespace(lines_of(text[start:]))
     is_row = pc.and_not(pc.not_equal(lines, ""), pc.starts_with(lines, "%"))
     numbers = np.flatnonzero(is_row) + text.count("\n", 0, start) + 1
@@ -63,6 +83,8 @@ def _plain_rows(text: str, start: int, attributes: list[Attribute], notes: list[
     if not len(lines):
         raise MetadaskError("There are no rows after @data.")
     check_shape(len(lines), len(attributes))
+    if packed:
+        check_bytes(2 * len(lines) * len(attributes), packed)  # Sparse rows count as in CSV.
     odd = pc.or_(
         pc.not_equal(_count_commas(lines), len(attributes) - 1), pc.starts_with(lines, "{")
     )
@@ -87,7 +109,9 @@ def _count_commas(lines: pa.Array) -> np.ndarray:
 
 class _Rewriter:
     def __init__(self, attributes: list[Attribute]) -> None:
-        self.omitted = [_omitted_value(attribute) for attribute in attributes]
+        self.omitted = [
+            _OMITTED if each.kind == DATE or each.declared else "0" for each in attributes
+        ]
         self.saw_weights = False
 
     def plain(self, line: str, number: int) -> str:
@@ -139,28 +163,26 @@ def _omitted_value(attribute: Attribute) -> str:
     """What a sparse row means by saying nothing: zero, or the first declared value."""
     if attribute.kind == DATE:
         layout = attribute.date_format.replace("ISO8601", "%Y-%m-%d")
-        value = datetime.fromtimestamp(0, UTC).strftime(layout)
-    elif attribute.declared:
-        value = attribute.declared[0]
-    else:
-        return "0"
-    return "'" + re.sub(r"[\\',\n\r]", lambda match: f"\\u{ord(match[0]):04x}", value) + "'"
+        return datetime.fromtimestamp(0, UTC).strftime(layout)
+    return attribute.declared[0] if attribute.declared else "0"
 
 
-def _labels(name: str, cells: pa.ChunkedArray, missing: list[str]) -> Distinct:
-    column = Distinct.of(cells)
+def _labels(attribute: Attribute, cells: pa.ChunkedArray, missing: list[str]) -> Distinct:
+    name, column = attribute.name, Distinct.of(cells)
     tokens = [token.strip() for token in column.texts.to_pylist()]
     labels = [None if token in missing else unquoted(token) for token in tokens]
     for token, label in zip(tokens, labels, strict=True):
         if label == token and token.startswith(("'", '"')):
             raise MetadaskError(f"In column {quoted(name)}, {quoted(token)} has an unclosed quote.")
+    if _OMITTED in tokens:
+        labels[tokens.index(_OMITTED)] = _omitted_value(attribute)
     return column.respelt(pa.array(labels, pa.string()))
 
 
-def _numbers(name: str, cells: pa.ChunkedArray, typist: Typist) -> Values:
+def _numbers(name: str, cells: pa.ChunkedArray, typist: Typist) -> np.ndarray:
     if (numbers := typist.plain(cells)) is not None:
         return numbers
-    return typist.typed(name, pc.utf8_trim(cells, " \t'\""), NUMBER)
+    return np.asarray(typist.typed(name, pc.utf8_trim(cells, " \t'\""), NUMBER))
 
 
 def _dates(attribute: Attribute, labels: Distinct) -> np.ndarray:

@@ -33,6 +33,7 @@ class Attribute:
 @dataclass
 class Header:
     attributes: list[Attribute] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
     end: int = 0
 
@@ -49,6 +50,8 @@ def read_header(text: str) -> Header:
         word, rest = (keyword[1].lower(), keyword[2].strip()) if keyword else ("", line[1])
         if word == "attribute":
             declarations.append([rest])
+        elif word in ("input", "inputs"):
+            header.inputs += [unquoted(name) for name in _LISTED.findall(rest)]
         elif word in ("output", "outputs"):
             header.outputs = [unquoted(name) for name in _LISTED.findall(rest)]
         elif word == "data" and declarations:

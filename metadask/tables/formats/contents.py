@@ -1,6 +1,7 @@
 """What every file format is told, and what it hands back."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
@@ -35,6 +36,9 @@ class ReadOptions:
     not_missing: Collection[str] = ()
     categorical: Collection[str | int] = ()
     date_format: str | None = None
+    # Old stores and models need the cells that they were made from. So a rule that changes what a
+    # file gives must leave the former result under this switch.
+    release_1: bool = False
 
     @classmethod
     def named(cls, given: dict[str, Any]) -> "ReadOptions":
@@ -79,6 +83,10 @@ class Contents:
         What was recognised, in words.
     outputs : list of str
         The targets that the file declares.
+    unused : list of str
+        The columns that the file declares to be no features.
+    hint : str
+        What may explain an error about the columns, such as that the workbook has other sheets.
     """
 
     names: list[str]
@@ -86,6 +94,19 @@ class Contents:
     format: str
     has_header: bool = True
     outputs: list[str] = field(default_factory=list)
+    unused: list[str] = field(default_factory=list)
+    hint: str = ""
+
+
+@contextmanager
+def hinting(hint: str) -> Iterator[None]:
+    """Put the `hint`, if there is one, after any error."""
+    try:
+        yield
+    except MetadaskError as error:
+        if not hint:
+            raise
+        raise MetadaskError(f"{error} {hint}") from error
 
 
 def as_list(value: Any) -> list[Any]:

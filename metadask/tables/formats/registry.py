@@ -12,13 +12,19 @@ from metadask.tables.formats.arff import read_arff
 from metadask.tables.formats.arff_header import is_arff
 from metadask.tables.formats.contents import Contents, ReadOptions
 from metadask.tables.formats.delimited import read_delimited
-from metadask.tables.formats.excel import read_excel
 from metadask.tables.formats.parquet import read_parquet
+from metadask.tables.formats.statistical import package_of, read_statistical
+from metadask.tables.formats.workbook import read_workbook
 from metadask.tables.limits import check_bytes
 
 _CHUNK = 2**22
+_SUPPORTED = "CSV, ARFF, Parquet, a workbook, or an SPSS, Stata or SAS data file"
 _UNSUPPORTED = {
-    rb"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
+    rb"(?s).{12}\xc2\xea\x81\x63": "a SAS catalog of formats, which holds no rows",
+    rb"\*\*COMPRESSED\*\*": "a SAS CPORT file, which only SAS can open",
+    rb"(?s).{8}ENCRYPTEDSAV": "an SPSS file with a password",
+    rb"RD[ABX][23]\n|X\n\0\0\0[\2\3]": "an R data file",
+    rb"ARROW1\0|FEA1": "an Arrow or Feather file",
     rb"BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!|\x1f[\x8b\x9d]": "an archive",
     rb"%PDF-": "a PDF document",
     rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML",
@@ -31,14 +37,18 @@ def read_contents(path: Path, options: ReadOptions, notes: list[str]) -> Content
     content, packed = _unpacked(path)
     if content.startswith(b"PAR1\x15"):
         return read_parquet(content, packed, options, notes)
-    if content.startswith(b"PK\x03\x04"):
-        return read_excel(content, packed, options, notes)
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return read_workbook(content, packed, options, notes)
+    if package := package_of(content):
+        return read_statistical(package, path, content, packed, options, notes)
     for signature, what in _UNSUPPORTED.items():
         if re.match(signature, content[:256]):
-            raise MetadaskError(f"This is {what}. Tables are CSV, ARFF, KEEL, Parquet or xlsx.")
+            raise MetadaskError(f"This is {what}. Save the table as {_SUPPORTED}.")
     text = _decoded(content, options.encoding)
     del content
-    return (read_arff if is_arff(text) else read_delimited)(text, options, notes)
+    if is_arff(text):
+        return read_arff(text, packed, options, notes)
+    return read_delimited(text, options, notes)
 
 
 def _unpacked(path: Path) -> tuple[bytes, int]:

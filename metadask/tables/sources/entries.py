@@ -20,7 +20,8 @@ from metadask.tables.table import Table
 LAST_COLUMN_NOTE = "The last column is the target."
 
 _SUFFIXES = {".arff", ".csv", ".dat", ".data", ".parquet", ".pq", ".psv", ".tab", ".tsv", ".txt"}
-_SUFFIXES |= {".xlsx", ".xlsm", ".xls", ".test", ".train"}
+_SUFFIXES |= {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".test", ".train"}
+_SUFFIXES |= {".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt"}
 _NOT_TABLES = re.compile(r"(?i)\.|~\$|__macosx|(readme|licen[cs]e)(s?$|.*\.txt$)")
 _TEXT_OPTIONS = ("encoding", "sep", "decimal", "sheet", "date_format")
 _LIST_OPTIONS = ("drop", "missing", "not_missing", "categorical")

@@ -1,0 +1,60 @@
+"""The program that calls the compiled readers of workbooks and of statistics packages' files.
+
+`isolation` runs it as a script. It imports nothing of metadask, so that it starts in milliseconds.
+Requests come pickled on standard input, and replies leave pickled on standard output.
+"""
+
+import io
+import os
+import pickle
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+
+def sheets(content: bytes) -> Iterator[Any]:
+    """First whether each worksheet is visible, and then the cells of those that are asked for."""
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum, load_workbook
+
+    book = load_workbook(io.BytesIO(content))
+    listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    yield {each.name: each.visible == SheetVisibleEnum.Visible for each in listed}
+    while True:
+        sheet = book.get_sheet_by_name(_request())
+        yield sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges
+
+
+def variables(content: bytes, function: str, options: dict[str, Any]) -> Iterator[Any]:
+    """The columns that a function of pyreadstat reads, and what the file says about them."""
+    import pyreadstat
+
+    read = getattr(pyreadstat, function)
+    columns, about = read(io.BytesIO(content), output_format="dict", **options)
+    yield columns, vars(about)
+
+
+def _request() -> Any:
+    return pickle.load(sys.stdin.buffer)
+
+
+def main(most_bytes: int) -> None:
+    with suppress(ImportError, ValueError):  # Not every system has this limit.
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a reader prints is no reply.
+    try:
+        name, *arguments = _request()
+        for reply in {"sheets": sheets, "variables": variables}[name](*arguments):
+            pickle.dump((None, reply), replies)
+            replies.flush()
+    except BaseException as error:  # A panic in Rust is no Exception.
+        pickle.dump((type(error).__name__, str(error)), replies)
+        replies.flush()
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))
