@@ -1,11 +1,12 @@
 """Running a compiled reader in a process of its own, with a limit on its memory.
 
-These readers build whatever a file declares. One stray cell in a sheet's far corner makes calamine
-ask for 500 GB and abort, which would take the user's notebook with it.
+These readers build whatever a file declares. One stray cell far down a sheet makes calamine ask for
+gigabytes, and abort if it cannot have them. That would take the user's notebook with it.
 """
 
 import os
 import pickle
+import re
 import subprocess
 import sys
 import tempfile
@@ -22,7 +23,7 @@ _PROGRAM = Path(__file__).with_name("reader_process.py")
 
 
 class ReaderMemoryError(MetadaskError):
-    """The file stands for more than a file of its size may."""
+    """The file stands for more cells than a file of its size may."""
 
 
 def require(package: str, what: str) -> None:
@@ -31,18 +32,19 @@ def require(package: str, what: str) -> None:
 
 
 @contextmanager
-def reader(what: str, packed: int) -> Iterator[Callable[[Any], Any]]:
+def reader(content: bytes, suffix: str, what: str, packed: int) -> Iterator[Callable[[Any], Any]]:
     """A function that sends a request to `reader_process` and gives its reply.
 
-    `what` names the kind of file in messages, and `packed` is its size on disk.
+    `what` names the kind of file in messages, and `packed` is its size on disk. The reader gets a
+    private copy with the right `suffix`, without which calamine hides the cause of a failure.
     """
     memory = reader_memory(packed)
-    command = [sys.executable, "-S", "-P", str(_PROGRAM), str(memory)]
     # Each thread of NumPy's BLAS reserves memory that would count against the limit.
     settings = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
-    with tempfile.TemporaryFile() as log:
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w+b") as log:
+        (copy := Path(folder, f"table.{suffix}")).write_bytes(content)
         child: Any = subprocess.Popen(
-            command,
+            [sys.executable, "-S", "-P", _PROGRAM, copy, str(memory)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
@@ -74,7 +76,7 @@ def _last_words(log: IO[bytes]) -> str:
 
 
 def _refusal(what: str, failure: str, cause: str, memory: int) -> MetadaskError:
-    if any(sign in f"{failure} {cause}".lower() for sign in ("memory", "pyobject pointer is null")):
+    if re.search("(?i)memory|cell limit|PyObject pointer is null", f"{failure} {cause}"):
         return ReaderMemoryError(
             f"The {what} needs over {memory // 2**20:,} MiB of memory, which is the limit for a "
             "file of its size. Delete any stray cells far from the table, or save it as CSV."

@@ -22,6 +22,10 @@ def read_parquet(content: bytes, packed: int, options: ReadOptions, notes: list[
         index = (schema.pandas_metadata or {}).get("index_columns", [])
     except MetadaskError:
         raise
+    except NotImplementedError as error:  # Such as polars' 128-bit integers.
+        raise MetadaskError(
+            f"Arrow cannot read this Parquet file: {error}. Save it as CSV."
+        ) from error
     except (pa.ArrowException, OSError, ValueError) as error:
         raise MetadaskError(f"The Parquet file is damaged or incomplete: {error}") from error
     stored_names = schema.names

@@ -4,20 +4,20 @@
 Requests come pickled on standard input, and replies leave pickled on standard output.
 """
 
-import io
+import gc
 import os
 import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, BinaryIO
 
 
-def sheets(content: bytes) -> Iterator[Any]:
+def sheets(path: str) -> Iterator[Any]:
     """First whether each worksheet is visible, and then the cells of those that are asked for."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum, load_workbook
 
-    book = load_workbook(io.BytesIO(content))
+    book = load_workbook(path)
     listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     yield {each.name: each.visible == SheetVisibleEnum.Visible for each in listed}
     while True:
@@ -25,12 +25,12 @@ def sheets(content: bytes) -> Iterator[Any]:
         yield sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges
 
 
-def variables(content: bytes, function: str, options: dict[str, Any]) -> Iterator[Any]:
+def variables(path: str, function: str, options: dict[str, Any]) -> Iterator[Any]:
     """The columns that a function of pyreadstat reads, and what the file says about them."""
     import pyreadstat
 
     read = getattr(pyreadstat, function)
-    columns, about = read(io.BytesIO(content), output_format="dict", **options)
+    columns, about = read(path, output_format="dict", **options)
     yield columns, vars(about)
 
 
@@ -38,23 +38,29 @@ def _request() -> Any:
     return pickle.load(sys.stdin.buffer)
 
 
-def main(most_bytes: int) -> None:
+def _send(replies: BinaryIO, failure: str | None, reply: Any) -> None:
+    pickler = pickle.Pickler(replies)
+    pickler.fast = True  # Cells share nothing, so remembering each would be wasted.
+    pickler.dump((failure, reply))
+    replies.flush()
+
+
+def main(path: str, most_bytes: int) -> None:
     with suppress(ImportError, ValueError):  # Not every system has this limit.
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
+    gc.disable()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a reader prints is no reply.
     try:
         name, *arguments = _request()
-        for reply in {"sheets": sheets, "variables": variables}[name](*arguments):
-            pickle.dump((None, reply), replies)
-            replies.flush()
+        for reply in {"sheets": sheets, "variables": variables}[name](path, *arguments):
+            _send(replies, None, reply)
     except BaseException as error:  # A panic in Rust is no Exception.
-        pickle.dump((type(error).__name__, str(error)), replies)
-        replies.flush()
+        _send(replies, type(error).__name__, str(error))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(sys.argv[1], int(sys.argv[2]))

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,14 @@ from metadask.tables.limits import check_bytes, check_shape
 _HEAD_ROWS = 200
 _ODS_DURATION = re.compile(r"(-?)PT(\d+)H(\d\d)M(\d\d(?:\.\d+)?)S")
 _DAY_ZERO = datetime(1899, 12, 31)
+
+
+class _Percentage(float):
+    """A number that is written with a percent sign."""
+
+
+_OTHER, _NUMBER, _PERCENTAGE = range(3)
+_KINDS = {int: _NUMBER, float: _NUMBER, _Percentage: _PERCENTAGE}
 
 
 def as_grid(rows: list[list[Any]]) -> np.ndarray:
@@ -45,10 +54,6 @@ def apply_markup(cells: np.ndarray, markup: Markup) -> str:
         f"The workbook has no saved value for {counted(len(markup.unsaved), 'formula')}, under "
         f"{listed(headings)}; read as missing. Recalculate it in a spreadsheet program and save it."
     )
-
-
-class _Percentage(float):
-    """A number that is written with a percent sign."""
 
 
 def _heading(cells: np.ndarray, row: int, column: int) -> str:
@@ -93,49 +98,50 @@ def _first_data_row(cells: np.ndarray, options: ReadOptions) -> int:
 
 def as_csv(cells: np.ndarray, packed: int, mark: str) -> str:
     """The cells as lines of CSV, with the decimal `mark`. An empty row is an empty line."""
-    is_filled = cells != ""
-    if not is_filled.any():
+    texts, places = _texts(cells.ravel(), mark)
+    places = places.reshape(cells.shape)
+    lengths = pc.binary_length(texts).to_numpy()[places]
+    if not lengths.any():
         return ""
-    is_row, width = is_filled.any(axis=1), np.flatnonzero(is_filled.any(axis=0))[-1] + 1
-    texts = _texts(cells[is_row, :width].ravel(), packed, mark)
+    is_row, width = lengths.any(axis=1), np.flatnonzero(lengths.any(axis=0))[-1] + 1
+    # Shared strings and merged cells take no room in the archive.
+    check_bytes(int(lengths.sum() + is_row.sum() * width), packed)
+    texts = texts.take(places[is_row, :width].ravel())
     rows = pa.LargeListArray.from_arrays(np.arange(0, len(texts) + 1, width), texts)
     lines = pc.binary_join(rows, pa.scalar(",", texts.type))
     every = lines.take(pa.array(np.cumsum(is_row) - 1, mask=~is_row)).fill_null("")
     return joined(every).as_py() + "\n"
 
 
-def _texts(values: np.ndarray, packed: int, mark: str) -> pa.Array:
-    """Numbers are written by Arrow, all at once, and every other value once by Python."""
-    kinds = np.fromiter(map(type, values), object, len(values))
-    is_percentage = np.equal(kinds, _Percentage)
-    is_number = np.equal(kinds, float) | np.equal(kinds, int) | is_percentage
-    numbers = _numerals(values[is_number].astype(np.float64), is_percentage[is_number], mark)
-    codes, distinct = pd.factorize(values[~is_number])
-    others = pa.array(map(_field, distinct), pa.large_string())
-    # Shared strings and merged cells take no room in the archive.
-    check_bytes(len(values) + int(pc.binary_length(others).to_numpy()[codes].sum()), packed)
-    places = np.cumsum(is_number) - 1
-    places[~is_number] = len(numbers) + codes
-    return pa.concat_arrays([numbers, others]).take(places)
+def _texts(values: np.ndarray, mark: str) -> tuple[pa.Array, np.ndarray]:
+    """The different texts, and each value's place among them. Arrow writes the numbers."""
+    kinds = np.frombuffer(bytes(map(_KINDS.get, map(type, values), repeat(_OTHER))), np.uint8)
+    places = np.empty(len(values), np.int64)
+    places[kinds == _OTHER], others = pd.factorize(values[kinds == _OTHER])
+    texts = pa.array(map(_field, others), pa.large_string())
+    # Beside a typed 1,5, one more digit keeps 1.234 from passing for a thousand and more.
+    is_doubtful = pc.any(pc.match_substring_regex(texts, r"[.,]\d")).as_py()
+    for kind, sign in ((_NUMBER, ""), (_PERCENTAGE, "%")):
+        codes, numbers = pd.factorize(values[kinds == kind].astype(float), use_na_sentinel=False)
+        places[kinds == kind] = len(texts) + codes
+        texts = pa.concat_arrays([texts, _numerals(numbers, sign, mark, is_doubtful)])
+    return texts, places
 
 
-def _numerals(numbers: np.ndarray, is_percentage: np.ndarray, mark: str) -> pa.Array:
+def _numerals(numbers: np.ndarray, sign: str, mark: str, is_doubtful: bool) -> pa.Array:
     texts = pa.array(numbers).cast(pa.large_string())
     # Arrow would write a long identifier with an exponent.
     is_long = (np.abs(numbers) >= 1e9) & (np.abs(numbers) < 2**63) & (np.floor(numbers) == numbers)
-    whole = pa.array(numbers[is_long].astype(np.int64)).cast(texts.type)
-    texts = pc.replace_with_mask(texts, is_long, whole)
-    # One more digit keeps 1.234 from passing for a thousand and more.
-    texts = _appended(texts, pc.equal(pc.utf8_slice_codeunits(texts, -4, -3), "."), "0")
-    texts = _appended(texts, pa.array(is_percentage), "%")
-    if mark == ".":
-        return texts
-    return pc.replace_substring_regex(texts, r"^(.*)\.(.*)$", rf'"\1{mark}\2"')
-
-
-def _appended(texts: pa.Array, where: pa.Array, ending: str) -> pa.Array:
-    longer = pc.binary_join_element_wise(texts.filter(where), *pa.array([ending, ""], texts.type))
-    return pc.replace_with_mask(texts, where, longer)
+    if is_long.any():
+        whole = pa.array(numbers[is_long].astype(np.int64)).cast(texts.type)
+        texts = pc.replace_with_mask(texts, is_long, whole)
+    if is_doubtful:
+        texts = pc.replace_substring_regex(texts, r"(\.\d{3})$", r"\10")
+    if sign:
+        texts = pc.binary_join_element_wise(texts, *pa.array([sign, ""], texts.type))
+    if mark != ".":
+        texts = pc.replace_substring_regex(texts, r"^(.*)\.(.*)$", rf'"\1{mark}\2"')
+    return texts
 
 
 def _field(value: Any) -> str:

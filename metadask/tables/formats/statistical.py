@@ -83,8 +83,8 @@ def _read(package: Package, content: bytes, packed: int, options: ReadOptions, *
         with suppress(LookupError):  # iconv knows ISO8859-1, but not Python's latin-1.
             asked["encoding"] = codecs.lookup(options.encoding).name
     try:
-        with reader(what, packed) as ask:
-            return ask(("variables", content, package.function, asked))
+        with reader(content, "data", what, packed) as ask:
+            return ask(["variables", package.function, asked])
     except MetadaskError as error:
         if not re.search("encoding|codec|character set", str(error)):
             raise

@@ -77,13 +77,13 @@ def _sheet(form: str, content: bytes, packed: int, options: ReadOptions) -> _She
 def _whole_sheet(form: str, content: bytes, packed: int, options: ReadOptions) -> _Sheet:
     what, merged = f"{form} workbook", {}
     require("python-calamine", what)
-    with reader(what, packed) as ask:
+    with reader(content, form, what, packed) as ask:
 
         def rows_of(title: str) -> list[list[Any]]:
             rows, merged[title] = ask(title)
             return rows
 
-        title, rows, others = _chosen(ask(("sheets", content)), options.sheet, rows_of)
+        title, rows, others = _chosen(ask(["sheets"]), options.sheet, rows_of)
     cells = sheet_cells.as_grid(rows)
     del rows
     markup = find_markup(form, content, title, cells.shape)
