@@ -4,13 +4,18 @@
 Requests come pickled on standard input, and replies leave pickled on standard output.
 """
 
+from __future__ import annotations
+
+import _pickle as pickle  # Importing `pickle` and `typing` would double the time to start.
 import gc
 import os
-import pickle
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, BinaryIO
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any, BinaryIO
 
 
 def sheets(path: str) -> Iterator[Any]:

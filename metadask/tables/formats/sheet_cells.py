@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -33,8 +33,9 @@ _KINDS = {int: _NUMBER, float: _NUMBER, _Percentage: _PERCENTAGE}
 
 def as_grid(rows: list[list[Any]]) -> np.ndarray:
     """The values as an array of objects, with "" for an empty cell."""
-    check_shape(len(rows), len(rows[0]))
-    return np.array(rows, dtype=object)
+    height, width = len(rows), len(rows[0])
+    check_shape(height, width)
+    return np.fromiter(chain.from_iterable(rows), object, height * width).reshape(height, width)
 
 
 def apply_markup(cells: np.ndarray, markup: Markup) -> str:

@@ -79,7 +79,8 @@ def _of_xlsx(archive: zipfile.ZipFile, title: str) -> Markup:
         styled = _in_cells(xml, rb"""s=["'](?:%b)["']""" % styles)
         markup.percentages = [cell for cell, _ in styled]
     errors = _in_cells(xml, rb"""t=["']e["'](?:[^#<]|<(?!/(?:\w+:)?c>))*+(#[^<(,)]{2,15})<""")
-    markup.texts = {cell: match[1].decode() for cell, match in errors}
+    if b"#" in xml:
+        markup.texts = {cell: match[1].decode() for cell, match in errors}
     formulas = list(_formulas(xml))
     # XlsxWriter and its kin save 0 for every formula, and ask Excel to calculate on opening.
     is_due = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.findall("{*}calcPr"))

@@ -1,7 +1,5 @@
 """Workbooks. A sheet becomes the CSV that it would be saved as, so that both get one treatment."""
 
-import io
-import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -15,9 +13,8 @@ from metadask.tables.formats.contents import Contents, ReadOptions, hinting
 from metadask.tables.formats.delimited import read_delimited
 from metadask.tables.formats.isolation import ReaderMemoryError, reader, require
 from metadask.tables.formats.sheet_markup import find_markup
-from metadask.tables.limits import check_bytes
+from metadask.tables.formats.workbook_archive import unpacked_xlsx, workbook_form
 
-_MAIN_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 _UNSEEN_MARKUP = (
     "Only the values of this workbook could be read, so a cell shown as 55% is 0.55, and merged "
     "cells may leave gaps. If it has either, save the table alone as a new xlsx file."
@@ -34,7 +31,7 @@ class _Sheet:
 
 
 def read_workbook(content: bytes, packed: int, options: ReadOptions, notes: list[str]) -> Contents:
-    form = _archived_form(content, packed) if content.startswith(b"PK") else "xls"
+    form = workbook_form(content, packed)
     sheet = _sheet(form, content, packed, options)
     choice = ""
     if sheet.others:
@@ -45,22 +42,6 @@ def read_workbook(content: bytes, packed: int, options: ReadOptions, notes: list
     with hinting(hint):
         contents = read_delimited(sheet.csv, replace(options, sep=","), notes, quote='"')
     return replace(contents, format=f"{form}, sheet {quoted(sheet.title)}", hint=hint)
-
-
-def _archived_form(content: bytes, packed: int) -> str:
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            members = {member.filename: member.file_size for member in archive.infolist()}
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise MetadaskError(f"The workbook is damaged or incomplete: {error}.") from error
-    # zipfile never unpacks more than a member declares, and calamine has a limit of its own.
-    check_bytes(sum(members.values()), packed)
-    for part, form in _MAIN_PARTS.items():
-        if part in members:
-            return form
-    raise MetadaskError(
-        "This is a zip archive, not an xlsx, xlsb or ods workbook. Unpack it first."
-    )
 
 
 def _sheet(form: str, content: bytes, packed: int, options: ReadOptions) -> _Sheet:
@@ -77,6 +58,7 @@ def _sheet(form: str, content: bytes, packed: int, options: ReadOptions) -> _She
 def _whole_sheet(form: str, content: bytes, packed: int, options: ReadOptions) -> _Sheet:
     what, merged = f"{form} workbook", {}
     require("python-calamine", what)
+    content = unpacked_xlsx(content) if form == "xlsx" else content
     with reader(content, form, what, packed) as ask:
 
         def rows_of(title: str) -> list[list[Any]]:
