@@ -45,7 +45,7 @@ class _Commands(click.Group):
             except BrokenPipeError:
                 raise
             except click.ClickException as error:  # click prints it once the streams are restored.
-                error.message = escaped(error.message)
+                error.message = escaped(error.message)  # type: ignore[misc]
                 raise
             except (MetadaskError, OSError) as error:
                 raise click.ClickException(escaped(str(error))) from error

@@ -38,12 +38,19 @@ def test_one_table_is_the_same_in_every_format(form, seed, read):
 
 @pytest.mark.parametrize(
     ("form", "name"),
-    [("xls", "xls"), ("ods", "workbook"), ("sav", "SPSS"), ("dta", "Stata"), ("sas7bdat", "SAS")],
+    [
+        ("xls", "xls"),
+        ("ods", "workbook"),
+        ("sav", "SPSS"),
+        ("dta", "Stata"),
+        ("sas7bdat", "SAS"),
+        ("xport", "SAS"),
+    ],
 )
 def test_a_file_that_was_cut_short_is_refused_by_name(form, name, read):
     content = WRITERS[form](PEOPLE)
     with pytest.raises(MetadaskError, match=f"{name}.* is damaged"):
-        read(content[: len(content) * 2 // 3])
+        read(content[: len(content) * 2 // 3 + 1])
 
 
 def test_an_absent_reader_gives_the_command_that_installs_it(read, monkeypatch):

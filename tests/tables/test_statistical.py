@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from metadask import MetadaskError
+from metadask.tables.formats import statistical as reading
 from tests.tables.writers import statistical
 
 CLINIC = pd.DataFrame(
@@ -75,6 +76,20 @@ def test_dates_and_durations_are_told_by_their_format(form, day, duration, read)
     frame = pd.DataFrame({"day": [day[1], None], "stay": [duration[1], None], "y": [0, 1]})
     X, _, _ = read(statistical(form, frame, variable_format={"day": day[0], "stay": duration[0]}))
     assert (cells(X.day), cells(X.stay)) == ([pd.Timestamp("2024-01-01"), None], [1.25, None])
+
+
+def test_sas_takes_its_labels_from_a_catalog_beside_the_file(read, saved, monkeypatch):
+    real = reading._read
+
+    def with_catalog(package, *arguments, **options):  # Only SAS itself writes catalogs.
+        if package.function == "read_sas7bcat":
+            return {}, {"value_labels": {"SEX": LABELS["sex"]}}
+        return real(package, *arguments, **options)
+
+    monkeypatch.setattr(reading, "_read", with_catalog)
+    saved("", "formats.sas7bcat")
+    X, _, _ = read(statistical("sas7bdat", CLINIC[:2], variable_format={"sex": "SEX8."}))
+    assert X.sex.tolist() == ["male", "female"]
 
 
 def test_text_in_an_undeclared_encoding(read):

@@ -61,7 +61,7 @@ def main(path: str, most_bytes: int) -> None:
     os.dup2(2, 1)  # What a reader prints is no reply.
     try:
         name, *arguments = _request()
-        for reply in {"sheets": sheets, "variables": variables}[name](path, *arguments):
+        for reply in sheets(path) if name == "sheets" else variables(path, *arguments):
             _send(replies, None, reply)
     except BaseException as error:  # A panic in Rust is no Exception.
         _send(replies, type(error).__name__, str(error))

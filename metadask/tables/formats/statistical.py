@@ -49,6 +49,9 @@ def read_statistical(
     options: ReadOptions,
     notes: list[str],
 ) -> Contents:
+    # A transport file does not say how many rows it has, but it is made of whole lines.
+    if package.function == "read_xport" and len(content) % 80:
+        raise MetadaskError("The SAS file is damaged or incomplete: it ends in mid-record.")
     # pyreadstat makes declared missing codes missing. It knows too few of the formats of dates.
     stored, about = _read(package, content, packed, options, disable_datetime_conversion=True)
     originals = list(stored)
@@ -100,7 +103,11 @@ def _catalog_labels(path: Path, formats: dict[str, str], options: ReadOptions) -
         if formats and catalog.is_file():
             content, package = catalog.read_bytes(), Package("SAS catalog", "read_sas7bcat", b"")
             sets = _read(package, content, len(content), options)[1]["value_labels"]
-            return {key: sets.get(name, {}) for key, name in formats.items()}
+            # A column names its format with a width, as in SEX8., and the catalog does without.
+            return {
+                key: sets.get(name.upper().rstrip(".0123456789"), {})
+                for key, name in formats.items()
+            }
     return {}
 
 

@@ -13,7 +13,7 @@ _ORIGINS = {"SPSS": "1582-10-14", "Stata": "1960-01-01", "SAS": "1960-01-01"}
 _SAS_DATES = "DATE|DDMMYY|MMDDYY|YYMMDD|WEEKDAT|WORDDAT|MONYY|YYMM|JULIAN|NLDATE|EURDFD[DE]"
 
 # The start of a format, the seconds in its unit, and whether it counts from the origin.
-_FORMATS = {
+_FORMATS: dict[str, list[tuple[str, float, bool]]] = {
     "SPSS": [("[AEJS]?DATE|YMDHMS|QYR|MOYR|WKYR", 1, True), ("[DM]?TIME", 1, False)],
     "Stata": [
         (r"%-?t[cC][hH][hH:.MmSsAa_]*$", 0.001, False),
