@@ -156,3 +156,40 @@ def test_learning_beats_cv_on_gaussians_and_bananas(client, tmp_path):
     study = md.Study("gaussian-banana", ["nearest_mean", "1nn"], n_datasets=2_000, n_train=20)
     scores = md.evaluate(study.run(tmp_path / "store", client), ["lda", "knn", "linear_svm"])
     assert (scores.selection_error_vs_cv_high < 0).all()
+
+
+class Meddler(md.selectors.Selector):
+    def __init__(self, answer=lambda cv: cv):
+        self.answer = answer
+
+    def fit(self, experience):
+        experience.truth[:, 0] += 1
+        return self
+
+    def losses(self, evidence):
+        evidence.cv[:, 0] += 1
+        return self.answer(evidence.cv)
+
+
+def test_a_selector_that_edits_its_input_changes_no_other():
+    results = results_of(*np.random.default_rng(0).random((2, 30, 2)))
+    others = {"cv": "cv", "single_best": "single_best"}
+    beside = md.evaluate(results, {"mine": Meddler(), **others}, folds=2)
+    alone = md.evaluate(results, others, folds=2)
+    xr.testing.assert_allclose(beside.drop_sel(selector="mine"), alone, rtol=1e-12, atol=1e-12)
+    assert beside.pick_share.sel(selector="mine", classifier="b") == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (lambda cv: cv * [1, np.nan], "NaN losses"),
+        (lambda cv: cv.argmin(axis=1), "losses of shape"),
+        (lambda cv: cv[:, :1], "losses of shape"),
+        (lambda cv: ["a"], "losses that are not numbers"),
+    ],
+)
+def test_unusable_losses_name_their_selector(answer, message):
+    results = results_of(*np.random.default_rng(0).random((2, 30, 2)))
+    with pytest.raises(md.MetadaskError, match=f"'mine' gave {message}"):
+        md.evaluate(results, {"mine": Meddler(answer)}, folds=2)

@@ -5,6 +5,7 @@ from typing import Any
 
 from metadask.analysis.selectors.base import Selector
 from metadask.analysis.selectors.baselines import LowestCV, MostCommon, Oracle, Random, SingleBest
+from metadask.analysis.selectors.checked import CheckedSelector
 from metadask.analysis.selectors.hybrid import Hybrid
 from metadask.analysis.selectors.pairwise import Pairwise
 from metadask.analysis.selectors.regret import Regret
@@ -48,13 +49,15 @@ SELECTORS: dict[str, Callable[[], Selector]] = {
 
 def named_selectors(specs: Any) -> dict[str, Selector]:
     """Selectors by name, from names, selectors and classifiers, or from a dict of them."""
-    return {name: _selector(spec) for name, spec in by_name("selector", specs).items()}
+    return {name: _selector(name, spec) for name, spec in by_name("selector", specs).items()}
 
 
-def _selector(spec: Any) -> Selector:
+def _selector(name: str, spec: Any) -> Selector:
     if isinstance(spec, str):
         return look_up("selector", spec, SELECTORS)()
-    if isinstance(spec, Selector):
-        return spec
-    resolve_estimator(spec, seed=0)
-    return Winner(spec)
+    if not isinstance(spec, Selector):
+        resolve_estimator(spec, seed=0)
+        spec = Winner(spec)
+    # Evaluation knows the first two by their classes.
+    is_safe = isinstance(spec, Oracle | CheckedSelector) or type(spec) is Random
+    return spec if is_safe else CheckedSelector(name, spec)
