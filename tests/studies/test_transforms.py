@@ -165,3 +165,11 @@ def test_sign_tests_drop_ties_and_count_a_family_once():
 def test_bad_arguments_are_refused(options, message):
     with pytest.raises(md.MetadaskError, match=message):
         md.TransformStudy("banana", **options)
+
+
+@pytest.mark.parametrize(("n_classes", "names"), [(2, ["1"]), (3, ["0", "1", "2"])])
+def test_ensemble_outputs_name_their_columns(n_classes, names):
+    ensemble = md.EnsembleOutputs(["lda", "1nn"]).set_output(transform="pandas")
+    outputs = ensemble.fit_transform(X, np.arange(len(X)) % n_classes)
+    assert list(outputs) == [f"member{member}={name}" for member in (0, 1) for name in names]
+    assert (outputs["member1=1"] == (np.arange(len(X)) % n_classes == 1)).all()

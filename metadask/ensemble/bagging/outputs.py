@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -79,6 +79,16 @@ class EnsembleOutputs(TransformerMixin, BaseEstimator):
         rows = Rows.of(X, np.zeros(len(X)))
         outputs = Outputs.joined([_member_outputs(member, rows) for member in self.members_])
         return as_features(outputs.votes if self.output == "labels" else outputs.confidences)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Names such as "member3=ill" for the columns that `transform` gives."""
+        check_is_fitted(self)
+        if input_features is not None:
+            # Only for its checks, which are scikit-learn's convention.
+            OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        classes = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
+        members = range(count_members(self))
+        return np.array([f"member{m}={label}" for m in members for label in classes], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
