@@ -1,5 +1,6 @@
 """The one place that asks a scikit-learn classifier for its labels and scores."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from sklearn.base import clone
 
 from metadask.classifiers import Predictions
 from metadask.common.errors import MetadaskError
+from metadask.crossval.pairwise import by_class, decides_by_pairs, mentions_pairs
 from metadask.tables import Rows
 
 NO_SCORES, DECISIONS, PROBABILITIES = 0, 1, 2
@@ -30,7 +32,11 @@ def class_scores(fitted: Any, X: Any) -> np.ndarray:
     if score_kind(fitted) == PROBABILITIES:
         return np.asarray(fitted.predict_proba(X))
     values = np.asarray(fitted.decision_function(X))
-    return np.c_[-values, values] if values.ndim == 1 else values
+    if values.ndim == 1:
+        return np.c_[-values, values]
+    n_classes = len(getattr(fitted, "classes_", values.T))
+    is_pairs = values.shape[1] == math.comb(n_classes, 2) and decides_by_pairs(fitted)
+    return by_class(values, n_classes) if is_pairs else values
 
 
 class Answers(NamedTuple):
@@ -116,6 +122,11 @@ class OrdinaryModel:
         values = class_scores(self.estimator, points.copy())
         if len(values) != len(labels):
             raise MetadaskError(f"there are scores for {len(values)} of {len(labels)} rows")
+        if values.shape[1:] != self.present.shape:
+            raise MetadaskError(
+                f"the scores have shape {values.shape}, not a column for each of "
+                f"{len(self.present)} classes"
+            )
         return _widened(values, self.present, len(self.classes), self.kind)
 
 
@@ -153,6 +164,5 @@ def _widened(values: np.ndarray, known: np.ndarray, n_classes: int, kind: int) -
 
 
 def _scores_pairs(fitted: Any) -> bool:
-    """Three classes make three pairs, so the shape alone does not give these away."""
-    shapes = [v for k, v in fitted.get_params().items() if k.endswith("decision_function_shape")]
-    return "ovo" in shapes and score_kind(fitted) == DECISIONS
+    """Stores hold bare labels for these, so they stay bare."""
+    return score_kind(fitted) == DECISIONS and mentions_pairs(fitted)
