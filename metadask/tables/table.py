@@ -3,7 +3,8 @@
 import io
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
 
@@ -34,6 +35,8 @@ class Table:
         Shared by related tables. By default, the name.
     groups : int64 array or None
         Rows that belong together get the same code, counted in order of first appearance.
+    guessed : collection of str
+        Which of "name" and "family" nobody chose. A store that has the table keeps its own.
     """
 
     name: str
@@ -41,13 +44,15 @@ class Table:
     y: pd.Series
     family: str = ""
     groups: np.ndarray | None = None
+    guessed: Collection[str] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
         X = columns.typed_frame(columns.as_frame(self.X))
         y = _classes(one_per_row("labels", self.y, len(X)))
         object.__setattr__(self, "X", X)
         object.__setattr__(self, "y", y)
-        object.__setattr__(self, "family", self.family or self.name)
+        object.__setattr__(self, "name", storable(self.name))
+        object.__setattr__(self, "family", storable(self.family or self.name))
         if self.groups is not None:
             object.__setattr__(self, "groups", group_codes(self.groups, len(X), one_group=True))
 
@@ -101,6 +106,11 @@ class Table:
         others = {int(place): column for place, column in rest.items()}
         X = columns.assembled(numbers.reshape(len(y), -1).copy(), others, about["columns"])
         return cls(about["name"], X, y, about["family"], groups)
+
+
+def storable(name: str) -> str:
+    """With an escape for each byte of a file's name that is not UTF-8."""
+    return str(name).encode(errors="backslashreplace").decode()
 
 
 def _classes(y: pd.Series) -> pd.Series:

@@ -114,3 +114,27 @@ def test_a_table_survives_the_store_and_its_hash_sees_any_cell():
 def test_refusals(source, options, message):
     with pytest.raises(MetadaskError, match=message):
         load_tables(source, **options)
+
+
+@pytest.mark.parametrize(
+    "families",
+    [
+        {"a/train.csv": "a", "a/test.csv": "a", "b/data/train.csv": "b"},
+        {"x/v1/data.csv": "x/v1", "y/v1/data.csv": "y/v1"},
+        {"a/survey.csv": "a/survey", "a/copy/survey.csv": "a/survey", "b/survey.csv": "b/survey"},
+        {"a/survey.csv": "survey", "a/copy/survey.csv": "survey", "data.csv": "data"},
+    ],
+)
+def test_default_families(families, saved):
+    paths = [
+        saved(f"{name[0]}1,{name[0]}2,class\n{place},2,p\n3,4,q\n5,1,p\n", name)
+        for place, name in enumerate(families)
+    ]
+    tables = sorted(load_tables(paths, target="class"), key=lambda table: table.X.iloc[0, 0])
+    assert [table.family for table in tables] == list(families.values())
+
+
+def test_unrelated_tables_with_the_same_columns_are_pointed_out(saved):
+    paths = [saved(csv(PEOPLE[year:]), f"202{year}/data.csv") for year in range(2)]
+    with pytest.warns(MetadaskWarning, match="same columns"):
+        load_tables(paths, target="outcome")

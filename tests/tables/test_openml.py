@@ -5,6 +5,7 @@ Numbers come as text, a field with one value is no list, and an error has status
 
 import hashlib
 import json
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -28,10 +29,15 @@ ARFF = """@relation r
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        if faults := self.server.faults.get(self.path):
+            return self.reply(*faults.pop(0))
         unknown = {"error": {"code": "111", "message": "Unknown dataset"}}
         page = self.server.pages.get(self.path, unknown)
+        self.reply(412 if page is unknown else 200, page)
+
+    def reply(self, status, page):
         body = page if isinstance(page, bytes) else json.dumps(page).encode()
-        self.send_response(412 if page is unknown else 200)
+        self.send_response(status)
         self.send_header("Content-Length", len(body))
         self.end_headers()
         self.wfile.write(body[: self.server.most_bytes])
@@ -45,6 +51,18 @@ class Mock(HTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.pages, self.asked, self.most_bytes = {}, [], None
+        self.faults = {}
+
+    def suite(self, *tasks):
+        """Each task is a dataset's id, a target and a type."""
+        ids = {"data": {"data_id": [str(task[0]) for task in tasks]}}
+        ids["tasks"] = {"task_id": [str(number) for number in range(len(tasks))]}
+        self.pages["/api/v1/json/study/7"] = {"study": ids}
+        for number, (dataset, target, kind) in enumerate(tasks):
+            data = {"data_set_id": str(dataset), "target_feature": target}
+            inputs = [{"name": "source_data", "data_set": data}, {"name": "cost_matrix"}]
+            task = {"task_type_id": str(kind), "input": inputs}
+            self.pages[f"/api/v1/json/task/{number}"] = {"task": task}
 
     def publish(self, number, name, **fields):
         path, content = f"/data/v1/download/9{number}/{name}.arff", ARFF.format(number).encode()
@@ -69,6 +87,7 @@ def server(tmp_path, monkeypatch):
         monkeypatch.setenv("METADASK_OPENML_URL", server.url)
         monkeypatch.setenv("METADASK_CACHE", str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr("metadask.tables.sources.openml_server._FIRST_WAIT_SECONDS", 0)
         server.publish(1, "mice", row_id_attribute="ID", ignore_attribute=["leak", "a note"])
         server.publish(2, "Mice", ignore_attribute="leak")
         server.publish(3, "two words", ignore_attribute='"leak","a note"')
@@ -92,7 +111,8 @@ def test_a_suite_by_id_or_alias(key, ids, found, server):
     server.pages[f"/api/v1/json/study/{key}"] = {
         "study": {"main_entity_type": "task", "data": {"data_id": ids}, "tasks": {"task_id": "2"}}
     }
-    names = [table.name for table in load_tables(f"openml:suite/{key}")]
+    with pytest.warns(MetadaskWarning, match="task/2.*default target"):
+        names = [table.name for table in load_tables(f"openml:suite/{key}")]
     assert names == ["mice-1", "two_words-3"][:found]
 
 
@@ -143,3 +163,50 @@ def test_a_bad_answer_is_not_cached(server):
 def test_a_misspelt_source(server):
     with pytest.raises(MetadaskError, match="should look like openml:61"):
         load_tables("openml:iris")
+
+
+BUSY = 412, {"error": {"code": "107", "message": "Database connection error"}}
+
+
+def test_passing_faults_are_retried_and_lasting_ones_shrink_no_suite(server):
+    server.suite(*[(number, "class", 1) for number in (1, 2, 3)])
+    download = "/data/v1/download/92/Mice.arff"
+    server.faults = {"/api/v1/json/data/1": [BUSY, (503, b"")], download: [(503, b"")] * 7}
+    with pytest.raises(MetadaskError, match=r"Mice\.arff: 503.*Try again later"):
+        load_tables("openml:suite/7")
+    assert len(load_tables("openml:suite/7")) == 3
+
+
+def test_a_suite_has_the_targets_of_its_tasks(server):
+    server.suite((1, "class", 1), (1, "leak", 1), (2, "ID", 2))
+    with pytest.warns(MetadaskWarning, match="dataset 2 is no classification"):
+        tables = load_tables(OpenML(1, suite=7))
+    assert [(table.name, table.family, table.y.name) for table in tables] == [
+        ("mice-1", "mice", "class"),
+        ("mice-1:leak", "mice", "leak"),
+    ]
+
+
+def test_an_old_description_is_renewed_unless_the_server_is_down(server, tmp_path):
+    assert "ID" in load_tables("openml:2")[0].X
+    server.publish(2, "Mice", row_id_attribute="ID")
+    os.utime(next(tmp_path.rglob("data-2.json")), (0, 0))
+    server.faults = {"/api/v1/json/data/2": [BUSY]}
+    assert "ID" in load_tables("openml:2")[0].X
+    assert "ID" not in load_tables("openml:2")[0].X
+
+
+@pytest.mark.parametrize("bound", [{"max_rows": 50}, {"max_features": 9}, {"max_classes": 2}])
+def test_a_filter_spares_the_download(bound, server):
+    counts = {"NumberOfInstances": "900.0", "NumberOfFeatures": "40.0", "NumberOfClasses": "3.0"}
+    qualities = [{"name": name, "value": value} for name, value in counts.items()]
+    qualities.append({"name": "AutoCorrelation", "value": []})
+    server.pages["/api/v1/json/data/qualities/2"] = {"data_qualities": {"quality": qualities}}
+    assert [table.name for table in load_tables("openml:1,2", **bound)] == ["mice-1"]
+    assert not any("Mice.arff" in path for path in server.asked)
+
+
+def test_a_column_to_ignore_need_not_exist(server):
+    server.publish(4, "odd", ignore_attribute=["gone", "0", "leak"])
+    with pytest.warns(MetadaskWarning, match="'gone', '0'"):
+        assert list(load_tables("openml:4")[0].X) == ["ID", "x", "a note"]

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,21 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets
 
-from metadask.common.checks import one_of, whole_number
+from metadask.common.checks import one_of
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.wording import counted, listed
 from metadask.tables import columns
 from metadask.tables.column_warnings import advice
 from metadask.tables.formats.contents import ReadOptions
-from metadask.tables.sources.entries import LAST_COLUMN_NOTE, Entry, TableFile, file_entries
+from metadask.tables.sources.bounds import Bounds, Extent
+from metadask.tables.sources.entries import (
+    LAST_COLUMN_NOTE,
+    Entry,
+    SourceUnavailable,
+    TableFile,
+    file_entries,
+)
+from metadask.tables.sources.families import with_namesakes_apart
 from metadask.tables.sources.openml import OpenML, from_text, openml_entries
 from metadask.tables.table import Table
 from metadask.tables.target import as_labels, check_target
@@ -48,6 +56,8 @@ def load_tables(
 ) -> list[Table]:
     """Load a collection of tables, sorted by name. One that fails is named and left out.
 
+    A server that is down is an error instead, as the collection would depend on the day.
+
     Parameters
     ----------
     source
@@ -63,51 +73,36 @@ def load_tables(
     **reading
         `target`, `drop` and the options of `read_table`, where a manifest gives none.
     """
-    bounds = _Bounds(min_rows, max_rows, min_features, max_features, max_classes)
+    bounds = Bounds(min_rows, max_rows, min_features, max_features, max_classes)
     ReadOptions.named(
         {key: value for key, value in reading.items() if key not in ("target", "drop")}
     )
     entries = _of_kind(_entries(source, reading), kind)
     tables, failures, notes = [], {}, {}
     for entry in entries:
+        if bounds and not bounds.admit(entry.extent(two_classes)):
+            continue
         own_notes: list[str] = []
         try:
             table = entry.load(entry.name, own_notes)
+        except SourceUnavailable as error:
+            raise SourceUnavailable(
+                f"{error} Try again later; what has been downloaded is kept."
+            ) from error
         except MetadaskError as error:
             failures[entry.name] = str(error)
             continue
         table = _two_largest_classes(table) if two_classes else table
-        if bounds.admit(table):
+        if bounds.admit(Extent.of(table)):
             tables.append(table)
             notes[table.name] = own_notes
     _report_failures(failures, len(entries))
     if not tables:
         raise MetadaskError(f"None of the {counted(len(entries), 'table')} passes the filters.")
+    tables = with_namesakes_apart(tables, {each.name: each.path for each in entries if each.path})
     _report_notes(notes)
     _report_copies(tables)
     return sorted(tables, key=lambda table: table.name)
-
-
-@dataclass
-class _Bounds:
-    min_rows: int | None
-    max_rows: int | None
-    min_features: int | None
-    max_features: int | None
-    max_classes: int | None
-
-    def __post_init__(self) -> None:
-        for name, bound in asdict(self).items():
-            if bound is not None:
-                whole_number(name, bound, least=1 if name.startswith("max") else 0)
-
-    def admit(self, table: Table) -> bool:
-        n_rows, n_features = table.X.shape
-        return (
-            (self.min_rows or 0) <= n_rows <= (self.max_rows or n_rows)
-            and (self.min_features or 0) <= n_features <= (self.max_features or n_features)
-            and table.y.nunique() <= (self.max_classes or n_rows)
-        )
 
 
 def _entries(source: Any, reading: dict[str, Any]) -> list[Entry]:
@@ -147,7 +142,9 @@ def _given(value: Any, reading: dict[str, Any], name: str, notes: list[str]) -> 
     try:
         if isinstance(value, Table):
             family = name if value.family == value.name else value.family
-            table = value if value.name == name else replace(value, name=name, family=family)
+            table = value
+            if value.name != name:
+                table = replace(value, name=name, family=family, guessed=())
         elif isinstance(value, tuple | list) and len(value) in (2, 3):
             table = _from_arrays(name, notes, *value)
         else:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,15 @@ from typing import Any
 import pandas as pd
 
 from metadask.common.errors import MetadaskError
+from metadask.common.wording import listed
 from metadask.tables.columns import CATEGORY
-from metadask.tables.formats.contents import ReadOptions
+from metadask.tables.formats.contents import Contents, ReadOptions, as_list
 from metadask.tables.formats.registry import read_contents
-from metadask.tables.labelled import LAST, frame_of, labelled
+from metadask.tables.labelled import LAST, Finder, frame_of, labelled
 from metadask.tables.reading import naming
-from metadask.tables.table import Table
+from metadask.tables.sources.bounds import Extent
+from metadask.tables.sources.families import absolute, default_families, shortest_names
+from metadask.tables.table import Table, storable
 
 LAST_COLUMN_NOTE = "The last column is the target."
 
@@ -28,18 +31,37 @@ _LIST_OPTIONS = ("drop", "missing", "not_missing", "categorical")
 _LARGEST_MANIFEST = 2**22
 
 
+class SourceUnavailable(MetadaskError):
+    """A fault that may pass, so it is no reason to go on without a table."""
+
+
 @dataclass
 class Entry:
-    """A table yet to be loaded. `load` takes its name and a list for warnings."""
+    """A table yet to be loaded.
+
+    Attributes
+    ----------
+    load : takes its name and a list for warnings
+    path : its file, if its family is a default one
+    extent : what is known of its size beforehand, given whether only two classes are kept
+    """
 
     name: str
     load: Callable[[str, list[str]], Table]
     kind: str | None = None
+    path: Path | None = None
+    extent: Callable[[bool], Extent] = lambda two_classes: Extent()
 
 
 @dataclass
 class TableFile:
-    """A file, with the arguments of `read_table` and what a manifest adds."""
+    """A file, with the arguments of `read_table` and what a manifest adds.
+
+    Attributes
+    ----------
+    ignored : names of columns to drop if they are there
+    guessed : as for `Table`
+    """
 
     path: Path
     settings: dict[str, Any] = field(default_factory=dict)
@@ -47,6 +69,8 @@ class TableFile:
     family: str = ""
     group: str | None = None
     kind: str | None = None
+    ignored: Sequence[str] = ()
+    guessed: Collection[str] = ()
 
     def load(self, name: str, notes: list[str]) -> Table:
         given = dict(self.settings)
@@ -54,22 +78,51 @@ class TableFile:
         with naming(self.path) as path:
             options = ReadOptions.named(given)
             contents = read_contents(path, options, notes)
+            drop = [*as_list(drop), *self._ignored_in(contents, notes)]
             read = labelled(contents, target, drop, options, notes, self.group)
             if read.target_rule == LAST:
                 notes.append(LAST_COLUMN_NOTE)
-            return Table(name, read.X, read.y, self.family, read.groups)
+            return Table(name, read.X, read.y, self.family, read.groups, guessed=self.guessed)
+
+    def _ignored_in(self, contents: Contents, notes: list[str]) -> list[str]:
+        finder = Finder(contents)
+        if absent := [name for name in self.ignored if finder.named(name) is None]:
+            notes.append(f"The source says to ignore {listed(absent)}, which it does not hold.")
+        return [name for name in self.ignored if name not in absent]
 
 
 def file_entries(paths: Iterable[Path], settings: dict[str, Any]) -> list[Entry]:
     """Entries for files, folders and manifests. `settings` fill what a manifest leaves open."""
     files = [file for path in paths for file in _files_at(path, settings)]
-    files = [replace(file, family=file.family or _stem(file.path)) for file in files]
+    files = [
+        replace(file, guessed=[key for key in ("name", "family") if not getattr(file, key)])
+        for file in files
+    ]
+    families = default_families([file.path for file in files], [_stem(file.path) for file in files])
+    return [
+        Entry(
+            name,
+            replace(file, family=file.family or family).load,
+            file.kind,
+            None if file.family else file.path,
+        )
+        for file, name, family in zip(files, _names(files), families, strict=True)
+    ]
+
+
+def _names(files: Sequence[TableFile]) -> list[str]:
+    """Stems, made longer where they are alike."""
+    paths = shortest_names([absolute(file.path) for file in files])
+
+    def with_folders(file: TableFile) -> str:
+        return paths[absolute(file.path)]
+
     names = [file.name or _stem(file.path) for file in files]
-    for longer_name in (_with_extension, _with_folder, _with_target):
+    for longer_name in (_with_extension, _with_folder, _with_target, with_folders):
         uses = Counter(names)
         options = [longer_name(file) for file in files]
         names = [new if uses[old] > 1 else old for old, new in zip(names, options, strict=True)]
-    return [Entry(name, file.load, file.kind) for name, file in zip(names, files, strict=True)]
+    return [storable(name) for name in names]
 
 
 def _stem(path: Path) -> str:

@@ -1,30 +1,23 @@
-"""OpenML as a source of tables, through its JSON API, with a cache on disk."""
+"""OpenML as a source of tables, through its JSON API."""
 
-import hashlib
-import json
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
-from http.client import HTTPException
 from pathlib import Path
 from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import quote, urlsplit
-from urllib.request import urlopen
-from uuid import uuid4
 
 from metadask.common.checks import whole_number
-from metadask.common.errors import MetadaskError
+from metadask.common.errors import MetadaskError, warn
 from metadask.tables.formats.contents import as_list
-from metadask.tables.limits import check_bytes
-from metadask.tables.sources.entries import Entry, TableFile
+from metadask.tables.sources.bounds import Extent
+from metadask.tables.sources.entries import Entry, SourceUnavailable, TableFile
+from metadask.tables.sources.openml_server import ChecksumMismatch, OpenMLServer
 from metadask.tables.table import Table
 
-_PUBLIC_SERVER = "https://www.openml.org"
-_TIMEOUT_SECONDS = 60
-_CHUNK = 2**20
+# Supervised classification, learning curves and classification of streams.
+_CLASSIFICATION_TASKS = ("1", "3", "4")
 _SOURCE = re.compile(r"openml:(?:suite/(?P<suite>[\w.-]+)|(?P<ids>[0-9]+(?:,[0-9]+)*))")
 
 
@@ -32,8 +25,9 @@ _SOURCE = re.compile(r"openml:(?:suite/(?P<suite>[\w.-]+)|(?P<ids>[0-9]+(?:,[0-9
 class OpenML:
     """Datasets on OpenML. What is downloaded once is then read from the cache, offline too.
 
-    A table is named like "iris-61". It has the dataset's default target, lacks the columns that
-    OpenML marks as identifiers or to be ignored, and shares a family with its other versions.
+    A table is named like "iris-61". It has the dataset's default target, or in a suite its task's,
+    lacks the columns that OpenML marks as identifiers or to be ignored, and shares a family with
+    its other versions.
 
     Parameters
     ----------
@@ -72,100 +66,144 @@ def from_text(source: str) -> OpenML:
 
 
 def openml_entries(source: OpenML, settings: dict[str, Any]) -> list[Entry]:
-    server = _Server(source)
-    ids = as_list(source.datasets)
+    server = OpenMLServer(source.url, source.cache)
+    tasks = [_Task(each) for each in as_list(source.datasets)]
     if source.suite is not None:
-        study = server.answer("study", source.suite, "study")
-        listing = as_list((study.get("data") or {}).get("data_id"))
-        ids += [int(each) for each in listing if str(each).isdecimal()]
-    load = partial(_load, server, settings)
-    return [Entry(f"openml:{each}", partial(load, each)) for each in dict.fromkeys(ids)]
+        tasks += _tasks_of(server, source.suite, settings.get("target") is None)
+    problems = [_Problem(server, task, settings) for task in dict.fromkeys(tasks)]
+    return [Entry(each.label, each.load, extent=each.extent) for each in problems]
 
 
-def _load(server: "_Server", settings: dict[str, Any], id_: int, _: str, notes: list[str]) -> Table:
-    about = server.answer("data", id_, "data_set_description")
-    targets = _names(about.get("default_target_attribute"))
-    if settings.get("target") is None and len(targets) != 1:
-        raise MetadaskError(f"OpenML dataset {id_} has {len(targets)} default targets, not one.")
-    if about.get("status", "active") != "active":
-        notes.append(f"OpenML lists this dataset as {about['status']}.")
-    target = targets[0] if settings.get("target") is None else settings["target"]
-    unused = _names(about.get("row_id_attribute")) + _names(about.get("ignore_attribute"))
-    drop = [*as_list(settings.get("drop")), *(name for name in unused if name != target)]
-    path = server.file(f"{id_}.arff", str(about.get("url")), about.get("md5_checksum"))
-    family = re.sub(r"[^\w.-]+", "_", str(about.get("name", "openml")))[:40]
-    file = TableFile(path, settings | {"target": target, "drop": drop}, family=family.lower())
-    return file.load(f"{family}-{id_}", notes)
+@dataclass(frozen=True)
+class _Task:
+    """A dataset, and its target unless that is the default one."""
+
+    dataset: int
+    target: str | None = None
+    is_classification: bool = True
+
+
+def _tasks_of(server: OpenMLServer, suite: int | str, with_targets: bool) -> list[_Task]:
+    study = server.answer("study", suite, "study")
+    tasks = []
+    for number in _ids(study, "tasks", "task_id") if with_targets else ():
+        try:
+            tasks.append(_task(server, number))
+        except SourceUnavailable:
+            raise
+        except MetadaskError as error:
+            warn(f"{error} The task's dataset is read with its default target.")
+    covered = {task.dataset for task in tasks}
+    return tasks + [_Task(each) for each in _ids(study, "data", "data_id") if each not in covered]
+
+
+def _ids(study: dict[str, Any], part: str, key: str) -> list[int]:
+    return [
+        int(each) for each in as_list((study.get(part) or {}).get(key)) if str(each).isdecimal()
+    ]
+
+
+def _task(server: OpenMLServer, number: int) -> _Task:
+    task = server.answer("task", number, "task")
+    inputs = task.get("input")
+    try:
+        inputs = inputs if isinstance(inputs, list) else [inputs]
+        (data,) = (each["data_set"] for each in inputs if each["name"] == "source_data")
+        dataset, target = int(data["data_set_id"]), data.get("target_feature") or None
+    except (KeyError, TypeError, ValueError) as error:
+        raise MetadaskError(f"OpenML's task {number} names no dataset.") from error
+    # A description that is refused is reported when the table is loaded.
+    try:
+        if _names(_description(server, dataset).get("default_target_attribute")) == [target]:
+            target = None
+    except SourceUnavailable:
+        raise
+    except MetadaskError:
+        target = None
+    return _Task(dataset, target, str(task.get("task_type_id", 1)) in _CLASSIFICATION_TASKS)
+
+
+@dataclass
+class _Problem:
+    server: OpenMLServer
+    task: _Task
+    settings: dict[str, Any]
+
+    @property
+    def label(self) -> str:
+        kind = "" if self.task.is_classification else " (no classification)"
+        return f"openml:{self.task.dataset}{self._suffix}{kind}"
+
+    def load(self, _: str, notes: list[str]) -> Table:
+        id_ = self.task.dataset
+        if not self.task.is_classification:
+            raise MetadaskError(f"The suite's task on OpenML dataset {id_} is no classification.")
+        about = _description(self.server, id_)
+        target = self._target(about)
+        try:
+            path = self._file(about)
+        except ChecksumMismatch:
+            about = _description(self.server, id_, renew=True)
+            target, path = self._target(about), self._file(about)
+        if about.get("status", "active") != "active":
+            notes.append(f"OpenML lists this dataset as {about['status']}.")
+        family = re.sub(r"[^\w.-]+", "_", str(about.get("name", "openml")))[:40]
+        unused = [name for name in _unused(about) if name != target]
+        settings = self.settings | {"target": target}
+        file = TableFile(path, settings, family=family.lower(), ignored=unused, guessed={"family"})
+        return file.load(f"{family}-{id_}{self._suffix}", notes)
+
+    def extent(self, two_classes: bool) -> Extent:
+        """By OpenML's counts, which include the target, unused columns and unlabelled rows."""
+        counts, about = {}, {}
+        with suppress(MetadaskError, KeyError, TypeError, ValueError):
+            about = _description(self.server, self.task.dataset)
+            answer = self.server.answer("data/qualities", self.task.dataset, "data_qualities")
+            counts = {q["name"]: float(q["value"]) for q in answer["quality"] if q.get("value")}
+        counts = {name: count for name, count in counts.items() if count >= 0}
+        n_rows, n_columns = counts.get("NumberOfInstances"), counts.get("NumberOfFeatures")
+        if n_rows is None or n_columns is None:
+            return Extent()
+        is_default = self.task.target is None and self.settings.get("target") is None
+        least_rows = counts.get("MajorityClassSize", 0) if is_default else 0
+        n_classes = 0.0
+        if not two_classes:
+            least_rows = max(
+                least_rows, n_rows - counts.get("NumberOfInstancesWithMissingValues", 0)
+            )
+            if is_default and counts.get("MinorityClassSize") != 0:
+                n_classes = counts.get("NumberOfClasses", 0)
+        n_unused = len(_unused(about) + _names(self.settings.get("drop")))
+        return Extent((least_rows, n_rows), (n_columns - 1 - n_unused, n_columns - 1), n_classes)
+
+    @property
+    def _suffix(self) -> str:
+        return "" if self.task.target is None else f":{self.task.target[:40]}"
+
+    def _target(self, about: dict[str, Any]) -> Any:
+        for target in (self.settings.get("target"), self.task.target):
+            if target is not None:
+                return target
+        if len(targets := _names(about.get("default_target_attribute"))) != 1:
+            raise MetadaskError(
+                f"OpenML dataset {self.task.dataset} has {len(targets)} default targets, not one."
+            )
+        return targets[0]
+
+    def _file(self, about: dict[str, Any]) -> Path:
+        name = f"{self.task.dataset}.arff"
+        return self.server.file(name, str(about.get("url")), about.get("md5_checksum"))
+
+
+def _description(server: OpenMLServer, dataset: int, renew: bool = False) -> dict[str, Any]:
+    return server.answer("data", dataset, "data_set_description", renew)
+
+
+def _unused(about: dict[str, Any]) -> list[str]:
+    return _names(about.get("row_id_attribute")) + _names(about.get("ignore_attribute"))
 
 
 def _names(field: Any) -> list[str]:
     """Column names, which OpenML gives as a list or as one text with commas."""
     parts = [part.strip(" '\"") for item in as_list(field) for part in str(item).split(",")]
     return [part for part in parts if part]
-
-
-class _Server:
-    def __init__(self, source: OpenML) -> None:
-        self.url = (source.url or os.getenv("METADASK_OPENML_URL") or _PUBLIC_SERVER).rstrip("/")
-        cache = Path(source.cache or os.getenv("METADASK_CACHE") or "~/.cache/metadask")
-        # Ids mean different datasets on different servers.
-        host = re.sub(r"[^\w.-]+", "_", self.url.partition("://")[2])
-        self.folder = cache.expanduser() / "openml" / host
-
-    def answer(self, topic: str, key: int | str, part: str) -> dict[str, Any]:
-        key = quote(str(key), safe="")
-        url = f"{self.url}/api/v1/json/{topic}/{key}"
-        path = self.file(f"{topic}-{key}.json", url)
-        try:
-            return dict(json.loads(path.read_bytes())[part])
-        except (ValueError, KeyError, TypeError) as error:
-            path.unlink(missing_ok=True)
-            raise MetadaskError(f"{url} did not answer as OpenML does.") from error
-
-    def file(self, name: str, url: str, md5: str | None = None) -> Path:
-        path = self.folder / name
-        if path.exists() and _matches(path, md5):
-            return path
-        self.folder.mkdir(parents=True, exist_ok=True)
-        # Renaming a finished file keeps half a download, or another process's, out of the cache.
-        unfinished = path.with_name(f"{uuid4().hex}.part")
-        try:
-            _download(url, unfinished)
-            if not _matches(unfinished, md5):
-                raise MetadaskError(f"The download of {url} does not match OpenML's checksum.")
-            return unfinished.replace(path)
-        finally:
-            unfinished.unlink(missing_ok=True)
-
-
-def _matches(path: Path, md5: str | None) -> bool:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, partial(hashlib.md5, usedforsecurity=False))
-    return not md5 or digest.hexdigest() == md5
-
-
-def _download(url: str, path: Path) -> None:
-    if urlsplit(url).scheme not in ("http", "https"):
-        raise MetadaskError(f"OpenML is reached by http or https, not at {url!r}.")
-    try:
-        with urlopen(url.replace(" ", "%20"), timeout=_TIMEOUT_SECONDS) as response:
-            promised = response.length or 0
-            check_bytes(promised, promised)
-            with path.open("wb") as file:
-                while file.write(response.read(_CHUNK)):
-                    check_bytes(file.tell(), file.tell())
-            if response.length:
-                raise MetadaskError(f"The download of {url} broke off; try again.")
-    except HTTPError as error:
-        raise MetadaskError(f"OpenML refused {url}: {_reason(error)}.") from error
-    except (OSError, HTTPException) as error:
-        raise MetadaskError(f"Could not download {url}: {error}.") from error
-
-
-def _reason(error: HTTPError) -> str:
-    """OpenML's own message, which comes with status 412, or else the status."""
-    try:
-        with error:
-            return str(json.loads(error.read(_CHUNK))["error"]["message"])
-    except (ValueError, KeyError, TypeError, OSError):
-        return f"{error.code} {error.reason}"
