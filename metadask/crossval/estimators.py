@@ -1,5 +1,6 @@
 """From what users pass as classifiers to named, seeded estimators."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sklearn.base import clone
@@ -38,9 +39,32 @@ def resolve_estimator(spec: Any, seed: int) -> Any:
 
 
 def seeded(estimator: Any, seed: int) -> Any:
-    """The estimator itself, with `seed` in every `random_state` that was left open."""
+    """The estimator itself, with `seed` in every `random_state` that was left open.
+
+    That includes splitters and the estimators in a search's grid, which `set_params` misses.
+    """
+    for name, value in estimator.get_params().items():
+        if _is_open_splitter(value):
+            value.random_state = seed % 2**32
+        elif name.endswith(("param_grid", "param_distributions")):
+            for candidate in _estimators_in(value):
+                seeded(candidate, seed)
     open_states = [name for name, value in random_states(estimator).items() if value is None]
     return estimator.set_params(**dict.fromkeys(open_states, seed % 2**32))
+
+
+def _is_open_splitter(value: Any) -> bool:
+    is_splitter = hasattr(value, "get_n_splits") and not isinstance(value, type)
+    is_open = getattr(value, "random_state", 0) is None
+    return is_splitter and is_open and getattr(value, "shuffle", True)
+
+
+def _estimators_in(grid: Any) -> Iterator[Any]:
+    if isinstance(grid, Mapping | list | tuple):
+        for item in grid.values() if isinstance(grid, Mapping) else grid:
+            yield from _estimators_in(item)
+    elif hasattr(grid, "get_params") and not isinstance(grid, type):
+        yield grid
 
 
 def random_states(estimator: Any) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 
 from metadask.classifiers import Predictions
 from metadask.common.errors import MetadaskError
+from metadask.common.identity import identify, identify_as
 from metadask.common.names import as_list, unknown_name
 
 Scorer = Callable[..., float]
@@ -34,6 +35,15 @@ def named_scorers(scoring: Any) -> dict[str, Scorer]:
 def is_users_own(scorer: Scorer) -> bool:
     metric = getattr(scorer, "_score_func", scorer)
     return not getattr(metric, "__module__", "").startswith("sklearn.")
+
+
+def identify_scorer(name: str, scorer: Scorer) -> Any:
+    """One of scikit-learn's list is known by its name there, whatever its version makes of it."""
+    if not type(scorer).__module__.startswith("sklearn."):
+        return identify(scorer)
+    is_listed = name in {*_SHORT_NAMES, *get_scorer_names()} and not is_users_own(scorer)
+    is_listed = is_listed and repr(scorer) == repr(_scorer(name))
+    return identify_as(repr(scorer), name if is_listed else scorer)
 
 
 def _scorer(spec: Any) -> Scorer:

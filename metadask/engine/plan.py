@@ -18,7 +18,7 @@ from distributed import Client
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
-from metadask.engine.code_check import refuse_edited_code
+from metadask.engine.code_check import refuse_ambiguous, refuse_edited_code
 from metadask.engine.computing import PackedJob, pack
 from metadask.engine.job import Job
 from metadask.engine.sandbox import CAN_ISOLATE
@@ -88,10 +88,12 @@ def prepare(
     if (block_size := options.get("block_size")) is not None:
         block_size = whole_number("block_size", block_size, least=1, most=_LARGEST_BLOCK)
 
+    job.follow(Store.series_at(path, options.get("storage_options")))
     store = Store.planned(path, job.layout(), options.get("storage_options"), block_size)
     packed = PackedJob(pack(job.for_workers(store.asset_reader())), time_limit, raise_errors)
     held.enter_context(store.writing())
-    check = partial(refuse_edited_code, packed, client) if options.get("check_code", True) else None
+    check_code = options.get("check_code", True)
+    check = partial(refuse_edited_code, packed, client) if check_code else refuse_ambiguous
     store = store.grow(job.origins, job.assets(), check)
     if retried:
         store.reopen(retried)

@@ -65,7 +65,7 @@ class BaseStudy(ABC):
             Compute cells again that are "failed", "timed_out" or "crashed". True means all three.
         check_code : bool, default True
             Recompute one stored cell of each of your own estimators and measures, and refuse the
-            store if the result has changed.
+            store if the result has changed. After an edit or a new default, up to 16 cells.
         block_size : int, optional
             The most datasets in one task, and in one chunk of a new store. By default chunks hold
             2,048 and tasks are sized by their measured cost. Results do not depend on it.
@@ -178,6 +178,7 @@ class BaseStudy(ABC):
         job, time_limit = self._job(), checked_time_limit(time_limit)
         with TemporaryDirectory() as nowhere:
             path = nowhere if store is None else store
+            job.follow(Store.series_at(path, storage_options))
             planned = Store.planned(path, job.layout(), storage_options)
             return estimate(planned, PackedJob(pack(job), time_limit), workers)
 

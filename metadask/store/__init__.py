@@ -6,7 +6,6 @@ from metadask.store.cells import Batch
 from metadask.store.layout import FAULTS, Address, Cell, Layout, Status, Unit, Variable
 from metadask.store.location import StorePath
 from metadask.store.reading import open_results, read_failures, read_status
-from metadask.store.reconcile import is_changed
 from metadask.store.status_counts import size_names, summarise_failures
 from metadask.store.store import Store, StoredCell
 from metadask.store.verification import verify
@@ -27,7 +26,6 @@ __all__ = [
     "StoredCell",
     "Unit",
     "Variable",
-    "is_changed",
     "open_results",
     "read_failures",
     "read_status",

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from metadask.common.identity import without_notes
 from metadask.store.layout import Status
 from metadask.store.location import Location, StorePath
 from metadask.store.manifest import FORMAT
@@ -88,7 +89,7 @@ def read_status(
         "detached": run.is_detached(),
         "error": run.error(),
         "failures": counts.failures().to_dict("records"),
-        "definition": manifest.definition,
+        "definition": without_notes(manifest.definition),
         "versions": manifest.versions,
     }
 

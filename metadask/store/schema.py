@@ -15,6 +15,7 @@ from zarr.codecs import Crc32cCodec, ZstdCodec
 from zarr.errors import UnstableSpecificationWarning, ZarrUserWarning
 from zarr.storage import MemoryStore
 
+from metadask.common.identity import without_notes
 from metadask.store.layout import Status, Variable
 from metadask.store.location import LEDGER
 from metadask.store.manifest import FORMAT, LONGEST_NAME, Manifest
@@ -141,9 +142,9 @@ def _attributes(manifest: Manifest) -> dict[str, Any]:
     return {
         "format_version": FORMAT,
         "kind": manifest.kind,
-        "definition": manifest.definition,
+        "definition": without_notes(manifest.definition),
         "series": manifest.series,
         "draws": manifest.draws,
-        "identities": units,
+        "identities": without_notes(units),
         "versions": manifest.versions,
     }

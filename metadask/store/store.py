@@ -11,14 +11,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import xarray as xr
 
+from metadask.common.identity import Difference
 from metadask.store.activity import RunToken
 from metadask.store.assets import read_asset, write_assets
 from metadask.store.blocks import Block, Piece, blocks_of
+from metadask.store.conflicts import doubts
 from metadask.store.growth import Origins, grow
 from metadask.store.layout import Address, Layout, Status, Unit
 from metadask.store.location import Location, StorePath, explaining_faults
 from metadask.store.locks import StoreBusyError, writer_lock
-from metadask.store.manifest import Manifest, read_manifest
+from metadask.store.manifest import Manifest, find_manifest, read_manifest
 from metadask.store.reconcile import manifest_for, reconcile
 from metadask.store.records import DONE
 from metadask.store.results import open_location
@@ -64,6 +66,14 @@ class Store:
         location = Location.of(path, storage_options)
         return cls(location, reconcile(manifest_for(location, layout), layout, block_size), layout)
 
+    @staticmethod
+    def series_at(
+        path: StorePath, storage_options: Mapping[str, Any] | None = None
+    ) -> Mapping[str, Any]:
+        """The series of the store at a path, if there is one, as in `Layout`."""
+        manifest = find_manifest(Location.of(path, storage_options))
+        return manifest.series if manifest else {}
+
     def __str__(self) -> str:
         return self.location.url
 
@@ -82,13 +92,13 @@ class Store:
         self,
         origins: Origins,
         assets: Mapping[str, Callable[[], bytes]],
-        check: Callable[[Self], None] | None,
+        check: Callable[[Self], None],
     ) -> Self:
         """Make room for the layout, while `writing`. `check` may refuse the old store."""
         stored = manifest_for(self.location, self.layout)  # Afresh, now that the lock is held.
         target = reconcile(stored, self.layout, self.manifest.block_size)
         write_assets(self.location, assets)
-        if stored and check:
+        if stored:
             check(replace(self, manifest=stored))
         return replace(self, manifest=grow(self.location, target, origins, self.layout.series))
 
@@ -124,17 +134,25 @@ class Store:
                     for key, cells in found.items():
                         record.reopen(key, cells)
 
-    def first_cells(self, units: Collection[Unit]) -> Iterator[StoredCell]:
-        """The first successful cell of each of these units that has one."""
-        wanted = {unit.key for unit in units} & {unit.key for unit in self.manifest.units}
+    def doubts(self) -> dict[str, list[Difference]]:
+        """By unit's key, what has changed since the manifest without being a conflict."""
+        return doubts(self.manifest, self.layout)
+
+    def first_cells(self, counts: Mapping[str, int]) -> Iterator[StoredCell]:
+        """Up to so many successful cells of each unit, by key, from the layout's series."""
+        wanted = {unit.key: counts.get(unit.key, 0) for unit in self.manifest.units}
+        if not any(wanted.values()):
+            return
+        draws = {name: n for name, n in self.manifest.draws.items() if name in self.layout.draws}
+        sizes = [size for size in self.manifest.sizes if size in self.layout.sizes]
+        blocks = self._blocks(draws=draws, sizes=sizes or self.manifest.sizes)
         # A substitute rule may hide the unit's own code, so its cell is the second choice.
-        outcomes = (Status.OK, Status.FALLBACK)
-        for outcome, (block, offsets) in product(outcomes, self._blocks() if wanted else ()):
-            for slot in (slot for slot in block.lane.slots if slot.unit.key in wanted):
+        for outcome, (block, offsets) in product((Status.OK, Status.FALLBACK), blocks):
+            for slot in (slot for slot in block.lane.slots if wanted[slot.unit.key]):
                 marks = block.record().of(slot.unit.key)
                 usable = (marks["outcome"] == outcome) & (marks["filled"] > 0)
-                for offset in offsets[usable[offsets]][:1].tolist():
-                    wanted.remove(slot.unit.key)
+                for offset in offsets[usable[offsets]][: wanted[slot.unit.key]].tolist():
+                    wanted[slot.unit.key] -= 1
                     repeats = range(min(int(marks["repeats"][offset]), self.layout.repeats))
                     address = self.address(block, offset)
                     yield StoredCell(slot.unit, address, repeats, block.read(slot, offset))

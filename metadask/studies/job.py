@@ -45,13 +45,15 @@ class StudyJob(Job):
     def origins(self, series: str, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.sampling.universe.origins(series, draws)
 
+    def follow(self, series: Mapping[str, Any]) -> None:
+        self.sampling.follow(series)
+
     def assets(self) -> Mapping[str, Callable[[], bytes]]:
         return self.sampling.universe.assets()
 
     def for_workers(self, read_asset: AssetReader) -> Self:
         light = copy.copy(self)
-        light.sampling = copy.copy(self.sampling)
-        light.sampling.universe = self.sampling.universe.for_workers(read_asset)
+        light.sampling = self.sampling.for_workers(read_asset)
         return light
 
     def _layout(

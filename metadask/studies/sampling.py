@@ -1,8 +1,9 @@
 """The datasets of a study: draws from a universe, or from plain tables."""
 
+import copy
 import os
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, Self
 
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
@@ -58,8 +59,21 @@ class Sampling:
         self.preprocesses = self.preprocess == "auto" and self.universe.holds_real_rows
         if isinstance(self.universe, WholeTables) and n_datasets is draws_per_table is None:
             draws_per_table = 1
+        self._declared = self.universe, n_datasets, draws_per_table
         self.draws = draw_counts(self.universe.series(), n_datasets, draws_per_table)
         self.n_datasets = sum(self.draws.values())
+
+    def follow(self, stored: Mapping[str, Any]) -> None:
+        """Name the tables as a store does. Their names seed their draws."""
+        universe, n_datasets, draws_per_table = self._declared
+        self.universe = universe.named_as(stored)
+        self.draws = draw_counts(self.universe.series(), n_datasets, draws_per_table)
+
+    def for_workers(self, read_asset: Callable[[str], bytes]) -> Self:
+        light = copy.copy(self)
+        light.universe = self.universe.for_workers(read_asset)
+        del light._declared
+        return light
 
     def definition(self) -> dict[str, Any]:
         return {

@@ -73,7 +73,7 @@ class Parzen(TableUniverse[KernelDensities]):
         np.savez(buffer, points=points, codes=rows.codes, widths=widths, labels=labels)
         return buffer.getvalue()
 
-    def _unpack(self, asset: bytes) -> KernelDensities:
+    def _unpack(self, asset: bytes, columns: list[str]) -> KernelDensities:
         arrays = np.load(io.BytesIO(asset), allow_pickle=False)
         points, codes, labels = arrays["points"], arrays["codes"], arrays["labels"]
         centres = [np.ascontiguousarray(points[codes == code].T) for code in range(len(labels))]

@@ -66,10 +66,10 @@ class Subsample(TableUniverse[Population]):
     def draw(self, identity: Identity, n_train: int, n_test: int) -> Draw:
         return self._split(self._prepared(identity.series), identity, n_train)
 
-    def _unpack(self, asset: bytes) -> Population:
+    def _unpack(self, asset: bytes, columns: list[str]) -> Population:
         table = Table.from_bytes(asset)
         groups = None if table.groups is None else pd.factorize(table.groups)[0]
-        return Population(Rows.of(table.X, table.y), groups)
+        return Population(Rows.of(table.X.set_axis(columns, axis=1), table.y), groups)
 
     def _split(self, population: Population, identity: Identity, n_train: int) -> Draw:
         rows, groups = population

@@ -1,8 +1,11 @@
 """What universes built on tables share: tables travel through the store, not with the tasks."""
 
 import copy
+import json
 import threading
+import zlib
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Generic, NamedTuple, Self, TypeVar
@@ -17,7 +20,7 @@ Prepared = TypeVar("Prepared")
 _CACHED_CELLS = 12_000_000
 
 # What is prepared of each table, and its number of cells.
-_cache: dict[tuple[type, str], tuple[Any, int]] = {}
+_cache: dict[tuple[type, str, bytes], tuple[Any, int]] = {}
 _cache_lock = threading.Lock()
 
 
@@ -26,6 +29,13 @@ class _TableFacts(NamedTuple):
     family: str
     n_classes: int
     n_cells: int
+    # The digest, and so the store's copy, takes no notice of them. Packed, as tasks carry them.
+    packed_columns: bytes
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        columns = zlib.compress(json.dumps(table.X.columns.tolist()).encode())
+        return cls(table.digest(), table.family, table.y.nunique(), table.X.size, columns)
 
 
 class TableUniverse(Universe, Generic[Prepared]):
@@ -33,10 +43,7 @@ class TableUniverse(Universe, Generic[Prepared]):
 
     def __init__(self, source: Any, **reading: Any) -> None:
         self._tables = {table.name: table for table in load_tables(source, **reading)}
-        self._entries = {
-            name: _TableFacts(table.digest(), table.family, table.y.nunique(), table.X.size)
-            for name, table in self._tables.items()
-        }
+        self._entries = {name: _TableFacts.of(table) for name, table in self._tables.items()}
         self._read_asset: Callable[[str], bytes] | None = None
 
     def __repr__(self) -> str:
@@ -51,7 +58,7 @@ class TableUniverse(Universe, Generic[Prepared]):
         return table.to_bytes()
 
     @abstractmethod
-    def _unpack(self, asset: bytes) -> Prepared:
+    def _unpack(self, asset: bytes, columns: list[str]) -> Prepared:
         """What a process keeps of a table, ready to draw from."""
 
     def series(self) -> Mapping[str, Any]:
@@ -59,6 +66,17 @@ class TableUniverse(Universe, Generic[Prepared]):
             name: {"contents": entry.digest, "family": entry.family}
             for name, entry in self._entries.items()
         }
+
+    def named_as(self, stored: Mapping[str, Any]) -> Self:
+        names = _stored_names(self._tables, stored)
+        families = _stored_families(self._tables, names, stored)
+        renamed = copy.copy(self)
+        renamed._tables = {names[name]: table for name, table in self._tables.items()}
+        renamed._entries = {
+            names[name]: entry._replace(family=families[name])
+            for name, entry in self._entries.items()
+        }
+        return renamed
 
     def origins(self, series: str, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.full(len(draws), series), np.full(len(draws), self._entries[series].family)
@@ -80,14 +98,40 @@ class TableUniverse(Universe, Generic[Prepared]):
     def _prepared(self, series: str) -> Prepared:
         entry = self._entries[series]
         asset_key = self._asset_key(entry.digest)
-        key = type(self), asset_key
+        key = type(self), asset_key, entry.packed_columns
         with _cache_lock:
             if key not in _cache:
                 read = self._read_asset
                 asset = read(asset_key) if read else self._pack(self._tables[series])
-                _cache[key] = self._unpack(asset), entry.n_cells
+                columns = json.loads(zlib.decompress(entry.packed_columns))
+                _cache[key] = self._unpack(asset, columns), entry.n_cells
                 _make_room()
             return _cache[key][0]
+
+
+def _stored_names(tables: Mapping[str, Table], stored: Mapping[str, Any]) -> dict[str, str]:
+    """A file's name depends on the files beside it, so a store knows its table by the contents."""
+    contents = {name: about["contents"] for name, about in stored.items() if about}
+    free = defaultdict(list)
+    for name in sorted(contents.keys() - tables.keys()):
+        free[contents[name]].append(name)
+    names = {}
+    for name, table in tables.items():
+        may_move = "name" in table.guessed and contents.get(name) != table.digest()
+        alike = free[table.digest()]
+        names[name] = alike.pop(0) if may_move and alike else name
+    return names
+
+
+def _stored_families(
+    tables: Mapping[str, Table], names: Mapping[str, str], stored: Mapping[str, Any]
+) -> dict[str, str]:
+    """A table keeps the family that it has in the store, and its new relatives join it there."""
+    guessed = {name: table.family for name, table in tables.items() if "family" in table.guessed}
+    kept = {name: stored[names[name]]["family"] for name in guessed if names[name] in stored}
+    moved = {guessed[name]: family for name, family in kept.items()}
+    joined = {name: moved.get(family, family) for name, family in guessed.items()}
+    return {name: table.family for name, table in tables.items()} | joined | kept
 
 
 def _make_room() -> None:

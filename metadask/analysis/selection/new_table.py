@@ -11,10 +11,10 @@ import xarray as xr
 from metadask import classifiers as built_in
 from metadask.analysis.results import labels_of
 from metadask.common.errors import MetadaskError
-from metadask.common.identity import identify
+from metadask.common.identity import Comparison, Severity, identify
 from metadask.crossval import named_estimators
 from metadask.measures import MEASURES
-from metadask.store import is_changed, open_results
+from metadask.store import open_results
 from metadask.studies.selection.study import Study
 from metadask.tables import Rows, Table
 from metadask.universes.base import Draw, GeneratedUniverse, Identity
@@ -86,7 +86,8 @@ def _estimators(study: StudySettings, given: Any) -> dict[str, Any]:
     found = {}
     for name, identity in study["classifiers"].items():
         found[name] = own[name] if name in own else _rebuilt(name, identity)
-        if is_changed(identity, identify(found[name])):
+        differences = Comparison(seed).differences(name, identity, identify(found[name]))
+        if any(each.severity >= Severity.AMBIGUOUS for each in differences):
             raise MetadaskError(
                 f"The classifier {name!r} is not the study's, which was {identity}."
             )

@@ -13,9 +13,8 @@ from metadask.classifiers.parameters import flag
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 from metadask.common.folds import assign_folds
-from metadask.common.identity import identify
 from metadask.crossval import METRICS, TrainingSet, named_estimators
-from metadask.crossval.scorers import Scorer, is_users_own, named_scorers
+from metadask.crossval.scorers import identify_scorer, is_users_own, named_scorers
 from metadask.engine import Address, Cell
 from metadask.measures import Measure, resolve_with_own
 from metadask.measures.base import Own
@@ -145,7 +144,9 @@ class SelectionJob(StudyJob, Recording):
             "n_test": None if sampling.universe.holds_real_rows else sampling.n_test,
             "folds": self.folds,
             "metric": self.metric,
-            "scoring": {name: _identify_scorer(scorer) for name, scorer in self.scoring.items()},
+            "scoring": {
+                name: identify_scorer(name, scorer) for name, scorer in self.scoring.items()
+            },
             "closed_form": self.closed_form,
             "keep_predictions": self.keep_predictions,
         }
@@ -186,11 +187,6 @@ class SelectionJob(StudyJob, Recording):
             sample = sample_of(drawn.train, self.sampling, seed, training)
             found[FEATURE] = (measure_cell(measure, sample) for measure in measures)
         return [next(found[unit.axis]) if unit.axis else dataset.dataset_cell() for unit in units]
-
-
-def _identify_scorer(scorer: Scorer) -> Any:
-    """scikit-learn's scorers keep their settings in private attributes, and print them."""
-    return identify(repr(scorer) if type(scorer).__module__.startswith("sklearn.") else scorer)
 
 
 def _checked_folds(folds: Any) -> int | str:
