@@ -32,10 +32,20 @@ def resolve_estimator(spec: Any, seed: int) -> Any:
         )
     if hasattr(spec, "__sklearn_tags__") and _kind(spec) not in ("classifier", None):
         raise MetadaskError(f"{type(spec).__name__} is a {_kind(spec)}, not a classifier.")
-    estimator = clone(spec)
+    estimator = checked_clone(spec)
     if is_built_in(estimator):
         estimator.check_parameters()
     return seeded(estimator, seed)
+
+
+def checked_clone(estimator: Any) -> Any:
+    try:
+        return clone(estimator)
+    except (TypeError, RuntimeError) as error:
+        raise MetadaskError(
+            f"{type(estimator).__name__} cannot be copied, as each fold needs: {error}. Its "
+            "constructor must store its parameters unchanged, and none may be a lock or open file."
+        ) from error
 
 
 def seeded(estimator: Any, seed: int) -> Any:

@@ -1,10 +1,12 @@
-"""Input that would exhaust the memory or the stack is a user's mistake like any other."""
+"""Input that defeats a library, as by exhausting the memory or the stack, is a user's mistake."""
 
 import io
+import threading
 import zipfile
 
 import numpy as np
 import pytest
+from sklearn.neighbors import KNeighborsClassifier
 
 import metadask as md
 from metadask.cli.study_file import read_study
@@ -27,6 +29,12 @@ def test_endless_nesting(tmp_path):
     (study := tmp_path / "study.toml").write_text("universe = " + "[" * 2000 + "]" * 2000)
     with pytest.raises(md.MetadaskError, match="too deeply"):
         read_study(study)
+
+
+def test_a_parameter_that_cannot_be_copied():
+    locked = KNeighborsClassifier(metric_params={"lock": threading.Lock()})
+    with pytest.raises(md.MetadaskError, match="KNeighborsClassifier cannot be copied"):
+        md.Study("banana", [locked], n_datasets=2)
 
 
 def test_an_endless_sweep():

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from sklearn.base import clone
-
 from metadask.common.errors import MetadaskError
 from metadask.common.names import by_name, look_up
 from metadask.crossval import is_built_in
-from metadask.crossval.estimators import seeded
+from metadask.crossval.estimators import checked_clone, seeded
 from metadask.ensemble.bagging.outputs import EnsembleOutputs, checked_estimators
 
 TRANSFORMS = {
@@ -32,7 +30,7 @@ def _transformer(spec: Any, seed: int) -> Any:
         )
     if isinstance(spec, EnsembleOutputs):
         checked_estimators(spec)
-    return seeded(clone(spec), seed)
+    return seeded(checked_clone(spec), seed)
 
 
 def is_built_in_transformer(transformer: Any) -> bool:
