@@ -20,6 +20,7 @@ TOP_LEVEL = {
     "Study": "studies.selection.study",
     "StudySelector": "analysis.selection.study_selector",
     "TransformStudy": "studies.transform.study",
+    "attach": "engine",
     "compare_combiners": "analysis.comparisons",
     "compare_complexity": "analysis.comparisons",
     "competence": "analysis.competence.domains",

@@ -13,7 +13,8 @@ from metadask.cli import main
 
 NAMES = """
     BaggingStudy Between DynamicSelector EnsembleOutputs MetaSelector MetadaskError MetadaskWarning
-    PointAssessor PointStudy SelfTrainer Study StudySelector TransformStudy classifiers
+    PointAssessor PointStudy SelfTrainer Study StudySelector TransformStudy attach
+    classifiers
     compare_combiners compare_complexity competence complexity connect evaluate evaluate_points
     load_model measures open_results plots read_failures read_table selectors summarise universes
     write_report

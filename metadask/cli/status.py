@@ -55,10 +55,16 @@ def _activity(state: dict[str, Any]) -> str:
         return "Handed to a cluster, where it waits for a worker, unless that cluster has gone."
     if not running:
         return "Not running; run the study again to go on."
+    return _speed(running)
+
+
+def _speed(running: dict[str, Any]) -> str:
+    paused = f" Paused for lack of memory: {running['paused']}." if running["paused"] else ""
     if not running["workers"]:
-        return "Waiting for workers."
+        return f"Waiting for workers.{paused}"
     workers = f"{running['workers']} worker{'s' * (running['workers'] > 1)}"
-    if running["seconds_left"] is None:
-        return f"Starting on {workers}."
-    left = timedelta(seconds=round(running["seconds_left"]))
-    return f"Running on {workers}: {running['rate']:,.1f} cells/s, {left} left."
+    if not running["done"]:
+        return f"Starting on {workers}.{paused}"
+    seconds = running["seconds_left"]
+    left = "" if seconds is None else f", {timedelta(seconds=round(seconds))} left"
+    return f"Running on {workers}: {running['rate']:,.1f} cells/s{left}.{paused}"

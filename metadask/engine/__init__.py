@@ -1,5 +1,6 @@
 """Tasks, their submission and their failures. A study supplies a `Job` and inherits the rest."""
 
+from metadask.engine.attaching import attach
 from metadask.engine.cluster import beside_studies, connect
 from metadask.engine.estimate import Estimate
 from metadask.engine.handle import Run
@@ -16,6 +17,7 @@ __all__ = [
     "Estimate",
     "Job",
     "Run",
+    "attach",
     "beside_studies",
     "connect",
     "map_unordered",

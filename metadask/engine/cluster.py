@@ -1,8 +1,7 @@
-"""Finding or starting a Dask cluster, and checking that its workers are fit for a study."""
+"""Finding or starting a Dask cluster."""
 
 import logging
 import multiprocessing
-import pickle
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from importlib.util import find_spec
@@ -12,10 +11,9 @@ import dask
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 
-from metadask import __version__
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
-from metadask.store import RunToken
+from metadask.store import cannot_read, keep_reads_local
 
 _MOST_LOCAL_WORKERS = 1024
 # Ctrl-C reaches every process of the terminal. Workers should save their cells, not die.
@@ -46,6 +44,7 @@ def connect(scheduler: str | None = None, workers: int | None = None) -> Iterato
         scheduler either, there is one for each core.
     """
     with open_client(scheduler, workers, set_as_default=True) as client:
+        keep_reads_local()
         yield client
 
 
@@ -73,19 +72,28 @@ def current_client() -> Client | None:
         return None
 
 
+def existing_client(client: Any, workers: int | None, held: ExitStack) -> Client | None:
+    """The client of a cluster that is already up. A local one is started only if there is work."""
+    if client is None and workers is None:
+        client = current_client() or dask.config.get("scheduler-address", None)
+    if isinstance(client, str):
+        return held.enter_context(open_client(client, None))
+    if client is not None and not isinstance(client, Client):
+        raise MetadaskError(
+            f"client must be a Dask Client or a scheduler's address, not {client!r}."
+        )
+    if client is not None and client.status != "running":
+        raise MetadaskError("The Dask client is closed or has lost its scheduler.")
+    return client
+
+
 @contextmanager
 def beside_studies() -> Iterator[None]:
     """Compute in this process while a study fills the cluster: each step would wait for a task."""
     client = current_client()
-    with dask.config.set(scheduler="threads") if client and _is_busy(client) else nullcontext():
+    is_busy = client is not None and cannot_read(client)
+    with dask.config.set(scheduler="threads") if is_busy else nullcontext():
         yield
-
-
-def _is_busy(client: Client) -> bool:
-    def has_study(dask_scheduler: Any) -> bool:
-        return any(str(key).startswith("metadask_") for key in dask_scheduler.tasks)
-
-    return client.status == "running" and client.run_on_scheduler(has_study)
 
 
 def check_choice(scheduler: object, workers: int | None) -> None:
@@ -95,29 +103,6 @@ def check_choice(scheduler: object, workers: int | None) -> None:
         whole_number("workers", workers, least=1, most=_MOST_LOCAL_WORKERS)
         if scheduler is not None:
             raise MetadaskError("Give a scheduler or a number of local workers, not both.")
-
-
-def check_workers(client: Client, token: RunToken) -> None:
-    """Call with the writer's lock. Workers that join later are checked by their tasks."""
-
-    # Defined here so that it travels by value, and runs on a worker that lacks metadask.
-    def inspect(pickled_token: bytes) -> str | None:
-        try:
-            import metadask.engine
-
-            if metadask.__version__ != wanted:
-                return f"has metadask {metadask.__version__}, and the client {wanted}"
-            sent = pickle.loads(pickled_token)
-        except (ImportError, AttributeError) as error:
-            return f"cannot import metadask ({error})"
-        return sent.access_problem()
-
-    wanted = __version__
-    replies = client.run(inspect, pickle.dumps(token), on_error="ignore")
-    problems = [f"\n  {worker} {problem}" for worker, problem in replies.items() if problem]
-    if problems and token.is_current():  # A cancelled run's token is gone for all.
-        listed = "".join(problems[:5])
-        raise MetadaskError(f"{len(problems)} of {len(replies)} workers are unfit:{listed}")
 
 
 def _local_cluster(workers: int) -> LocalCluster:

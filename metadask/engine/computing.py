@@ -15,6 +15,7 @@ import cloudpickle
 from metadask.common.credentials import without_secrets
 from metadask.common.errors import MetadaskError
 from metadask.engine.job import Job
+from metadask.engine.pickling import dumps
 from metadask.store import Address, Cell, Status, Unit
 
 _INSTALLED = tuple(
@@ -63,7 +64,7 @@ class PackedJob:
 def pack(job: Job) -> bytes:
     """The job as bytes, with any code that was defined in a notebook or a script."""
     try:
-        return cloudpickle.dumps(job)
+        return dumps(job)
     except Exception as error:
         raise MetadaskError(
             f"The study cannot be sent to workers, as part of it cannot be pickled: {error}"
@@ -74,7 +75,13 @@ def pack(job: Job) -> bytes:
 def unpack(packed: bytes) -> Job:
     try:
         return cloudpickle.loads(packed)
-    except (ImportError, AttributeError) as error:
+    except AttributeError as error:
+        raise MetadaskError(
+            f"A worker cannot load the study: {error}. If a notebook or script defines that name, "
+            "it cannot travel with the study: move it to a module that the workers can import. "
+            "If a module does, install the present version on every worker, and restart them."
+        ) from error
+    except ImportError as error:
         raise MetadaskError(
             f"A worker cannot load the study: {error}. Install the same code on every worker, or "
             "define it in the notebook or script that runs the study."

@@ -5,13 +5,21 @@ import threading
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, Self
 
 import xarray as xr
 from tqdm import TqdmWarning
 
 from metadask.common.errors import MetadaskError, warn
-from metadask.store import FAULTS, Progress, RunToken, Status, Store, summarise_failures
+from metadask.store import (
+    FAULTS,
+    Progress,
+    RunToken,
+    Status,
+    Store,
+    keep_reads_local,
+    summarise_failures,
+)
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", TqdmWarning)  # A notebook without widgets gets a text bar.
@@ -22,24 +30,25 @@ Work = Callable[[Callable[[Progress], None]], Progress]
 
 
 class Run:
-    """A running study, as returned by ``study.start``.
+    """A running study, as returned by ``study.start`` and `attach`.
 
     Attributes
     ----------
     progress : Progress
-        Cells `done` of a `total`, their `rate` a second, `seconds_left` and `workers`.
+        Cells `done` of a `total`, their `rate` a second, `seconds_left`, `workers` and `paused`.
     """
 
     def __init__(
         self,
         store: Store,
         token: RunToken | None,
-        total: int,
+        progress: Progress,
         work: Work,
         held: ExitStack,
         show: bool | None,
     ) -> None:
-        self.progress = Progress(0, total)
+        keep_reads_local()
+        self.progress, total = progress, progress.total
         self._store, self._token = store, token
         self._error: BaseException | None = None
         self._cancelled = self._summarised = False
@@ -47,8 +56,24 @@ class Run:
         self._bar = held.enter_context(_progress_bar(total, show if total else False))
         threading.Thread(target=self._work, args=(work, held.pop_all()), daemon=True).start()
 
+    @classmethod
+    def ended(
+        cls,
+        store: Store,
+        pending: int = 0,
+        error: Exception | None = None,
+        held: ExitStack | None = None,
+    ) -> Self:
+        """The handle for a store on which nothing runs."""
+        progress = Progress(0, pending, seconds_left=None if pending else 0.0)
+        run = cls(store, None, progress, lambda report: progress, held or ExitStack(), show=False)
+        run.wait()
+        run._error = run._error or error
+        return run
+
     def __repr__(self) -> str:
-        state = "failed" if self._error else "cancelled" if self._cancelled else "finished"
+        state = "finished" if self.progress.done >= self.progress.total else "stopped"
+        state = "failed" if self._error else "cancelled" if self._cancelled else state
         cells = f"{self.progress.done:,} of {self.progress.total:,} cells"
         return f"<Run on {self._store}: {state if self.done() else 'running'}, {cells}>"
 
@@ -96,9 +121,12 @@ class Run:
         self.progress = progress
         left = progress.seconds_left
         speed = f"{progress.rate:,.{0 if progress.rate >= 100 else 2}f} cells/s"
-        outlook = "" if left is None else f"{tqdm.format_interval(left)} left, {speed}, "
+        outlook = "" if left is None else f"{tqdm.format_interval(left)} left, "
+        outlook += f"{speed}, " if progress.rate else ""
         workers = f"workers: {progress.workers}" if progress.workers else "waiting for workers"
-        self._bar.set_postfix_str(outlook + workers, refresh=False)
+        paused = f", paused for memory: {progress.paused}" if progress.paused else ""
+        self._bar.set_postfix_str(outlook + workers + paused, refresh=False)
+        self._bar.total = progress.total  # A detached driver that starts again counts anew.
         self._bar.update(progress.done - self._bar.n)
 
 

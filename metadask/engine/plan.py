@@ -23,7 +23,7 @@ from metadask.engine.computing import PackedJob, pack
 from metadask.engine.job import Job
 from metadask.engine.sandbox import CAN_ISOLATE
 from metadask.engine.task import Task, run_task
-from metadask.store import FAULTS, Piece, Status, Store, StorePath
+from metadask.store import FAULTS, TASK_PREFIX, Piece, Status, Store, StorePath
 
 _LARGEST_BLOCK = 32_768
 _LONGEST_TIME_LIMIT = 1e8
@@ -58,7 +58,7 @@ class RunPlan:
         task = Task(self.job, piece.block, offsets, series, draws, n_train, isolate, **settings)
         # The dashboard groups tasks by the part of their key before the first hyphen.
         name = lane.slots[0].unit.name if lane.name and len(lane.slots) == 1 else lane.name
-        label = re.sub(r"\W+", "_", f"metadask {name or 'built_in'} n{n_train}")
+        label = re.sub(r"\W+", "_", f"{TASK_PREFIX}{name or 'built_in'} n{n_train}")
         # A key that is still alive on the scheduler would return another task's result.
         key = f"{label}-{uuid4().hex}"
         return dask.delayed(partial(run_task, task), name=f"call-{key}")(dask_key_name=key)

@@ -1,13 +1,12 @@
 """The ways to run a study, which all kinds of study share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
-import dask
 import xarray as xr
 from dask.delayed import Delayed
 from dask.system import CPU_COUNT
@@ -15,15 +14,18 @@ from distributed import Client
 
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError, warn
-from metadask.engine.cluster import check_choice, check_workers, current_client, open_client
+from metadask.engine.cluster import check_choice, current_client, existing_client, open_client
 from metadask.engine.computing import PackedJob, pack
 from metadask.engine.detached import hand_over, refuse_second_run, watch
 from metadask.engine.driver import Driver
 from metadask.engine.estimate import Estimate, estimate
 from metadask.engine.handle import Run, Work
 from metadask.engine.job import Job
-from metadask.engine.plan import Options, checked_time_limit, prepare
-from metadask.store import Progress, RunToken, Store, StorePath
+from metadask.engine.plan import Options, RunPlan, checked_time_limit, prepare
+from metadask.engine.preflight import check_access, check_software
+from metadask.engine.versions import warn_of_upgrade
+from metadask.engine.window import explaining_loss
+from metadask.store import Piece, Progress, RunToken, Store, StorePath
 
 
 class BaseStudy(ABC):
@@ -110,7 +112,7 @@ class BaseStudy(ABC):
         """
         check_choice(client, workers)
         with ExitStack() as held:
-            connected = _existing_client(client, workers, held)
+            connected = existing_client(client, workers, held)
             if detach and connected is None:
                 raise MetadaskError(
                     "Detaching needs a client of a cluster that will stay up (--scheduler)."
@@ -119,19 +121,14 @@ class BaseStudy(ABC):
             lock = held.enter_context(ExitStack())
             plan = prepare(self._job(), store, options, connected, lock)
             pieces = plan.store.missing()
-            total = sum(piece.n_cells for piece in pieces)
             if not pieces:
-                return Run(plan.store, None, 0, lambda report: Progress(0, 0), held, show=False)
+                return Run.ended(plan.store, held=held)
             connected = connected or held.enter_context(open_client(None, workers))
-            if plan.store.last_run().is_detached():
-                warn("This run takes over from a detached study that has not finished.")
-            token = plan.store.begin_run()
-            check_workers(connected, token)
-            work: Work = Driver(plan, pieces, connected, token).run
+            with explaining_loss(connected):
+                token, first, work = _begin(plan, pieces, connected, detach=detach)
             if detach:
-                work = partial(watch, hand_over(plan, connected, token), token, total)
                 lock.close()
-            return Run(plan.store, token, total, work, held, progress)
+            return Run(plan.store, token, first, work, held, progress)
 
     def to_delayed(self, store: StorePath, **options: Unpack[Options]) -> list[Delayed]:
         """Make the store ready, and return the missing work for any Dask scheduler.
@@ -145,7 +142,10 @@ class BaseStudy(ABC):
         """
         check_choice(None, None)
         with ExitStack() as held:
-            return prepare(self._job(), store, options, current_client(), held).all_delayed()
+            plan = prepare(self._job(), store, options, current_client(), held)
+            if tasks := plan.all_delayed():
+                warn_of_upgrade(plan.store.manifest.versions)
+            return tasks
 
     def dry_run(
         self,
@@ -183,16 +183,17 @@ class BaseStudy(ABC):
             return estimate(planned, PackedJob(pack(job), time_limit), workers)
 
 
-def _existing_client(client: Any, workers: int | None, held: ExitStack) -> Client | None:
-    """The client of a cluster that is already up. A local one is started only if there is work."""
-    if client is None and workers is None:
-        client = current_client() or dask.config.get("scheduler-address", None)
-    if isinstance(client, str):
-        return held.enter_context(open_client(client, None))
-    if client is not None and not isinstance(client, Client):
-        raise MetadaskError(
-            f"client must be a Dask Client or a scheduler's address, not {client!r}."
-        )
-    if client is not None and client.status != "running":
-        raise MetadaskError("The Dask client is closed or has lost its scheduler.")
-    return client
+def _begin(
+    plan: RunPlan, pieces: Sequence[Piece], client: Client, *, detach: bool
+) -> tuple[RunToken, Progress, Work]:
+    """Call with the writer's lock."""
+    check_software(client)
+    warn_of_upgrade(plan.store.manifest.versions)
+    if plan.store.last_run().is_detached():
+        warn("This run takes over from a detached study that has not finished.")
+    token, first = plan.store.begin_run(), Progress(0, sum(piece.n_cells for piece in pieces))
+    check_access(client, token)
+    if detach:
+        return token, first, partial(watch, hand_over(plan, client, token), token, first.total)
+    token.publish_progress(first)  # So that other processes see the run at once.
+    return token, first, Driver(plan, pieces, client, token).run

@@ -3,18 +3,21 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from metadask import __version__
 from metadask.common.errors import MetadaskError
 from metadask.engine.computing import PackedJob
 from metadask.engine.sandbox import Stopped, computer
+from metadask.engine.versions import BINDING, Versions, differences, versions_here
 from metadask.store import Address, Batch, Block, RunToken
 
 _TOKEN_SECONDS = 1.0
+
+_warm: set[tuple[int, str]] = set()
+"""The jobs and lanes whose imports and compiling this process has behind it."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,7 +29,7 @@ class Task:
     isolate : whether to compute in a sandbox
     token : the run that this task belongs to; it stops when that is over
     budget : seconds after which to hand the remaining datasets back
-    version : of metadask on the client
+    versions : the client's
     """
 
     job: PackedJob
@@ -38,23 +41,25 @@ class Task:
     isolate: bool
     token: RunToken | None = None
     budget: float = float("inf")
-    version: str = __version__
+    versions: Versions = field(default_factory=versions_here)
 
 
 class Receipt(NamedTuple):
-    """How many of a task's datasets, from the first on, are done; and the cost of one."""
+    """How many of a task's datasets, from the first on, are done; and the cost of one.
+
+    The warm datasets owe none of their seconds, which include saving, to imports or compiling.
+    """
 
     datasets: int
     seconds_each: float
+    warm_datasets: int
+    warm_seconds: float
 
 
 def run_task(task: Task) -> Receipt:
     """Safe to run twice, even at once: it skips what is done and saves under the block's lock."""
-    if task.version != __version__:
-        raise MetadaskError(
-            f"A worker has metadask {__version__}, and the client {task.version}. "
-            "Install the same version on both."
-        )
+    if problem := differences(versions_here(), task.versions, BINDING):
+        raise MetadaskError(f"A worker {problem}. Install the same versions on both.")
     should_stop, batch = _StopSignal(task.token), Batch(task.block)
     times = [time.monotonic()]
     lacking = task.block.requests(task.offsets)
@@ -74,9 +79,21 @@ def run_task(task: Task) -> Receipt:
                         break
         finally:
             batch.save()
+    return _receipt(task, times)
+
+
+def _receipt(task: Task, times: list[float]) -> Receipt:
+    """`times` holds the task's start, and the end of each dataset."""
+    work = hash(task.job.content), task.block.lane.name
+    warm = times if work in _warm else times[1:]
+    if len(times) > 1:
+        _warm.add(work)
     # The first dataset pays for imports and compiling, so it counts only if it is alone.
     costs = np.diff(times[1:] if len(times) > 2 else times)
-    return Receipt(len(times) - 1, float(costs.mean()) if len(costs) else 0.0)
+    done, seconds_each = len(times) - 1, float(costs.mean()) if len(costs) else 0.0
+    if len(warm) < 2:
+        return Receipt(done, seconds_each, 0, 0.0)
+    return Receipt(done, seconds_each, len(warm) - 1, time.monotonic() - warm[0])
 
 
 class _StopSignal:

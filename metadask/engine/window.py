@@ -3,18 +3,26 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
 from distributed import Client, Future, KilledWorker
+from distributed.comm import CommClosedError
 
 from metadask.common.errors import MetadaskError
+from metadask.engine.capacity import Capacity
+from metadask.engine.preflight import check_software
 
 _TASKS_PER_THREAD = 2
 _SPARE_TASKS = 2  # Work that waits is what makes an adaptive cluster grow.
 _TICK_SECONDS = 1.0
+_LOST = (
+    "The connection to the Dask scheduler was lost, or its tasks were cancelled. "
+    "Finished work is saved: run this again to go on."
+)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,6 +32,19 @@ class ClusterLostError(MetadaskError):
     """The client can no longer drive its scheduler."""
 
 
+@contextmanager
+def explaining_loss(client: Client) -> Iterator[None]:
+    """Dask has many errors for a scheduler that has gone."""
+    try:
+        yield
+    except (ClusterLostError, GeneratorExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        if isinstance(error, CancelledError | CommClosedError) or client.status != "running":
+            raise ClusterLostError(_LOST) from error
+        raise
+
+
 class Window(Generic[Item]):
     """The tasks that a cluster has been given, each with the item that it works on.
 
@@ -31,7 +52,7 @@ class Window(Generic[Item]):
     """
 
     def __init__(self, client: Client, fetch_seconds: float | None = None) -> None:
-        self.threads = 0
+        self.capacity = Capacity(client)
         self._client, self._fetch_seconds = client, fetch_seconds
         self._items: dict[Future, Item] = {}
         self._finished: SimpleQueue[Future] = SimpleQueue()
@@ -43,22 +64,23 @@ class Window(Generic[Item]):
 
     @property
     def room(self) -> int:
-        return _TASKS_PER_THREAD * self.threads + _SPARE_TASKS - len(self)
+        return _TASKS_PER_THREAD * self.capacity.threads + _SPARE_TASKS - len(self)
 
     def add(self, future: Future, item: Item) -> None:
         self._items[future] = item
         future.add_done_callback(self._finished.put)
 
     def tick(self) -> bool:
-        """Call often. Once a second it counts the cluster's threads, and returns True."""
+        """Call often. Once a second it looks after the workers, and returns True."""
         if self._client.status != "running":
-            raise ClusterLostError("The connection to the Dask scheduler was lost.")
+            raise ClusterLostError(_LOST)
         if time.monotonic() < self._next_tick:
             return False
         self._next_tick = time.monotonic() + _TICK_SECONDS
         while self._lost:  # Not sooner: Dask calls back at once for a future that is lost.
             self._lost.pop().add_done_callback(self._finished.put)
-        self.threads = self._client.scheduler_info(n_workers=0).get("total_threads", 0)
+        self.capacity.update()
+        self.capacity.relieve_paused()
         return True
 
     def results(self) -> Iterator[tuple[Item, Any]]:
@@ -86,6 +108,7 @@ class Window(Generic[Item]):
                 return
             self._remove(future)
             raise
+        self.capacity.note_progress()
         yield self._remove(future), result
 
     def _remove(self, future: Future) -> Item:
@@ -103,14 +126,16 @@ def map_unordered(
         return
     waiting, window = deque(items), Window[Item](client)
     try:
-        while waiting or window:
-            window.tick()
-            while waiting and window.room > 0:
-                item = waiting.popleft()
-                window.add(client.submit(partial(function, item), pure=False), item)
-            for item, result in window.results():
-                if isinstance(result, KilledWorker):
-                    raise result
-                yield item, result
+        with explaining_loss(client):
+            check_software(client)
+            while waiting or window:
+                window.tick()
+                while waiting and window.room > 0:
+                    item = waiting.popleft()
+                    window.add(client.submit(partial(function, item), pure=False), item)
+                for item, result in window.results():
+                    if isinstance(result, KilledWorker):
+                        raise result
+                    yield item, result
     finally:
         window.release()

@@ -4,6 +4,7 @@ from metadask.store.activity import Progress, RunToken
 from metadask.store.blocks import Block, Piece
 from metadask.store.cells import Batch
 from metadask.store.layout import FAULTS, Address, Cell, Layout, Status, Unit, Variable
+from metadask.store.local_reads import TASK_PREFIX, cannot_read, keep_reads_local
 from metadask.store.location import StorePath
 from metadask.store.reading import open_results, read_failures, read_status
 from metadask.store.status_counts import size_names, summarise_failures
@@ -12,6 +13,7 @@ from metadask.store.verification import verify
 
 __all__ = [
     "FAULTS",
+    "TASK_PREFIX",
     "Address",
     "Batch",
     "Block",
@@ -26,6 +28,8 @@ __all__ = [
     "StoredCell",
     "Unit",
     "Variable",
+    "cannot_read",
+    "keep_reads_local",
     "open_results",
     "read_failures",
     "read_status",

@@ -29,20 +29,19 @@ class Progress:
     rate : float
         Cells a second, lately.
     workers : int
-        Worker threads in the cluster.
+        Worker threads that take tasks.
+    seconds_left : float or None
+        The time to the end, once every kind of work that is left has been timed.
+    paused : int
+        Workers that Dask has paused for lack of memory.
     """
 
     done: int
     total: int
     rate: float = 0.0
     workers: int = 0
-
-    @property
-    def seconds_left(self) -> float | None:
-        """The time to the end at the present rate, or None before there is one."""
-        if self.done >= self.total:
-            return 0.0
-        return (self.total - self.done) / self.rate if self.rate else None
+    seconds_left: float | None = None
+    paused: int = 0
 
 
 @dataclass(frozen=True)
@@ -89,6 +88,10 @@ class RunToken:
         content = {"token": self.value, "time": time.time(), "progress": asdict(progress)}
         self.location.write(_PROGRESS, json.dumps(content).encode())
 
+    def withdraw_progress(self) -> None:
+        """Call with the writer's lock, to say that the run's last task has saved."""
+        self.location.delete(_PROGRESS)
+
     def progress(self) -> Progress | None:
         """None unless the run has published it lately."""
         try:
@@ -100,7 +103,7 @@ class RunToken:
         return Progress(**content["progress"])
 
     def publish_error(self, error: BaseException) -> None:
-        """For a run that has no client left to raise it in."""
+        """For other processes, and for a run that has no client left to raise it in."""
         text = without_secrets(f"{type(error).__name__}: {error}")
         self.location.write(_ERROR, text.encode(errors="replace"))
 

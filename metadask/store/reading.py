@@ -85,7 +85,7 @@ def read_status(
             {"axis": unit.axis or "dataset", "name": unit.name, **_by_status(cells)}
             for unit, cells in counts.by_unit.items()
         ],
-        "running": running and {**asdict(running), "seconds_left": running.seconds_left},
+        "running": running and asdict(running),
         "detached": run.is_detached(),
         "error": run.error(),
         "failures": counts.failures().to_dict("records"),

@@ -1,5 +1,6 @@
 """The manifest that holds both what a store has and what a study asks for, unless they conflict."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
@@ -94,7 +95,8 @@ def _empty(layout: Layout, block_size: int) -> Manifest:
         kind=layout.kind,
         definition=as_stored(layout.definition),
         block_size=block_size,
-        versions={library: version(library) for library in _LIBRARIES},
+        versions={"python": "{}.{}".format(*sys.version_info)}
+        | {library: version(library) for library in _LIBRARIES},
         settled_repeats=layout.repeats,
     )
 

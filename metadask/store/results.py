@@ -10,6 +10,7 @@ from dask.array.core import from_array, normalize_chunks
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
 from metadask.store.blocks import blocks_of
+from metadask.store.local_reads import READ_PREFIX, keep_reads_local
 from metadask.store.location import Location, explaining_faults
 from metadask.store.manifest import Manifest, read_manifest
 from metadask.store.schema import NAMES_PER_CHUNK, ORIGINS, ROOT
@@ -20,6 +21,7 @@ _MOST_LOADED_NAMES = 4 * NAMES_PER_CHUNK
 
 
 def open_location(location: Location, repeats: int | None = None) -> xr.Dataset:
+    keep_reads_local()
     manifest = read_manifest(location)
     results = _open(location)
     if repeats is not None:
@@ -116,7 +118,7 @@ def _chunked(array: xr.DataArray, location: Location, token: str) -> xr.Variable
     cells = from_array(
         _Cells(array.variable, location),
         tuple(sizes.values()),
-        name=f"open-{array.name}-{token}",
+        name=f"{READ_PREFIX}-{array.name}-{token}",
         fancy=False,
         meta=np.ndarray,
     )
@@ -128,4 +130,6 @@ def _names(array: xr.DataArray, manifest: Manifest, token: str) -> xr.Variable:
     narrow = f"<U{manifest.name_widths.get(str(array.name), 1)}"
     if array.size <= _MOST_LOADED_NAMES:
         return array.variable.load().astype(narrow)
-    return array.variable.chunk(NAMES_PER_CHUNK, name=f"open-{array.name}-{token}").astype(narrow)
+    return array.variable.chunk(NAMES_PER_CHUNK, name=f"{READ_PREFIX}-{array.name}-{token}").astype(
+        narrow
+    )

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.engine.processes import Processes
+from tests.engine.processes import Gate, Processes
 
 
 @pytest.fixture
@@ -12,6 +12,12 @@ def store(tmp_path):
 def processes():
     with Processes() as processes:
         yield processes
+
+
+@pytest.fixture
+def gate(tmp_path):
+    yield (gate := Gate(tmp_path / "gate"))
+    gate.open()
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """Real processes for tests, which are ended by their own ids."""
 
+import ctypes
 import multiprocessing
 import os
 import socket
@@ -18,6 +19,7 @@ import psutil
 
 ROOT = Path(__file__).parents[2]
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
+NEW_MOUNTS, NEW_NETWORK, _NEW_USER = 0x20000, 0x40000000, 0x10000000
 
 
 def until(condition, seconds=120, every=0.05):
@@ -25,7 +27,21 @@ def until(condition, seconds=120, every=0.05):
     while not (found := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(every)
+        every = min(1.3 * every, 0.5)  # Asking can cost more than what is waited for.
     return found
+
+
+class Gate:
+    """Holds up whoever waits, in any process, until it is opened."""
+
+    def __init__(self, file):
+        self._file = file
+
+    def open(self):
+        self._file.touch()
+
+    def wait(self):
+        until(self._file.exists, seconds=600)
 
 
 def free_port():
@@ -124,6 +140,22 @@ class Processes:
         else:
             with process:  # Closes its pipes and waits.
                 pass
+
+
+def become_root_of(namespaces):
+    """Enter new namespaces, as `unshare -Ur` does. The process must have one thread."""
+    user, group = os.getuid(), os.getgid()
+    unshare(_NEW_USER | namespaces)
+    for name, text in [
+        ("setgroups", "deny"),
+        ("uid_map", f"0 {user} 1"),
+        ("gid_map", f"0 {group} 1"),
+    ]:
+        Path("/proc/self", name).write_text(text)
+
+
+def unshare(namespaces):
+    assert ctypes.CDLL(None).unshare(namespaces) == 0
 
 
 def can_run(*command):

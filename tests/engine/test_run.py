@@ -10,7 +10,6 @@ from dask.utils import key_split
 from distributed import Client, LocalCluster, get_worker
 from threadpoolctl import threadpool_info
 
-import metadask
 from metadask import MetadaskError, MetadaskWarning
 from metadask.engine import connect
 from metadask.store import Status, open_results, read_status
@@ -64,7 +63,7 @@ def test_relative_paths_are_the_clients(client, tmp_path, monkeypatch):
 def test_start_watch_cancel_and_resume_without_computing_twice(store, client, tmp_path):
     study = replace(SLOW, log=str(tmp_path / "log"))
     running = study.start(store, client)
-    until(lambda: running.progress.done and read_status(store)["running"]["done"])
+    until(lambda: running.progress.seconds_left and read_status(store)["running"]["done"])
     assert 0 < running.progress.seconds_left < 3600
     assert 0 < int((running.partial().status == Status.OK).sum()) < 800
     with pytest.raises(MetadaskError, match="Another run is writing"):
@@ -106,23 +105,6 @@ def test_a_local_cluster_is_set_up_and_listens_on_loopback_only():
         started = set(psutil.Process().children(recursive=True)) - before
         sockets = [s for p in [psutil.Process(), *started] for s in p.net_connections()]
     assert {s.laddr.ip for s in sockets if s.status == "LISTEN"} == {"127.0.0.1"}
-
-
-def test_workers_of_another_version_are_refused_before_any_work(store, client, monkeypatch):
-    monkeypatch.setattr("metadask.engine.cluster.__version__", "99")
-    with pytest.raises(
-        MetadaskError, match=f"has metadask {metadask.__version__}, and the client 99"
-    ):
-        Toy().run(store, client)
-    assert cells_ok(store) == 0
-
-
-def test_workers_that_see_another_folder_are_refused(client, tmp_path, monkeypatch):
-    if not os.path.isdir("/proc/self/cwd"):
-        pytest.skip("needs a path that differs between processes")
-    monkeypatch.chdir(tmp_path)
-    with pytest.raises(MetadaskError, match="cannot see the store"):
-        Toy().run("/proc/self/cwd/unshared.zarr", client)
 
 
 @pytest.mark.usefixtures("two_blas_threads")
