@@ -40,7 +40,7 @@ class Stopped(Exception):
 
 class _Sandbox:
     def __init__(self, edited: float) -> None:
-        self.edited = edited
+        self.edited, self.is_mid_message = edited, False
         self._control, far_end = Pipe()
         self._supervisor = subprocess.Popen(
             [sys.executable, "-u", "-m", f"{__package__}.sandbox_process", str(far_end.fileno())],
@@ -66,8 +66,10 @@ class _Sandbox:
         units: Sequence[Unit],
         repeats: range,
     ) -> list[Cell]:
+        self.is_mid_message = True
         self._start_runner(job.content)
         reply = self._ask((job.time_limit, job.raise_errors, address, units, repeats), should_stop)
+        self.is_mid_message = False
         if isinstance(reply, Exception):
             raise reply
         if not isinstance(reply, Cell):
@@ -93,6 +95,7 @@ class _Sandbox:
             while not self._channel.poll(_WATCH_SECONDS):
                 if should_stop():
                     self._end_runner()
+                    self.is_mid_message = False
                     raise Stopped
                 if self._runner.memory_info().rss > (limit := _memory_limit()):
                     self._end_runner()
@@ -162,10 +165,11 @@ def computer(
     sandbox = _take_idle(job.edited) or _Sandbox(job.edited)
     try:
         yield partial(sandbox.compute, job, should_stop)
-    except BaseException:
-        sandbox.close()  # It may be in the middle of a message.
-        raise
-    _idle.append(sandbox)
+    finally:
+        if sandbox.is_mid_message:
+            sandbox.close()
+        else:
+            _idle.append(sandbox)
 
 
 @atexit.register

@@ -1,9 +1,8 @@
 """Real processes, ended without warning. The results must equal an undisturbed run's."""
 
 import os
+import runpy
 import signal
-import subprocess
-import sys
 from dataclasses import replace
 
 import dask
@@ -11,19 +10,30 @@ import pytest
 from click.testing import CliRunner
 from distributed import Future
 
-from metadask import MetadaskError
+from metadask import MetadaskError, attach
 from metadask.cli import main
 from metadask.store import RunToken, Store, open_results, read_status, verify
-from tests.engine.processes import can_run, fork_server, until
+from tests.engine import partition
+from tests.engine.processes import (
+    NEW_MOUNTS,
+    become_root_of,
+    can_run,
+    exit_code,
+    fork_server,
+    until,
+)
 from tests.engine.toy import Toy, assert_right, fill, segfault
 
 SLOW = Toy({"a": 300, "b": 300}, pause=0.03)
 QUICK = replace(SLOW, pause=0)
-IMPORTS = "from tests.engine.toy import *\n"
 
 
 def cells_ok(store):
     return read_status(store)["cells"]["ok"] if (store / "zarr.json").exists() else 0
+
+
+def print_errors_to(file):
+    os.dup2(os.open(file, os.O_CREAT | os.O_WRONLY), 2)
 
 
 def wait_for_more(store):
@@ -80,11 +90,19 @@ def test_a_killed_client_whose_tasks_run_on_while_the_store_grows(store, process
 
 def test_ctrl_c_saves_every_finished_cell(store, processes, tmp_path):
     study = replace(SLOW, log=str(tmp_path / "log"))
-    code = f"{IMPORTS}{study!r}.run({str(store)!r}, workers=1)"
-    user = processes.python(code, start_new_session=True, stderr=subprocess.PIPE)
+
+    def in_a_terminal():
+        os.setsid()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        print_errors_to(tmp_path / "errors")
+        with dask.config.set({"distributed.worker.multiprocessing-method": "fork"}):
+            study.run(store, workers=1)
+
+    user = processes.fork(in_a_terminal)
     wait_for_more(store)
     os.killpg(user.pid, signal.SIGINT)  # as a terminal does: to the workers too
-    errors = user.communicate()[1]
+    user.join()
+    errors = (tmp_path / "errors").read_text()
     assert errors.count("Traceback") == 1
     assert errors.rstrip().endswith(
         "KeyboardInterrupt\nFinished cells are saved. Run the study again to go on."
@@ -92,20 +110,20 @@ def test_ctrl_c_saves_every_finished_cell(store, processes, tmp_path):
     assert cells_ok(store) == len(study.computed()) < 1800
 
 
-def test_a_detached_study_outlives_its_client(store, processes, client, tmp_path):
-    gate = tmp_path / "gate"
-    code = f"""{IMPORTS}
-def gated(address, repeats):
-    while not os.path.exists({str(gate)!r}):
-        time.sleep(0.05)
-Toy(own={{"gated": gated}}).start({str(store)!r}, {client.scheduler.address!r}, detach=True)
-"""
-    launcher = processes.python(code, stderr=subprocess.PIPE)
-    assert (launcher.communicate()[1], launcher.returncode) == ("", 0)
-    assert not until(lambda: (state := read_status(store))["running"] and state)["complete"]
-    gate.touch()
-    until(lambda: read_status(store)["complete"])
-    assert_right(open_results(store), Toy(own={"gated": None}))
+def test_a_detached_study_outlives_its_client(store, processes, client, gate, tmp_path):
+    study, address = Toy(own={"gated": lambda *_: gate.wait()}), client.scheduler.address
+
+    def launch():
+        print_errors_to(tmp_path / "errors")
+        study.start(store, address, detach=True)
+
+    assert (exit_code(processes.fork(launch)), (tmp_path / "errors").read_text()) == (0, "")
+    running = attach(store)
+    until(lambda: running.progress.workers)
+    assert not running.done()
+    gate.open()
+    assert_right(running.result(), study)
+    assert (running.progress.done, running.progress.seconds_left) == (24, 0)
 
 
 def test_a_detached_run_has_the_same_handle_and_leaves_its_error_in_the_store(store, client):
@@ -117,7 +135,7 @@ def test_a_detached_run_has_the_same_handle_and_leaves_its_error_in_the_store(st
 
 
 def test_a_detached_study_that_waits_for_workers_is_seen_kept_and_cancelled(
-    store, processes, client
+    store, processes, client, monkeypatch
 ):
     _, address = processes.scheduler()
     study = Toy({"": 1}, own={"mine": lambda *_: 0})
@@ -127,8 +145,13 @@ def test_a_detached_study_that_waits_for_workers_is_seen_kept_and_cancelled(
     assert "waits for a worker" in CliRunner().invoke(main, ["status", str(store)]).stdout
     with pytest.raises(MetadaskError, match="already has a detached study"):
         study.start(store, address)
+    monkeypatch.setattr("metadask.engine.attaching._PATIENCE", 0)
+    attached = attach(store, address)
+    assert not attached.wait(0.7)
     assert CliRunner().invoke(main, ["cancel", str(store)]).stdout.startswith("Stopped")
     assert waiting.wait(60)
+    with pytest.warns(match="still pending"):
+        attached.result(60)
 
     grown.start(store, address, detach=True)
     with pytest.warns(match="takes over from a detached study"):
@@ -167,8 +190,14 @@ def test_a_generator_that_kills_its_worker_costs_only_its_dataset(store):
 
 def test_a_script_without_a_main_guard_is_told_so(store, processes, tmp_path):
     script = tmp_path / "script.py"
-    script.write_text(f"{IMPORTS}Toy().run({str(store)!r}, workers=1)")
-    errors = processes.start(sys.executable, script, stderr=subprocess.PIPE).communicate()[1]
+    script.write_text(f"from tests.engine.toy import Toy\nToy().run({str(store)!r}, workers=1)")
+
+    def run_script():
+        print_errors_to(tmp_path / "errors")
+        runpy.run_path(str(script), run_name="__main__")
+
+    processes.fork(run_script).join()
+    errors = (tmp_path / "errors").read_text()
     assert '`if __name__ == "__main__":`' in errors.splitlines()[-1]
     assert errors.count("Traceback") == 1
 
@@ -177,26 +206,22 @@ def test_a_disk_that_really_fills(processes, tmp_path):
     mount = f"mount -t tmpfs -o size=400k tmpfs {tmp_path}"
     if not can_run("unshare", "-Urm", "sh", "-c", mount):
         pytest.skip("needs a mount namespace")
-    code = f"""{IMPORTS}
-from metadask import MetadaskError
-store, study = "{tmp_path}/study.zarr", Toy({{"": 24}})
-try:
-    fill(study, store, block_size=2)
-except MetadaskError as error:
-    print(error)
-assert os.system("mount -o remount,size=20m {tmp_path}") == 0
-assert_right(fill(study, store), study)
-"""
-    command = ["unshare", "-Urm", "sh", "-c", f'{mount} && exec "$0" -c "$1"', sys.executable, code]
-    process = processes.start(*command, stdout=subprocess.PIPE)
-    assert "No space is left" in process.communicate()[0]
-    assert process.returncode == 0
+
+    def on_a_small_disk():
+        become_root_of(NEW_MOUNTS)
+        assert os.system(mount) == 0
+        store, study = tmp_path / "study.zarr", Toy({"": 24})
+        with pytest.raises(MetadaskError, match="No space is left"):
+            fill(study, store, block_size=2)
+        assert os.system(f"mount -o remount,size=20m {tmp_path}") == 0
+        assert_right(fill(study, store), study)
+
+    assert exit_code(processes.fork(on_a_small_disk)) == 0
 
 
 def test_a_worker_cut_off_from_the_network(store, processes):
-    probe = "ip link add name a0 type bridge && ip link add name a1 type veth && nsenter --version"
+    probe = "ip link add name a0 type bridge && ip link add name a1 type veth"
     if not can_run("unshare", "-Urn", "sh", "-c", probe):
         pytest.skip("needs network namespaces")
-    command = ["unshare", "-Urn", sys.executable, "-m", "tests.engine.partition", store]
     notice_soon = {"DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "1s"}  # Dask still waits 5 s.
-    assert processes.start(*command, env=notice_soon).wait(timeout=240) == 0
+    assert exit_code(processes.fork(lambda: partition.main(store), notice_soon)) == 0
