@@ -1,13 +1,13 @@
 """``metadask export``"""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
 from metadask.common.errors import MetadaskError
+from metadask.common.files import drafts
 
 _SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".tex": "latex"}
 
@@ -53,31 +53,32 @@ def _print(results: Any, kind: str) -> None:
         raise click.UsageError(f"The format {kind} needs --out.")
 
 
-def _write(results: Any, kind: str, out: Path, *, is_file: bool) -> Iterator[Path]:
+def _write(results: Any, kind: str, out: Path, *, is_file: bool) -> list[Path]:
     from metadask.report.export.aslib import write_scenario
     from metadask.report.export.tidy import tidy_tables, write_csv, write_parquet
 
-    def path_for(name: str) -> Path:
-        path = out if is_file else out / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
-
     if kind == "aslib":
         write_scenario(results, out)
-        yield out
-    elif kind == "latex":
-        text, path = _latex(results), path_for("tables.tex")
-        path.write_text(text, encoding="utf-8")
-        yield path
-    else:
+        return [out]
+    paths = []
+    with drafts() as draft:
+
+        def draft_of(name: str) -> Path:
+            paths.append(out if is_file else out / name)
+            paths[-1].parent.mkdir(parents=True, exist_ok=True)
+            return draft(paths[-1])
+
+        if kind == "latex":
+            text = _latex(results)
+            draft_of("tables.tex").write_text(text, encoding="utf-8")
+            return paths
         for name, pieces in list(tidy_tables(results).items())[: 1 if is_file else None]:
-            path = path_for(f"{name}.{kind}")
             if kind == "parquet":
-                write_parquet(pieces, path)
+                write_parquet(pieces, draft_of(f"{name}.parquet"))
             else:
-                with path.open("w", encoding="utf-8", newline="") as file:
+                with draft_of(f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
                     write_csv(pieces, file)
-            yield path
+    return paths
 
 
 def _latex(results: Any) -> str:

@@ -9,6 +9,7 @@ import click
 
 from metadask.cli.output import print_json
 from metadask.common.errors import MetadaskError, warn
+from metadask.common.files import drafts
 from metadask.common.names import look_up
 
 if TYPE_CHECKING:
@@ -58,7 +59,8 @@ def write_rows(table: "pd.DataFrame", out: Path | None, as_json: bool) -> None:
     chances = {name: 4 for name in table if name.endswith("_proba")}
     table = table.round(chances).reset_index(names="row")
     if out:
-        spreadsheet_safe(table).to_csv(out, index=False)
+        with drafts() as draft:
+            spreadsheet_safe(table).to_csv(draft(out), index=False)
     if as_json:
         print_json(table.to_dict("records"))
     elif not out:

@@ -3,7 +3,6 @@
 Nothing in such a file is code, and nothing depends on the version of a library.
 """
 
-import io
 import json
 import zipfile
 import zlib
@@ -16,7 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from metadask.common.errors import MetadaskError
-from metadask.common.files import write_whole
+from metadask.common.files import drafts
 
 FORMAT_VERSION = 1
 MOST_BYTES = 2**30
@@ -46,9 +45,8 @@ def save_arrays(
         raise MetadaskError(f"{path} is not a file, so the {kind} cannot replace it.")
     header = json.dumps({"format": FORMAT_VERSION, "kind": kind, "about": about})
     named: dict[str, Any] = {**arrays, _HEADER: np.frombuffer(header.encode(), np.uint8)}
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, allow_pickle=False, **named)
-    write_whole(target, buffer.getvalue())
+    with drafts() as draft, draft(path).open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **named)
 
 
 def load_arrays(path: str | PathLike[str], kind: str) -> Contents:

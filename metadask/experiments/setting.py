@@ -9,6 +9,7 @@ import xarray as xr
 from matplotlib import pyplot as plt
 
 from metadask.common.errors import MetadaskError
+from metadask.common.files import drafts
 from metadask.engine import BaseStudy
 from metadask.report.text import INTERVALS, folded_intervals, table_text
 from metadask.tables import Table, load_tables
@@ -75,7 +76,8 @@ class Setting:
 
     def save(self, name: str, figure: Any) -> Path:
         path = self.out / f"{name}.png"
-        figure.savefig(path, dpi=150)
+        with drafts() as draft:
+            figure.savefig(draft(path), dpi=150)
         plt.close(figure)
         return path
 

@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from metadask.analysis.progress import cell_counts, unsuccessful
 from metadask.analysis.results import read_results
 from metadask.common.errors import MetadaskError
+from metadask.common.files import drafts
 from metadask.engine import beside_studies
 from metadask.report.kinds import summarise
 from metadask.report.plots.canvas import offscreen
@@ -75,7 +76,8 @@ def write_report(
         settings=settings_tables(results),
     )
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, encoding="utf-8")
+    with drafts() as draft:
+        draft(path).write_text(page, encoding="utf-8")
     return path
 
 

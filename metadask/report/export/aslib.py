@@ -21,6 +21,7 @@ from metadask.analysis.results import (
 from metadask.analysis.selection.evidence import CV_ERROR
 from metadask.analysis.selection.held_out import default_folds
 from metadask.analysis.selection.reading import EvidenceReader, size_readers
+from metadask.common.files import drafts
 from metadask.report.settings import error_name
 from metadask.store import Status
 
@@ -42,18 +43,19 @@ Time was not measured: the cutoff of 1 is there for readers that need a number.
 def write_scenario(results: xr.Dataset, folder: Path) -> None:
     scenario = _Scenario(read_results(results, "selection"), _plain(folder.resolve().name))
     folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
+    with drafts() as draft, ExitStack() as stack:
         files = {}
         for tables in scenario.pieces():
             for name, table in tables.items():
                 if name not in files:
-                    files[name] = stack.enter_context((folder / f"{name}.arff").open("w"))
+                    files[name] = stack.enter_context(draft(folder / f"{name}.arff").open("w"))
                     files[name].write(scenario.header(name, table))
                 table.to_csv(
                     files[name], header=False, index=False, na_rep="?", lineterminator="\n"
                 )
-    (folder / "description.txt").write_text(yaml.safe_dump(scenario.description(), sort_keys=False))
-    (folder / "readme.txt").write_text(scenario.readme())
+        description = yaml.safe_dump(scenario.description(), sort_keys=False)
+        draft(folder / "description.txt").write_text(description)
+        draft(folder / "readme.txt").write_text(scenario.readme())
 
 
 class _Scenario:
