@@ -46,6 +46,8 @@ def _lines(state: dict[str, Any]) -> Iterator[str]:
 
 def _activity(state: dict[str, Any]) -> str:
     running = state["running"]
+    if state["damage"]:
+        return "Damaged: run `metadask verify` on the store, then the study again."
     if state["complete"]:
         faults = sum(state["cells"][name] for name in ("failed", "timed_out", "crashed"))
         return f"Complete, but {faults:,} of them went wrong." if faults else "Complete."

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -30,8 +30,8 @@ class Job(ABC):
         Variables over `repeat` hold just `repeats`. The others are needed only if it starts at 0.
         """
 
-    def follow(self, series: Mapping[str, Any]) -> None:  # noqa: B027
-        """Take the names that a store has for the job's series. Called before `layout`."""
+    def follow(self, stored: Layout | None) -> None:  # noqa: B027
+        """Fit in with what a store holds, such as its names for series. Called before `layout`."""
 
     def assets(self) -> Mapping[str, Callable[[], bytes]]:
         """Bulky inputs such as source tables, by content hash. Each goes into the store once."""

@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from metadask.common.errors import MetadaskError, MetadaskWarning
 from metadask.common.wording import printable
 from metadask.report.text import table_cells, table_text
+from metadask.store import StoreDamagedError
 
 _LINE = 100
 _MOST_LISTED = 6
@@ -69,6 +70,8 @@ def optional(summary: Summary, part: str) -> Iterator[None]:
         warnings.simplefilter("always", MetadaskWarning)
         try:
             yield
+        except StoreDamagedError:
+            raise
         except MetadaskError as reason:
             summary.notes.append(f"{part}: not shown. {reason}")
     summary.notes[:] = dict.fromkeys([*summary.notes, *(str(each.message) for each in caught)])

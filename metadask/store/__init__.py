@@ -3,13 +3,13 @@
 from metadask.store.activity import Progress, RunToken
 from metadask.store.blocks import Block, Piece
 from metadask.store.cells import Batch
+from metadask.store.damage import StoreDamagedError
 from metadask.store.layout import FAULTS, Address, Cell, Layout, Status, Unit, Variable
 from metadask.store.local_reads import TASK_PREFIX, cannot_read, keep_reads_local
 from metadask.store.location import StorePath
-from metadask.store.reading import open_results, read_failures, read_status
+from metadask.store.reading import open_results, read_failures, read_status, verify
 from metadask.store.status_counts import size_names, summarise_failures
 from metadask.store.store import Store, StoredCell
-from metadask.store.verification import verify
 
 __all__ = [
     "FAULTS",
@@ -24,6 +24,7 @@ __all__ = [
     "RunToken",
     "Status",
     "Store",
+    "StoreDamagedError",
     "StorePath",
     "StoredCell",
     "Unit",

@@ -3,7 +3,7 @@
 import gzip
 from collections.abc import Callable, Mapping
 
-from metadask.common.errors import MetadaskError
+from metadask.store.damage import UNREADABLE, damaged
 from metadask.store.location import LEDGER, Location
 from metadask.store.records import DAMAGE
 
@@ -17,10 +17,9 @@ def write_assets(location: Location, assets: Mapping[str, Callable[[], bytes]]) 
 
 def read_asset(location: Location, key: str) -> bytes:
     content = location.read(f"{ASSETS}/{key}")
-    advice = "Run `metadask verify` on the store, then the study again."
     if not content:
-        raise MetadaskError(f"The source table {key} is missing from {location}. {advice}")
+        raise damaged(location, f"the source table {key}", "is missing")
     try:
         return gzip.decompress(content)
     except DAMAGE as error:
-        raise MetadaskError(f"The source table {key} in {location} is damaged. {advice}") from error
+        raise damaged(location, f"the source table {key}", UNREADABLE) from error

@@ -7,16 +7,19 @@ from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import blake2b
 from itertools import product
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from metadask.common.errors import MetadaskError
+from metadask.store.chunks import ChunkedArray, Index, chunk_file, value_array
+from metadask.store.damage import UNREADABLE, damaged
 from metadask.store.layout import Layout, Unit, Variable
 from metadask.store.location import LEDGER, Location, explaining_faults
 from metadask.store.locks import block_lock
 from metadask.store.manifest import Manifest
 from metadask.store.records import DAMAGE, DONE, Record
+from metadask.store.slicing import slice_if_possible
 
 _HEAD = f"{LEDGER}/head.json"
 
@@ -50,6 +53,8 @@ class Lane:
     name: str
     slots: Sequence[Slot]
     variables: Sequence[Variable]
+    chunks: Mapping[str, Sequence[int]]
+    sizes: Sequence[int]
     status_names: Mapping[str | None, str]
     ragged_dims: frozenset[str]
     repeats: int
@@ -57,6 +62,9 @@ class Lane:
 
     def variables_of(self, axis: str | None) -> list[Variable]:
         return [variable for variable in self.variables if variable.axis == axis]
+
+    def array(self, variable: Variable) -> ChunkedArray:
+        return value_array(self.location, variable, self.chunks)
 
     def requests(self, starts: Sequence[int]) -> list[Request]:
         """What one dataset lacks, given the first repeat that each slot needs."""
@@ -69,13 +77,17 @@ class Lane:
 
     def stored_repeats(self) -> int:
         """The store's present number of repeats. Fails if this is no longer the same store."""
-        head = json.loads(self.location.read(_HEAD) or "{}")
+        head = _read_head(self.location)
         if head.get("id") != self.store_id:
             raise MetadaskError(
                 f"A worker cannot see the store {self.location}, or it has been replaced. Workers "
                 "need it at the same path on a shared filesystem, or on S3."
             )
         return head["repeats"]
+
+    def present_repeats(self) -> int:
+        """The same for a reader, which can do without."""
+        return _read_head(self.location).get("repeats", self.repeats)
 
 
 @dataclass(frozen=True)
@@ -103,12 +115,44 @@ class Block:
     def record_file(self) -> str:
         return f"{LEDGER}/records/{self.name}"
 
+    def place_of(self, slot: Slot) -> str:
+        size = self.lane.sizes[self.size_position]
+        return f"{slot.unit.name} at n_train {size}, block {self.number}"
+
+    def first_chunks(self, array: ChunkedArray, slot: Slot, offsets: np.ndarray) -> list[Index]:
+        """How the indices of these cells' chunks begin: the size, the datasets and the unit."""
+        length = array.chunks[1]
+        numbers = self.first // length + np.flatnonzero(np.bincount(offsets // length))
+        return [self._index(number, slot) for number in numbers.tolist()]
+
+    def status_file(self, slot: Slot) -> str:
+        return chunk_file(self.lane.status_names[slot.unit.axis], self._index(self.number, slot))
+
+    def _index(self, along_datasets: int, slot: Slot) -> Index:
+        return (self.size_position, along_datasets, slot.position)[: 3 if slot.unit.axis else 2]
+
     def record(self) -> Record:
-        """A damaged record vouches for nothing, so its cells are pending."""
-        record = Record(self.lane.block_size)
-        if (content := self.lane.location.read(self.record_file)) is not None:
-            with suppress(*DAMAGE):
-                record = Record.from_bytes(content)
+        """For writers: a damaged record vouches for nothing, so its cells are pending."""
+        content = self.lane.location.read(self.record_file)
+        with suppress(*DAMAGE):
+            return self._parse(content)
+        return self._parse(None)
+
+    def checked_record(self) -> Record:
+        """For readers, who must not take the cells of a lost record for pending."""
+        location = self.lane.location
+        content = location.read(self.record_file)
+        if content is None and location.read(self.status_file(self.lane.slots[0])) is not None:
+            content = location.read(self.record_file)  # A task may have saved meanwhile.
+            if content is None:
+                raise damaged(location, self.record_file, "is lost")
+        try:
+            return self._parse(content)
+        except DAMAGE as error:
+            raise damaged(location, self.record_file, UNREADABLE) from error
+
+    def _parse(self, content: bytes | None) -> Record:
+        record = Record(self.lane.block_size) if content is None else Record.from_bytes(content)
         for key in self.lane.redefined:
             record.reopen(key, np.arange(record.length))
         return record
@@ -125,9 +169,7 @@ class Block:
 
     def read(self, slot: Slot, offset: int) -> dict[str, np.ndarray]:
         """One cell's values by variable, padding included."""
-        index = (self.size_position, self.first + offset, slot.position)[
-            : 3 if slot.unit.axis else 2
-        ]
+        index = self._index(self.first + offset, slot)
         return {
             variable.name: np.asarray(
                 self.lane.location.array(variable.name, read_only=True)[index]
@@ -141,11 +183,19 @@ class Block:
         self.lane.stored_repeats()  # Taking the lock would make folders where there is no store.
         location = self.lane.location
         with explaining_faults(location), block_lock(location, self.name):
+            self._begin_record()
             write_record = location.writer_of(self.record_file)
             repeats, record = self.lane.stored_repeats(), self.record()
             yield record
             self._write_statuses(record, repeats)
             write_record(record.to_bytes())
+
+    def _begin_record(self) -> None:
+        """So that statuses without a record are a sure sign of damage."""
+        location = self.lane.location
+        if location.read(self.record_file) is None:
+            write_record = location.writer_of(self.record_file)
+            write_record(self.record().to_bytes())
 
     def _write_statuses(self, record: Record, repeats: int) -> None:
         for axis in {slot.unit.axis for slot in self.lane.slots}:
@@ -161,7 +211,7 @@ class Block:
         indices = [np.array([self.size_position]), self.first + offsets]
         if slots[0].unit.axis:
             indices.append(np.array([slot.position for slot in slots]))
-        return tuple(map(_slice_if_possible, indices))
+        return tuple(map(slice_if_possible, indices))
 
 
 @dataclass(frozen=True)
@@ -201,6 +251,12 @@ def has_head(location: Location, manifest: Manifest) -> bool:
     return location.read(_HEAD) == _head(manifest)
 
 
+def _read_head(location: Location) -> dict[str, Any]:
+    with suppress(ValueError):
+        return json.loads(location.read(_HEAD) or "")
+    return {}
+
+
 def _head(manifest: Manifest) -> bytes:
     return json.dumps({"id": manifest.id, "repeats": manifest.repeats}).encode()
 
@@ -211,12 +267,12 @@ def blocks_of(
     """The store's blocks; with a `layout`, just for the sizes, units and repeats it asks for."""
     layout = layout or manifest.layout
     sizes = [i for i, size in enumerate(manifest.sizes) if size in layout.sizes]
-    lanes = _lanes(location, manifest, layout)
+    lanes = lanes_of(location, manifest, layout)
     for number, size, lane in product(manifest.blocks, sizes, lanes):
         yield Block(lane, size, number)
 
 
-def _lanes(location: Location, manifest: Manifest, layout: Layout) -> list[Lane]:
+def lanes_of(location: Location, manifest: Manifest, layout: Layout) -> list[Lane]:
     # A unit keeps the lane that it was first stored in, as the lane names its lock and record.
     asked = {unit.key: unit for unit in layout.units}
     repeated = {variable.axis for variable in manifest.variables if "repeat" in variable.dims}
@@ -235,6 +291,8 @@ def _lanes(location: Location, manifest: Manifest, layout: Layout) -> list[Lane]
             name=name,
             slots=members,
             variables=manifest.variables,
+            chunks=manifest.chunks,
+            sizes=manifest.sizes,
             status_names=manifest.status_names,
             ragged_dims=ragged,
             repeats=layout.repeats,
@@ -242,9 +300,3 @@ def _lanes(location: Location, manifest: Manifest, layout: Layout) -> list[Lane]
         )
         for name, members in slots.items()
     ]
-
-
-def _slice_if_possible(indices: np.ndarray) -> slice | np.ndarray:
-    if (np.diff(indices) == 1).all():
-        return slice(int(indices[0]), int(indices[-1]) + 1)
-    return indices

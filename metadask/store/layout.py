@@ -93,6 +93,8 @@ class Layout:
     repeats : the length of the `repeat` dimension, which can grow
     dims : other trailing dimensions: fixed labels, or a length that can grow. A cell may fill
         only the start of a dimension given by length.
+    growing_dims : those with labels that may get more, at the end. For each, the key under which
+        the definition describes its labels.
     shares_user_code : whether the user's code, such as a universe or a scorer, runs in every lane
     """
 
@@ -107,3 +109,4 @@ class Layout:
     repeats: int = 1
     dims: Mapping[str, Sequence[str] | int] = field(default_factory=dict)
     shares_user_code: bool = False
+    growing_dims: Mapping[str, str] = field(default_factory=dict)

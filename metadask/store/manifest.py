@@ -131,6 +131,10 @@ def find_manifest(location: Location) -> Manifest | None:
         ) from error
 
 
+def has_manifest(location: Location) -> bool:
+    return location.filesystem.exists(location.path(_MANIFEST))
+
+
 def read_manifest(location: Location) -> Manifest:
     manifest = find_manifest(location)
     if manifest is None:
@@ -158,7 +162,7 @@ def _refuse_foreign(location: Location) -> None:
     if location.is_local and os.path.isfile(location.url):
         raise MetadaskError(f"{location} is a file, not a metadask store.")
     names = location.names_in()
-    if LEDGER in names and "zarr.json" in names:
+    if LEDGER in names and ("zarr.json" in names or "records" in location.names_in(LEDGER)):
         raise MetadaskError(
             f"{location.path(_MANIFEST)} is missing. Restore it from a copy; "
             "xarray.open_zarr can still read the results."

@@ -1,6 +1,7 @@
-"""The public functions that read a store: its results, its failures and its state."""
+"""The public functions that read a store: its results, failures, state and damage."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
@@ -8,12 +9,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from metadask.common.errors import warn
 from metadask.common.identity import without_notes
 from metadask.store.layout import Status
 from metadask.store.location import Location, StorePath
+from metadask.store.locks import StoreReadOnlyError
 from metadask.store.manifest import FORMAT
 from metadask.store.results import open_location
 from metadask.store.store import Store
+from metadask.store.survey import find_damage
+from metadask.store.verification import Findings, check_files
 
 
 def open_results(
@@ -38,7 +43,8 @@ def open_results(
     -------
     xarray.Dataset
         Dask arrays, sorted by `n_train` and `dataset`. The coordinates `source` and `family` are
-        in memory for up to 65,536 datasets and lazy beyond that.
+        in memory for up to 65,536 datasets and lazy beyond that. Computing values that the store
+        has lost raises `MetadaskError`.
     """
     return open_location(Location.of(store, storage_options), repeats)
 
@@ -62,7 +68,7 @@ def read_failures(
         (the source table) and `cause`, with the number of `cells` and one `dataset` to look at.
         Causes that differ only in their numbers count as one.
     """
-    return Store.open(store, storage_options).count_statuses().failures()
+    return Store.open(store, storage_options).failures()
 
 
 def read_status(
@@ -71,7 +77,9 @@ def read_status(
     """What a store holds and how far it has come, as plain data. Safe while a study runs."""
     opened = Store.open(store, storage_options)
     manifest, counts, run = opened.manifest, opened.count_statuses(), opened.last_run()
-    running = run.progress()
+    running, damage = run.progress(), find_damage(opened.location)
+    if damage:
+        warn(str(damage))
     return {
         "store": str(opened),
         "format_version": FORMAT,
@@ -79,7 +87,8 @@ def read_status(
         "n_datasets": manifest.n_datasets,
         "n_train": sorted(manifest.sizes),
         "repeats": manifest.repeats,
-        "complete": not counts.total()[Status.PENDING],
+        "complete": not (counts.total()[Status.PENDING] or damage),
+        "damage": damage and str(damage),
         "cells": _by_status(counts.total()),
         "units": [
             {"axis": unit.axis or "dataset", "name": unit.name, **_by_status(cells)}
@@ -92,6 +101,20 @@ def read_status(
         "definition": without_notes(manifest.definition),
         "versions": manifest.versions,
     }
+
+
+def verify(
+    store: StorePath, *, repair: bool = True, storage_options: Mapping[str, Any] | None = None
+) -> Findings:
+    """Read every file of a store. After a repair, running its study recomputes what was lost."""
+    opened = Store.open(store, storage_options)  # First, as a lock leaves files in any folder.
+    with ExitStack() as held:
+        try:
+            held.enter_context(opened.writing())
+        except StoreReadOnlyError:
+            if repair:
+                raise
+        return check_files(opened.location, repair=repair)
 
 
 def _by_status(counts: np.ndarray) -> dict[str, int]:

@@ -1,135 +1,115 @@
-"""A store as a lazy xarray.Dataset."""
+"""A store as a lazy xarray.Dataset.
 
-from typing import Any
+Its shape, labels and attributes follow from the manifest, as the store's zarr metadata do, so
+damage to those files cannot change it.
+"""
+
+import math
+from dataclasses import replace
 from uuid import uuid4
 
 import numpy as np
 import xarray as xr
-from dask.array.core import from_array, normalize_chunks
+from dask.array.core import Array, from_array, normalize_chunks
 
 from metadask.common.checks import whole_number
-from metadask.common.errors import MetadaskError
-from metadask.store.blocks import blocks_of
+from metadask.store.blocks import lanes_of
 from metadask.store.local_reads import READ_PREFIX, keep_reads_local
-from metadask.store.location import Location, explaining_faults
+from metadask.store.location import Location
 from metadask.store.manifest import Manifest, read_manifest
-from metadask.store.schema import NAMES_PER_CHUNK, ORIGINS, ROOT
+from metadask.store.schema import (
+    NAMES_PER_CHUNK,
+    ORIGINS,
+    STATUS_FLAGS,
+    attributes,
+    coordinates,
+    dimensions,
+    label_array,
+    status_variables,
+)
+from metadask.store.slicing import ArrayView
+from metadask.store.views import NamesView, StatusView, ValuesView
 
 _DASK_CHUNK_BYTES = 32 * 2**20
 _MOST_DATASETS_PER_CHUNK = 8 * NAMES_PER_CHUNK
 _MOST_LOADED_NAMES = 4 * NAMES_PER_CHUNK
 
+_Order = dict[str, range | np.ndarray]
+"""For each dimension, the stored positions in the order that readers see."""
+
 
 def open_location(location: Location, repeats: int | None = None) -> xr.Dataset:
     keep_reads_local()
     manifest = read_manifest(location)
-    results = _open(location)
     if repeats is not None:
-        results = _first_repeats(results, location, manifest, repeats)
+        repeats = whole_number("repeats", repeats, least=1, most=manifest.repeats)
+        manifest = replace(manifest, repeats=repeats)
+    labels = coordinates(manifest) | {"dataset": manifest.datasets.ranks()}
+    order: _Order = {dim: range(n) for dim, n in manifest.dims.items() if isinstance(n, int)}
+    order |= {dim: range(len(values)) for dim, values in labels.items()}
     for dim in ("n_train", "dataset"):
-        if not results.indexes[dim].is_monotonic_increasing:
-            results = results.isel({dim: np.argsort(results[dim].values)})
-    # The cells change as a study runs, so no two openings may share Dask keys.
-    token = uuid4().hex
-    lazy = {name: _chunked(results[name], location, token) for name in results.data_vars}
-    origins = {name: _names(results[name], manifest, token) for name in ORIGINS}
-    labels = {
-        name: np.array(index.tolist(), dtype=str)
-        for name, index in results.indexes.items()
-        if results[name].dtype.kind == "U"
+        if (np.diff(labels[dim]) < 0).any():
+            order[dim] = np.argsort(labels[dim])
+            labels[dim] = np.sort(labels[dim])
+    draws = manifest.datasets.draws.astype(np.int64)
+    coords = {
+        **{dim: _narrow(values) for dim, values in labels.items()},
+        **{name: _names(location, manifest, name, order["dataset"]) for name in ORIGINS},
+        "draw": ("dataset", draws if isinstance(by := order["dataset"], range) else draws[by]),
     }
-    return results.assign(lazy).assign_coords(
-        origins | labels | {"draw": results.draw.variable.load()}
+    variables = _variables(location, manifest, order)
+    return xr.Dataset(
+        dict(sorted(variables.items())), dict(sorted(coords.items())), attributes(manifest)
     )
 
 
-def _open(location: Location) -> xr.Dataset:
-    if location.read(ROOT) is None:
-        raise MetadaskError(f"{location} was left unfinished. Run its study again.")
-    try:
-        store: Any = location.zarr_store(read_only=True)
-        return xr.open_dataset(
-            store, engine="zarr", chunks=None, cache=False, consolidated=True, zarr_format=3
-        )
-    except (ValueError, RuntimeError) as error:
-        raise MetadaskError(
-            f"{location} is damaged: {error} Run `metadask verify` on it."
-        ) from error
+def _variables(location: Location, manifest: Manifest, order: _Order) -> dict[str, xr.Variable]:
+    lanes, found = lanes_of(location, manifest, manifest.layout), {}
+    for variable in [*manifest.variables, *status_variables(manifest)]:
+        dims, notes = dimensions(variable), {"long_name": variable.description}
+        positions = [order[dim] for dim in dims]
+        view: ArrayView
+        if variable.name in manifest.chunks:
+            view = ValuesView(variable, positions, lanes)
+        else:
+            view, notes = StatusView(variable, manifest, positions, lanes), notes | STATUS_FLAGS
+        encoding = {"preferred_chunks": dict(zip(dims, view.array.chunks, strict=True))}
+        found[variable.name] = xr.Variable(dims, _lazy(view, _dask_chunks(view)), notes, encoding)
+    return found
 
 
-def _first_repeats(
-    results: xr.Dataset, location: Location, manifest: Manifest, repeats: int
-) -> xr.Dataset:
-    repeats = whole_number("repeats", repeats, least=1, most=results.sizes.get("repeat", 1))
-    results = results.isel(repeat=slice(repeats), missing_dims="ignore")
-    for name, statuses in _statuses_at(location, manifest, repeats).items():
-        # The arrays can be behind the manifest, in the middle of a growth.
-        if name in results:
-            results[name].values = statuses[tuple(map(slice, results[name].shape))]
-    return results
-
-
-def _statuses_at(location: Location, manifest: Manifest, repeats: int) -> dict[str, np.ndarray]:
-    """The status variables as they would be in a store of only so many repeats."""
-    shape = len(manifest.sizes), len(manifest.blocks) * manifest.block_size
-    found = {
-        axis: np.zeros((*shape, len(manifest.labels(axis))), np.int8)
-        for axis in manifest.status_names
-    }
-    for block in blocks_of(location, manifest):
-        record = block.record()
-        for slot in block.lane.slots:
-            statuses = record.statuses(slot.unit.key, slot.needs(repeats))
-            found[slot.unit.axis][block.size_position, block.span, slot.position] = statuses
-    return {manifest.status_names[axis]: a if axis else a[..., 0] for axis, a in found.items()}
-
-
-class _Cells:
-    """A stored variable for Dask to slice, which says what to do about a damaged chunk."""
-
-    def __init__(self, variable: xr.Variable, location: Location) -> None:
-        self._variable, self._location = variable, location
-        self.shape, self.ndim, self.dtype = variable.shape, variable.ndim, variable.dtype
-
-    def __getitem__(self, key: Any) -> np.ndarray:
-        with explaining_faults(self._location):
-            return self._variable[key].values
-
-
-def _chunked(array: xr.DataArray, location: Location, token: str) -> xr.Variable:
+def _dask_chunks(view: ArrayView) -> tuple[int, ...]:
     """Whole zarr chunks, gathered so that a million datasets make few tasks."""
-    stored = array.encoding["preferred_chunks"]
-    wanted = [1 if dim == "n_train" else "auto" if dim == "dataset" else -1 for dim in array.dims]
-    if array.size == 0:
-        wanted = [-1] * array.ndim
-    elif (
-        array.nbytes / array.size * np.prod(array.shape[2:]) * stored["dataset"] > _DASK_CHUNK_BYTES
-    ):
-        wanted[2:] = ["auto"] * len(wanted[2:])
+    stored = tuple(view.array.chunks)
+    is_bulky = view.dtype.itemsize * math.prod(view.shape[2:]) * stored[1] > _DASK_CHUNK_BYTES
+    wanted = (1, "auto", *["auto" if is_bulky else -1] * (view.ndim - 2))
     chunks = normalize_chunks(
-        tuple(wanted),
-        array.shape,
+        wanted if all(view.shape) else -1,
+        view.shape,
         limit=_DASK_CHUNK_BYTES,
-        dtype=array.dtype,
-        previous_chunks=tuple(stored[dim] for dim in array.dims),
+        dtype=view.dtype,
+        previous_chunks=stored,
     )
-    sizes = {dim: max(max(lengths), 1) for dim, lengths in zip(array.dims, chunks, strict=True)}
-    sizes["dataset"] = min(sizes["dataset"], _MOST_DATASETS_PER_CHUNK)
-    cells = from_array(
-        _Cells(array.variable, location),
-        tuple(sizes.values()),
-        name=f"{READ_PREFIX}-{array.name}-{token}",
-        fancy=False,
-        meta=np.ndarray,
-    )
-    return array.variable.copy(deep=False, data=cells)
+    sizes = [max(*lengths, 1) for lengths in chunks]
+    sizes[1] = min(sizes[1], _MOST_DATASETS_PER_CHUNK)
+    return tuple(sizes)
 
 
-def _names(array: xr.DataArray, manifest: Manifest, token: str) -> xr.Variable:
+def _lazy(view: ArrayView, chunks: tuple[int, ...]) -> Array:
+    # The cells change as a study runs, so no two openings may share Dask keys.
+    name = f"{READ_PREFIX}-{view.array.name}-{uuid4().hex}"
+    return from_array(view, chunks, name=name, fancy=False, meta=np.empty(0, view.dtype))
+
+
+def _narrow(labels: np.ndarray) -> np.ndarray:
+    return np.array(labels.tolist(), dtype=str) if labels.dtype.kind == "U" else labels
+
+
+def _names(
+    location: Location, manifest: Manifest, name: str, order: range | np.ndarray
+) -> xr.Variable:
     """Strings no wider than the longest, as the stored width takes 400 MB for a million."""
-    narrow = f"<U{manifest.name_widths.get(str(array.name), 1)}"
-    if array.size <= _MOST_LOADED_NAMES:
-        return array.variable.load().astype(narrow)
-    return array.variable.chunk(NAMES_PER_CHUNK, name=f"{READ_PREFIX}-{array.name}-{token}").astype(
-        narrow
-    )
+    view = NamesView(label_array(location, name), [order], manifest.named)
+    view.dtype = np.dtype(f"<U{manifest.name_widths.get(name, 1)}")
+    is_short = len(order) <= _MOST_LOADED_NAMES
+    return xr.Variable("dataset", view[:] if is_short else _lazy(view, (NAMES_PER_CHUNK,)))

@@ -16,8 +16,9 @@ from zarr.errors import UnstableSpecificationWarning, ZarrUserWarning
 from zarr.storage import MemoryStore
 
 from metadask.common.identity import without_notes
+from metadask.store.chunks import ChunkedArray
 from metadask.store.layout import Status, Variable
-from metadask.store.location import LEDGER
+from metadask.store.location import LEDGER, Location
 from metadask.store.manifest import FORMAT, LONGEST_NAME, Manifest
 
 ROOT = "zarr.json"
@@ -25,11 +26,12 @@ ORIGINS = ("source", "family")
 NAMES_PER_CHUNK = 16_384
 
 _NAME = f"<U{LONGEST_NAME}"
+_NUMBERS = ("dataset", "draw")
 _NUMBERS_PER_CHUNK = 131_072
 _LABELS_PER_CHUNK = 256
 _CHUNK_BYTES = 2**20
 _SHORT_DIM, _LONG_DIM_CHUNK = 16, 256
-_FLAGS = {
+STATUS_FLAGS: dict[str, Any] = {
     "flag_values": [int(status) for status in Status],
     "flag_meanings": " ".join(status.name.lower() for status in Status),
 }
@@ -66,13 +68,28 @@ def status_variables(manifest: Manifest) -> list[Variable]:
     ]
 
 
+def status_array(location: Location, manifest: Manifest, axis: str | None) -> ChunkedArray:
+    (variable,) = (each for each in status_variables(manifest) if each.axis == axis)
+    chunks = chunk_shape(manifest, variable)
+    return ChunkedArray(location, variable.name, chunks, variable.dtype, variable.fill)
+
+
+def label_array(location: Location, name: str, labels: np.ndarray | None = None) -> ChunkedArray:
+    """The array of one of the ORIGINS, or of a coordinate with these labels."""
+    if labels is None:
+        return ChunkedArray(location, name, [NAMES_PER_CHUNK], _NAME, "")
+    if name in _NUMBERS:
+        return ChunkedArray(location, name, [_NUMBERS_PER_CHUNK], "int64", -1)
+    return ChunkedArray(location, name, [_LABELS_PER_CHUNK], labels.dtype.str, labels.dtype.type())
+
+
 def metadata_files(manifest: Manifest) -> dict[str, bytes]:
     files: dict[str, Any] = {}
     with warnings.catch_warnings():
         # Fixed-width strings and consolidated metadata are extensions of zarr 3 that xarray reads.
         warnings.simplefilter("ignore", UnstableSpecificationWarning)
         warnings.simplefilter("ignore", ZarrUserWarning)
-        root = zarr.create_group(MemoryStore(files), attributes=_attributes(manifest))
+        root = zarr.create_group(MemoryStore(files), attributes=attributes(manifest))
         root.create_group(LEDGER)
         _add_coordinates(root, manifest)
         _add_variables(root, manifest)
@@ -93,7 +110,7 @@ def _add_coordinates(root: zarr.Group, manifest: Manifest) -> None:
     for dim, labels in coordinates(manifest).items():
         _add(root, dim, {dim: len(labels)}, [_LABELS_PER_CHUNK], labels.dtype)
     along_datasets = {"dataset": manifest.n_datasets}
-    for name in ("dataset", "draw"):
+    for name in _NUMBERS:
         _add(root, name, along_datasets, [_NUMBERS_PER_CHUNK], "int64", fill=-1)
     for name in ORIGINS:
         _add(root, name, along_datasets, [NAMES_PER_CHUNK], _NAME)
@@ -105,9 +122,9 @@ def _add_variables(root: zarr.Group, manifest: Manifest) -> None:
     for variable in [*manifest.variables, *status_variables(manifest)]:
         is_status = variable.name not in manifest.chunks
         chunks = chunk_shape(manifest, variable) if is_status else manifest.chunks[variable.name]
-        attributes = {"long_name": variable.description, "coordinates": "source family draw"}
+        notes = {"long_name": variable.description, "coordinates": "source family draw"}
         shape = {dim: lengths[dim] for dim in dimensions(variable)}
-        notes = {**attributes, **_FLAGS} if is_status else attributes
+        notes |= STATUS_FLAGS if is_status else {}
         _add(root, variable.name, shape, chunks, variable.dtype, fill=variable.fill, notes=notes)
 
 
@@ -133,7 +150,7 @@ def _add(
     )
 
 
-def _attributes(manifest: Manifest) -> dict[str, Any]:
+def attributes(manifest: Manifest) -> dict[str, Any]:
     units = {
         axis: {unit.name: unit.identity for unit in manifest.units if unit.axis == axis}
         for axis in manifest.status_names

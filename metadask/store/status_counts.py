@@ -28,8 +28,7 @@ class StatusCounts:
         self._incidents: Counter[tuple[Any, ...]] = Counter()  # Cells by _GROUPING.
         self._examples: dict[tuple[Any, ...], tuple[str, int]] = {}
 
-    def add(self, block: Block, offsets: np.ndarray) -> None:
-        record = block.record()
+    def add(self, block: Block, record: Record, offsets: np.ndarray) -> None:
         for slot in block.lane.slots:
             statuses = record.statuses(slot.unit.key, slot.needs(block.lane.repeats))[offsets]
             cells = np.bincount(statuses, minlength=len(Status))

@@ -9,22 +9,27 @@ from itertools import product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
+from metadask.common.errors import warn
 from metadask.common.identity import Difference
 from metadask.store.activity import RunToken
 from metadask.store.assets import read_asset, write_assets
 from metadask.store.blocks import Block, Piece, blocks_of
 from metadask.store.conflicts import doubts
 from metadask.store.growth import Origins, grow
+from metadask.store.labels import with_added_labels
 from metadask.store.layout import Address, Layout, Status, Unit
 from metadask.store.location import Location, StorePath, explaining_faults
 from metadask.store.locks import StoreBusyError, writer_lock
-from metadask.store.manifest import Manifest, find_manifest, read_manifest
+from metadask.store.manifest import Manifest, find_manifest, has_manifest, read_manifest
 from metadask.store.reconcile import manifest_for, reconcile
 from metadask.store.records import DONE
 from metadask.store.results import open_location
 from metadask.store.status_counts import StatusCounts
+from metadask.store.survey import find_damage
+from metadask.store.verification import check_files
 
 _WRITER_PATIENCE = 1.0
 _STOP_SECONDS = 60.0
@@ -64,15 +69,15 @@ class Store:
     ) -> Self:
         """The store as it will be once it holds `layout`, unless they conflict. Writes nothing."""
         location = Location.of(path, storage_options)
-        return cls(location, reconcile(manifest_for(location, layout), layout, block_size), layout)
+        return cls(location, reconcile(_manifest_for(location, layout), layout, block_size), layout)
 
     @staticmethod
-    def series_at(
+    def layout_at(
         path: StorePath, storage_options: Mapping[str, Any] | None = None
-    ) -> Mapping[str, Any]:
-        """The series of the store at a path, if there is one, as in `Layout`."""
+    ) -> Layout | None:
+        """What the store at a path holds, if there is one."""
         manifest = find_manifest(Location.of(path, storage_options))
-        return manifest.series if manifest else {}
+        return manifest.layout if manifest else None
 
     def __str__(self) -> str:
         return self.location.url
@@ -95,12 +100,23 @@ class Store:
         check: Callable[[Self], None],
     ) -> Self:
         """Make room for the layout, while `writing`. `check` may refuse the old store."""
-        stored = manifest_for(self.location, self.layout)  # Afresh, now that the lock is held.
+        self._repair()
+        stored = _manifest_for(self.location, self.layout)  # Afresh, now that the lock is held.
         target = reconcile(stored, self.layout, self.manifest.block_size)
         write_assets(self.location, assets)
         if stored:
             check(replace(self, manifest=stored))
         return replace(self, manifest=grow(self.location, target, origins, self.layout.series))
+
+    def _repair(self) -> None:
+        """Or the run would take lost cells for done, and write new ones over the traces."""
+        if has_manifest(self.location) and find_damage(self.location):
+            found = check_files(self.location, repair=True)
+            for name, problem in list(found.damaged.items())[:1]:
+                warn(
+                    f"{self} was damaged: {name} {problem}. It has been repaired. Cells that are "
+                    f"pending again: {found.cells:,}."
+                )
 
     def missing(self) -> list[Piece]:
         pieces = []
@@ -161,8 +177,14 @@ class Store:
         """From the records alone. `changes` replace fields of the layout."""
         counts = StatusCounts(self.manifest)
         for block, offsets in self._blocks(**changes):
-            counts.add(block, offsets)
+            counts.add(block, block.record(), offsets)
         return counts
+
+    def failures(self) -> pd.DataFrame:
+        counts = StatusCounts(self.manifest)
+        for block, offsets in self._blocks():
+            counts.add(block, block.checked_record(), offsets)
+        return counts.failures()
 
     def results(self) -> xr.Dataset:
         """The whole store as it is now, which may be ahead of the manifest."""
@@ -196,3 +218,8 @@ class Store:
         asked = self.manifest.datasets.among(layout.draws)
         for block in blocks_of(self.location, self.manifest, layout):
             yield block, np.flatnonzero(asked[block.span])
+
+
+def _manifest_for(location: Location, layout: Layout) -> Manifest | None:
+    stored = manifest_for(location, layout)
+    return stored and with_added_labels(stored, layout)

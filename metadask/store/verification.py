@@ -2,30 +2,27 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from itertools import product
 from typing import Any
 
 import numpy as np
 
 from metadask.common.errors import MetadaskError
 from metadask.store.assets import ASSETS, read_asset
+from metadask.store.audit import ChunkLists, count_values, stored_chunks
 from metadask.store.blocks import Block, Slot, blocks_of, has_head
-from metadask.store.cells import count_filled
+from metadask.store.chunks import Index, value_array
+from metadask.store.damage import UNREADABLE
 from metadask.store.growth import labels_of, settle
-from metadask.store.layout import Status, Variable
-from metadask.store.location import Location, StorePath
+from metadask.store.layout import Status
+from metadask.store.location import Location
 from metadask.store.locks import StoreReadOnlyError, block_lock
 from metadask.store.manifest import read_manifest
 from metadask.store.records import DAMAGE, Record
 from metadask.store.schema import NAMES_PER_CHUNK, ORIGINS, metadata_files
-from metadask.store.store import Store
 
-_Index = tuple[int, ...]
-_UNREADABLE = "fails its checksum"
 _DEFINING_METADATA = ("node_type", "shape", "chunk_grid", "fill_value", "dimension_names")
 
 
@@ -38,18 +35,9 @@ class Findings:
     cells: int = 0
 
 
-def verify(
-    store: StorePath, *, repair: bool = True, storage_options: Mapping[str, Any] | None = None
-) -> Findings:
-    """Read every file of a store. After a repair, running its study recomputes what was lost."""
-    opened = Store.open(store, storage_options)  # First, as a lock leaves files in any folder.
-    with ExitStack() as held:
-        try:
-            held.enter_context(opened.writing())
-        except StoreReadOnlyError:
-            if repair:
-                raise
-        return _Verifier(opened.location, repair).run()
+def check_files(location: Location, *, repair: bool) -> Findings:
+    """Call with the writer's lock, unless the store is read-only."""
+    return _Verifier(location, repair).run()
 
 
 class _Verifier:
@@ -60,7 +48,7 @@ class _Verifier:
         self._findings = Findings()
         self._open = cache(partial(location.array, read_only=True))
         self._unreadable: list[str] = []
-        self._chunks: dict[tuple[str, int, int, int], list[_Index]] = defaultdict(list)
+        self._chunks: dict[tuple[str, int, int, int], list[Index]] = defaultdict(list)
 
     def run(self) -> Findings:
         files = metadata_files(self._manifest)
@@ -107,17 +95,16 @@ class _Verifier:
             try:
                 read_asset(self._location, key)
             except MetadaskError:
-                self._discard(f"{ASSETS}/{key}", _UNREADABLE)
+                self._discard(f"{ASSETS}/{key}", UNREADABLE)
 
     def _list_chunks(self) -> None:
         """Only chunks that exist are read, since most of a padded array does not."""
         for variable in self._manifest.variables:
-            per_block = self._manifest.block_size // self._manifest.chunks[variable.name][1]
-            for name in self._location.files_under(f"{variable.name}/c"):
-                if name.replace("/", "").isdigit():
-                    index = tuple(map(int, name.split("/")))
-                    unit = index[2] if variable.axis else 0
-                    self._chunks[variable.name, index[0], index[1] // per_block, unit].append(index)
+            array = value_array(self._location, variable, self._manifest.chunks)
+            per_block = self._manifest.block_size // array.chunks[1]
+            for index in array.stored():
+                unit = index[2] if variable.axis else 0
+                self._chunks[variable.name, index[0], index[1] // per_block, unit].append(index)
 
     def _check_block(self, block: Block) -> None:
         before, record = len(self._findings.damaged), block.record()
@@ -133,59 +120,39 @@ class _Verifier:
                     record.of(key)["filled"][offsets] = left
         # Last, so that an interruption leaves no finished cell with silently missing values.
         while self._unreadable:
-            self._discard(self._unreadable.pop(), _UNREADABLE)
+            self._discard(self._unreadable.pop(), UNREADABLE)
 
     def _check_record(self, block: Block) -> None:
         if (content := self._location.read(block.record_file)) is not None:
             try:
                 Record.from_bytes(content)
             except DAMAGE:
-                self._discard(block.record_file, _UNREADABLE)
+                self._discard(block.record_file, UNREADABLE)
 
     def _lost_cells(self, block: Block, slot: Slot, record: Record) -> tuple[np.ndarray, ...]:
         """The offsets of cells that lack values, and how many they have left."""
         marks, before = record.of(slot.unit.key), len(self._findings.damaged)
         promised = np.where(marks["outcome"] == Status.PENDING, 0, marks["filled"])
-        found = self._count_values(block, self._listed_chunks(block, slot))
+        found = count_values(block, self._listed_chunks(block, slot), self._note_unreadable)
         if (found < promised).any() and len(self._findings.damaged) == before:
             # Tasks need no writer's lock, so one may have saved since the chunks were listed.
-            found = self._count_values(block, self._possible_chunks(block, slot))
+            chunks = stored_chunks(block, slot, np.flatnonzero(promised))
+            found = count_values(block, chunks, self._note_unreadable)
         lost = np.flatnonzero(found < promised)
         if len(lost) and len(self._findings.damaged) == before:
-            size = self._manifest.sizes[block.size_position]
-            place = f"{slot.unit.name} at n_train {size}, block {block.number}"
-            self._findings.damaged[place] = "has lost a chunk"
+            self._findings.damaged[block.place_of(slot)] = "has lost a chunk"
         return lost, found[lost]
 
-    def _listed_chunks(self, block: Block, slot: Slot) -> Iterator[tuple[Variable, _Index]]:
+    def _listed_chunks(self, block: Block, slot: Slot) -> ChunkLists:
         for variable in block.lane.variables_of(slot.unit.axis):
             place = (variable.name, block.size_position, block.number, slot.position)
-            for index in self._chunks.pop(place, ()):
-                self._findings.chunks += 1
-                yield variable, index
+            indices = self._chunks.pop(place, [])
+            self._findings.chunks += len(indices)
+            yield block.lane.array(variable), indices
 
-    def _possible_chunks(self, block: Block, slot: Slot) -> Iterator[tuple[Variable, _Index]]:
-        for variable in block.lane.variables_of(slot.unit.axis):
-            array = self._open(variable.name)
-            along = [range(count) for count in array.cdata_shape]
-            datasets = along[1][block.first // array.chunks[1] : block.span.stop // array.chunks[1]]
-            units = [[slot.position], *along[3:]] if variable.axis else along[2:]
-            for index in product([block.size_position], datasets, *units):
-                yield variable, index
-
-    def _count_values(self, block: Block, chunks: Iterable[tuple[Variable, _Index]]) -> np.ndarray:
-        found = np.zeros(block.lane.block_size, dtype=np.uint32)
-        for variable, index in chunks:
-            array = self._open(variable.name)
-            region = [slice(i * n, (i + 1) * n) for i, n in zip(index, array.chunks, strict=True)]
-            values = self._read(variable.name, tuple(region))
-            if values is None:
-                self._unreadable.append(_chunk_file(variable.name, index))
-                self._findings.damaged[self._unreadable[-1]] = _UNREADABLE
-            elif values.size:
-                counts, first = count_filled(values, variable, keep=2)[0], region[1].start
-                found[first - block.first :][: len(counts)] += counts
-        return found
+    def _note_unreadable(self, name: str) -> None:
+        self._unreadable.append(name)
+        self._findings.damaged[name] = UNREADABLE
 
     def _check_status(self, block: Block, slot: Slot, record: Record) -> None:
         name = block.lane.status_names[slot.unit.axis]
@@ -198,8 +165,7 @@ class _Verifier:
 
         expected = implied_by(record)
         if stored is None or (stored != expected)[expected != Status.PENDING].any():
-            index = (block.size_position, block.number, *unit)
-            self._discard(_chunk_file(name, index), "does not hold its statuses")
+            self._discard(block.status_file(slot), "does not hold its statuses")
         elif (stored != expected).any():
             with suppress(StoreReadOnlyError), block_lock(self._location, block.name):
                 pass  # Wait for a task that is saving: its statuses come before its record.
@@ -220,10 +186,6 @@ class _Verifier:
             return array[region]
         except (ValueError, RuntimeError):
             return None
-
-
-def _chunk_file(name: str, index: _Index) -> str:
-    return "/".join([name, "c", *map(str, index)])
 
 
 def _essence(metadata: bytes | None) -> Any:

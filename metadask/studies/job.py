@@ -2,7 +2,7 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -45,8 +45,8 @@ class StudyJob(Job):
     def origins(self, series: str, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.sampling.universe.origins(series, draws)
 
-    def follow(self, series: Mapping[str, Any]) -> None:
-        self.sampling.follow(series)
+    def follow(self, stored: Layout | None) -> None:
+        self.sampling.follow(stored.series if stored else {})
 
     def assets(self) -> Mapping[str, Callable[[], bytes]]:
         return self.sampling.universe.assets()
@@ -108,6 +108,11 @@ def cell_of_error(error: Exception, about: str = "") -> Cell:
     if isinstance(error, Undefined):
         return Cell(Status.FALLBACK, {}, f"{about} is undefined: {error}" if about else str(error))
     return Cell(Status.FAILED, {}, error)
+
+
+def joined_causes(causes: Iterable[Any]) -> str | None:
+    """Every distinct reason for a cell's fallback."""
+    return "; ".join(dict.fromkeys(filter(None, causes))) or None
 
 
 def prepared(train: Rows, others: Rows, *, preprocess: bool) -> tuple[Rows, Rows]:

@@ -3,12 +3,14 @@
 import errno
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import partial
 
 import dask
 import pytest
 
 from metadask import MetadaskError
 from metadask.store import open_results, verify
+from metadask.store.blocks import Block
 from metadask.store.cells import Batch
 from metadask.store.records import Record
 from metadask.store.verification import _Verifier
@@ -78,7 +80,8 @@ def test_verify_waits_for_a_task_between_its_statuses_and_its_record(store, monk
 
     tasks, checks = ONE.to_delayed(store), []
     with ThreadPoolExecutor(1) as pool:
-        before_next(monkeypatch, Record, "to_bytes", start_verify)
+        at_the_record = partial(before_next, monkeypatch, Record, "to_bytes", start_verify)
+        before_next(monkeypatch, Block, "_write_statuses", at_the_record)
         run(tasks)
     assert not checks[0].result().damaged
 

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import dask
 import pytest
 
 from metadask import MetadaskError
@@ -73,10 +74,11 @@ def test_damage_is_found_and_only_its_cells_are_recomputed(pattern, harm, cells,
     assert not verify(store).damaged
 
 
-def test_a_run_that_meets_damage_points_to_verify(store):
+def test_a_task_that_meets_damage_points_to_verify(store):
+    tasks = Toy({"": 4}).to_delayed(store)
     flip(store / "error/c/0/1/0/0")
     with pytest.raises(MetadaskError, match="metadask verify"):
-        fill(Toy({"": 4}), store)
+        dask.compute(*tasks, scheduler="sync")
 
 
 def test_a_read_only_store_can_be_checked_but_not_run(store):

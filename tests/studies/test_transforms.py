@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from scipy.stats import binomtest
 from sklearn.datasets import load_iris, make_classification
 from sklearn.decomposition import PCA
@@ -15,7 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import metadask as md
 from metadask.stats.significance import sign_tests
-from metadask.store import Status
+from metadask.store import Status, verify
 from metadask.studies.transform.layers import Stack, pooled, splits_of
 from metadask.tables import Rows
 from metadask.universes.base import Draw
@@ -173,3 +174,21 @@ def test_ensemble_outputs_name_their_columns(n_classes, names):
     outputs = ensemble.fit_transform(X, np.arange(len(X)) % n_classes)
     assert list(outputs) == [f"member{member}={name}" for member in (0, 1) for name in names]
     assert (outputs["member1=1"] == (np.arange(len(X)) % n_classes == 1)).all()
+
+
+def test_a_store_takes_more_measures_in_any_order(run, tmp_path):
+    def n_columns(X, y):
+        return X.shape[1]
+
+    def study(measures, n_datasets=1):
+        options = {"rows": "training", "n_datasets": n_datasets, "n_train": 30}
+        return md.TransformStudy("banana", {"pca": PCA(1)}, measures=measures, **options)
+
+    store = tmp_path / "study.zarr"
+    run(study(["F1"]), store)
+    grown = run(study([n_columns, "C1"], n_datasets=2), store)
+    xr.testing.assert_identical(grown, run(study(["F1", n_columns, "C1"], n_datasets=2)))
+    assert study([n_columns]).to_delayed(store) == []
+    assert not verify(store).damaged
+    with pytest.raises(md.MetadaskError, match="holds your measure 'n_columns'"):
+        study(["F1", "F2"]).to_delayed(store)

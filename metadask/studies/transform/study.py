@@ -13,10 +13,10 @@ from metadask.common.identity import identify
 from metadask.common.names import as_list
 from metadask.engine import Address, Cell
 from metadask.ensemble.bagging.outputs import EnsembleOutputs, count_members
-from metadask.measures import Measure, Sample, names, resolve_with_own
+from metadask.measures import MEASURES, Measure, Sample, names, resolve_with_own
 from metadask.store import Layout, Status, Unit
 from metadask.studies.base import SampledStudy
-from metadask.studies.job import StudyJob, cell_of_error, floats, integers, lane
+from metadask.studies.job import StudyJob, cell_of_error, floats, integers, joined_causes, lane
 from metadask.studies.measures import StudySample, measure_unit, sample_of, stored_measures
 from metadask.studies.sampling import Sampling, WholeTables
 from metadask.studies.transform.layers import ROWS, Split, Stack, measured_rows, pooled, splits_of
@@ -122,6 +122,7 @@ class TransformJob(StudyJob):
     measures: Sequence[Measure]
 
     def __post_init__(self) -> None:
+        self.measured = self.measures
         self.layered = {
             layer_name(base, count): Layered(base, transformer, count)
             for base, transformer in self.transforms.items()
@@ -130,15 +131,30 @@ class TransformJob(StudyJob):
         if len(self.layered) < len(self.transforms) * self.layers:
             raise MetadaskError("A transform has the name of another one's layer. Rename it.")
 
+    def follow(self, stored: Layout | None) -> None:
+        """A cell holds all of the store's measures, in its order. New ones come after them."""
+        super().follow(stored)
+        listed = {each.name: each for each in self.measures}
+        kept = stored.definition.get("measures", {}) if stored else {}
+        for name, about in kept.items():
+            if name not in listed and (name not in MEASURES or about["function"] != name):
+                raise MetadaskError(
+                    f"The store holds your measure {name!r}, and a transform's measures are "
+                    "computed together. Keep it in measures=, or use another store."
+                )
+        self.measured = [
+            listed.get(name) or MEASURES[name] for name in dict.fromkeys([*kept, *listed])
+        ]
+
     def layout(self) -> Layout:
-        ours = not any(measure_unit(each).lane for each in self.measures)
+        ours = not any(measure_unit(each).lane for each in self.measured)
         units = []
         for name, each in self.layered.items():
             built_in = ours and is_built_in_transformer(each.transformer)
             units.append(Unit("transform", name, lane(built_in=built_in), each.identity()))
         measures = {
             each.name: {"function": measure_unit(each).identity, "direction": int(each.direction)}
-            for each in self.measures
+            for each in self.measured
         }
         definition = {"study": "transform", "folds": self.folds, "measures": measures}
         return self._layout(
@@ -148,6 +164,7 @@ class TransformJob(StudyJob):
             units,
             dataset_lane=lane(built_in=ours),
             dims={"rows": list(self.rows), "feature": list(measures)},
+            growing_dims={"feature": "measures"},
         )
 
     def cells(
@@ -182,7 +199,7 @@ class TransformJob(StudyJob):
 
     def _measured(self, name: str, sample_for: Callable[[str], Sample], **others: int) -> Cell:
         """Whatever can be measured is kept. The status is that of the worst that happened."""
-        values = np.full((len(self.rows), len(self.measures)), np.nan)
+        values = np.full((len(self.rows), len(self.measured)), np.nan)
         outcomes = [Cell(Status.OK, {})]
 
         def attempt(about: str, function: Callable[[Any], Any], argument: Any) -> Any:
@@ -194,6 +211,8 @@ class TransformJob(StudyJob):
 
         for place, rows in enumerate(self.rows):
             if isinstance(sample := attempt(rows, sample_for, rows), Sample):
-                values[place] = [attempt(each.name, each.compute, sample) for each in self.measures]
+                values[place] = [attempt(each.name, each.compute, sample) for each in self.measured]
         worst = max(outcomes, key=lambda cell: cell.status)
+        if worst.status == Status.FALLBACK:
+            worst = worst._replace(cause=joined_causes(cell.cause for cell in outcomes))
         return worst._replace(values={name: values, **others})
