@@ -1,5 +1,6 @@
 """How far a study has come, from the statuses in its results."""
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -7,7 +8,7 @@ from metadask.store import Status
 
 _AXES = ("classifier", "transform", "feature")
 _OVER = ["n_train", "dataset"]
-_NO_VALUE = ["pending", "left_out"]
+_NO_VALUE = [Status.PENDING, Status.LEFT_OUT]
 
 
 def cell_counts(results: xr.Dataset) -> pd.DataFrame:
@@ -29,10 +30,19 @@ def unsuccessful(counts: pd.DataFrame) -> pd.DataFrame:
     return troubled.loc[:, troubled.any() | (troubled.columns == "ok")]
 
 
-def started(results: xr.Dataset, counts: pd.DataFrame) -> xr.Dataset:
-    """Without what was added to a store but has no value yet, as it would hold up the rest."""
-    waiting = counts.index[(counts["pending"] > 0) & ~counts.drop(columns=_NO_VALUE).any(axis=1)]
-    for axis, name in waiting:
-        if axis in _AXES:
-            results = results.drop_sel({axis: name})
-    return results
+def unstarted(results: xr.Dataset) -> dict[str, list[str]]:
+    """By axis, what was added to a store but has no value yet, and would hold up the rest."""
+    found = {}
+    for variable in ("status", "feature_status"):
+        if variable not in results or not results[variable].size:
+            continue
+        marks = results[variable].reset_coords(drop=True)
+        over = [dim for dim in _OVER if dim in marks.dims]
+        # One dataset is enough to clear most, which spares reading every status.
+        first = marks.isel(dict.fromkeys(over, 0)).values
+        for axis in set(_AXES).intersection(marks.dims):
+            if (doubtful := np.isin(first, _NO_VALUE)).any():
+                rest = marks.isel({axis: doubtful})
+                waiting = rest.isin(_NO_VALUE).all(over) & (rest == Status.PENDING).any(over)
+                found[axis] = rest[axis].values[waiting.values].tolist()
+    return {axis: names for axis, names in found.items() if names}

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from metadask.analysis.progress import unstarted
 from metadask.common.checks import one_of
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.names import as_list
@@ -44,7 +45,8 @@ def read_results(
 ) -> xr.Dataset:
     """From a store's path or a dataset, of one of some `kinds` of study or by default of any.
 
-    `whole` results also have their statuses and attributes, which hand-made ones may lack.
+    `whole` results also have their statuses and attributes, which hand-made ones may lack. Others
+    of some `kinds` are for analysis, and lose the classifiers and measures that have no value yet.
     """
     if not isinstance(results, xr.Dataset):
         results = open_results(results, storage_options=storage_options)
@@ -56,11 +58,24 @@ def read_results(
     for dim in _DIMS:
         if dim in results.coords and dim not in results.dims:
             results = _with_dim(results, dim)
-    if classifiers is None:
-        return results
-    return results.sel(
-        classifier=chosen("classifier", classifiers, labels_of(results, "classifier"))
-    )
+    if classifiers is not None:
+        stored = labels_of(results, "classifier")
+        results = results.sel(classifier=chosen("classifier", classifiers, stored))
+    if kinds and not whole:
+        results = _without_unstarted(results, keep_classifiers=classifiers is not None)
+    return results
+
+
+def _without_unstarted(results: xr.Dataset, *, keep_classifiers: bool) -> xr.Dataset:
+    """Or one name that was declared and never computed would leave no dataset finished."""
+    waiting = unstarted(results)
+    if "classifier" in waiting and (
+        keep_classifiers or len(waiting["classifier"]) == results.sizes["classifier"]
+    ):
+        return results  # `require_finished` will say what is missing.
+    if names := [name for of_axis in waiting.values() for name in of_axis]:
+        warn(f"Left out, as no cell is finished yet: {', '.join(names)}.")
+    return results.drop_sel(waiting)
 
 
 def _with_dim(results: xr.Dataset, dim: str) -> xr.Dataset:
@@ -145,6 +160,13 @@ def failed(results: xr.Dataset) -> xr.DataArray:
     if "status" not in results:
         return xr.zeros_like(results["true_error"], dtype=bool)
     return results["status"].isin(FAULTS)
+
+
+def failure_counts(results: xr.Dataset) -> pd.Series:
+    """For each classifier that ever failed, timed out or crashed, its number of such cells."""
+    faults = failed(results).reset_coords(drop=True)
+    counts = faults.sum({*faults.dims} - {"classifier"}).to_series()
+    return counts[counts > 0]
 
 
 def losses(results: xr.Dataset, stage: str, score: str | None = None) -> xr.DataArray:

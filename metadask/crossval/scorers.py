@@ -62,19 +62,21 @@ def apply_scorers(
     classes: np.ndarray,
     *,
     probabilities: bool,
-) -> tuple[np.ndarray, str | None]:
-    """Each scorer's value or NaN, and the reason for the first NaN. `y` are codes of `classes`."""
+) -> tuple[np.ndarray, list[str]]:
+    """Each scorer's value or NaN, and the reason for each NaN. `y` are codes of `classes`."""
     replay = _Replay(predictions, y, classes, probabilities)
-    values, reason = np.full(len(scorers), np.nan), None
+    values, reasons = np.full(len(scorers), np.nan), []
     for position, (name, scorer) in enumerate(scorers.items()):
         try:
             with warnings.catch_warnings(action="ignore"):
                 values[position] = scorer(replay, np.empty((len(y), 1)), classes[y])
         except (ValueError, AttributeError) as error:
-            reason = reason or f"the scorer {name} does not apply: {error}"
+            why = str(error).replace(_Replay.__name__, "the classifier")
+            reasons.append(f"the scorer {name} does not apply: {why}")
+            continue
         if np.isnan(values[position]):
-            reason = reason or f"the scorer {name} is undefined for these rows"
-    return values, reason
+            reasons.append(f"the scorer {name} is undefined for these rows")
+    return values, reasons
 
 
 class _Replay(ClassifierMixin, BaseEstimator):

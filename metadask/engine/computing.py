@@ -27,7 +27,7 @@ _INSTALLED = tuple(
         str(Path(__file__).parents[1]),
     )
 )
-_LONGEST_CAUSE = 400
+_LONGEST_CAUSE = 2_000
 
 Compute = Callable[[Address, Sequence[Unit], range], list[Cell]]
 """Like `Job.compute`, but every cause is text."""

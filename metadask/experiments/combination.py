@@ -6,11 +6,13 @@ import xarray as xr
 
 from metadask import classifiers
 from metadask.analysis.comparisons import compare_combiners, compare_complexity
+from metadask.analysis.results import dataset_statuses
 from metadask.ensemble.bagging.combiners import FIXED
 from metadask.ensemble.bagging.outputs import EnsembleOutputs
 from metadask.experiments.comparison import mean_columns
 from metadask.experiments.setting import THESIS_LIMITS, THESIS_NOTES, Reproduction, Setting
 from metadask.report.plots.changes import combiner_change, complexity_change
+from metadask.store import Status
 from metadask.studies.bagging import DEFAULT_COMBINERS, BaggingStudy
 from metadask.studies.transform.study import TransformStudy
 from metadask.tables import Table, load_tables
@@ -47,8 +49,8 @@ def _tables(setting: Setting) -> dict[str, Table]:
 
 
 def _counted(results: xr.Dataset) -> str:
-    n_families = len(np.unique(results["family"]))
-    return f"{results.sizes['dataset']:,} datasets in {n_families:,} families"
+    families = results["family"].values[dataset_statuses(results) == Status.OK]
+    return f"{len(families):,} datasets in {len(np.unique(families)):,} families"
 
 
 def bagging(setting: Setting) -> Reproduction:

@@ -88,9 +88,8 @@ def test_learning_curves_keep_to_the_tables_present_at_every_size(awkward):
     lines = by_label(md.plots.learning_curves(results))
     expected = common.true_error.sel(classifier=MARKUP).mean("dataset")
     np.testing.assert_allclose(lines[MARKUP].get_ydata(), expected)
-    np.testing.assert_allclose(
-        lines[FORMULA].get_ydata(), common.majority_true_error.mean("dataset")
-    )
+    failing = lines[f"{FORMULA} † {int((results.status == 3).sum())}\u00d7"]
+    np.testing.assert_allclose(failing.get_ydata(), common.majority_true_error.mean("dataset"))
 
 
 def test_regret_distribution_agrees_with_evaluate(sweep):

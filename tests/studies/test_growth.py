@@ -178,8 +178,10 @@ def test_evaluation_says_how_to_get_around_an_unfinished_growth(store, run):
     classifiers = ["nearest_mean", "1nn"]
     before = md.evaluate(run(study(classifiers), store), ["cv"])
     study([*classifiers, "lda"]).to_delayed(store)
+    with pytest.warns(md.MetadaskWarning, match="no cell is finished yet: lda"):
+        xr.testing.assert_equal(md.evaluate(store, ["cv"]), before)
     with pytest.raises(md.MetadaskError, match=r"Unfinished: lda\. .* --classifiers"):
-        md.evaluate(store, ["cv"])
+        md.evaluate(store, ["cv"], classifiers=["1nn", "lda"])
     study(classifiers, repeats=3).to_delayed(store)
     with pytest.raises(md.MetadaskError, match="--repeats"):
         md.evaluate(store, ["cv"], classifiers=classifiers)

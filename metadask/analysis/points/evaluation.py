@@ -25,6 +25,7 @@ from metadask.analysis.results import (
     labels_of,
     read_results,
     require_finished,
+    warn_of_pending,
 )
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
@@ -122,6 +123,7 @@ def _complete(results: xr.Dataset) -> tuple[xr.Dataset, int]:
     results = results.isel(n_train=0, drop=True, missing_dims="ignore")
     statuses = dataset_statuses(results)
     require_finished(results, statuses)
+    warn_of_pending(statuses)
     usable = (
         (statuses == Status.OK) & ~failed(results).any("classifier") & (results["n_points"] > 0)
     )

@@ -20,6 +20,7 @@ from metadask.analysis.selection.reading import (
     missing_a_size,
     resolve_features,
     size_readers,
+    why_undefined,
 )
 from metadask.analysis.selectors.registry import named_selectors
 from metadask.common.checks import one_of, whole_number
@@ -127,17 +128,14 @@ def evaluate(
     scores.attrs = {"score": score or "error", "split": split, "ties": ties, "features": names}
     if size_range := definition_of(results).get("size_range"):
         scores.attrs["size_range"] = size_range
-    _check_undefined(scores)
+    _check_undefined(scores, results, scorer)
     warn_of_pending(statuses)
     return scores.sel(classifier=listed).transpose("selector", "n_train", "classifier")
 
 
-def _check_undefined(scores: xr.Dataset) -> None:
+def _check_undefined(scores: xr.Dataset, results: xr.Dataset, scorer: str | None) -> None:
     if undefined := int(scores["n_undefined"].sum()):
-        message = f"{undefined:,} datasets have an undefined score, and are left out."
-        # Every finished cell has an error, whereas a scorer may not apply.
-        if scores.attrs["score"] == "error":
-            message += " `metadask verify` finds values that a store has lost."
+        message = why_undefined(results, scorer, undefined)
         if not scores["n_datasets"].any():
             raise MetadaskError(f"There is nothing to evaluate: {message}")
         warn(message)

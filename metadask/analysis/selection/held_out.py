@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import xarray as xr
 
-from metadask.analysis.selection.reading import EvidenceReader, defined, read_sample
+from metadask.analysis.selection.reading import EvidenceReader, defined, read_sample, why_undefined
 from metadask.analysis.selectors.base import MetaDataset, Selector, lowest, shared
 from metadask.analysis.selectors.baselines import LowestCV, Oracle, Random
 from metadask.common.errors import MetadaskError
@@ -42,18 +42,23 @@ def score_selectors(
     if len(datasets) and any(selector.learns for selector in selectors):
         sample, places = read_sample(reader, datasets, families, settings.max_train, settings.seed)
         sample, n_meta_train = replace(sample, first_on_ties=settings.first_on_ties), len(places)
+        n_undefined = min(len(datasets), settings.max_train) - len(places)
         for fold, held in held_out(folds):
+            if n_undefined and held[places].all():
+                reason = why_undefined(reader.results, reader.score, n_undefined)
+                raise MetadaskError(f"Too little is left for a selector to learn from: {reason}")
             trained[fold] = _trained(selectors, sample.take(~held[places]))
     else:
         folds[:] = 0
     n_classifiers = reader.results.sizes["classifier"]
     totals = RegretTotals(len(selectors), n_classifiers, settings.first_on_ties)
     n_failed = np.zeros(n_classifiers, int)
+    judged = np.zeros(len(families), bool)
     for run in reader.runs(tested):
         evidence, truth, failed = reader.read(run)
         read = MetaDataset(evidence, truth, families[run], settings.first_on_ties)
         n_failed += failed.sum(axis=0)
-        usable = defined(evidence, truth)
+        judged[run] = usable = defined(evidence, truth)
         for fold, fitted in trained.items():
             if (rows := usable & (folds[run] == fold)).any():
                 part = read.take(rows)
@@ -62,7 +67,7 @@ def score_selectors(
     return scores.assign(
         n_failed=("classifier", n_failed),
         n_undefined=len(tested) - scores["n_datasets"],
-        n_families=len(np.unique(families[tested])),
+        n_families=len(np.unique(families[judged])),
         n_meta_train=n_meta_train,
     )
 

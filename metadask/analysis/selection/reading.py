@@ -190,6 +190,23 @@ def read_sample(
     return sample.take(usable), datasets[usable]
 
 
+def why_undefined(results: xr.Dataset, score: str | None, n_datasets: int) -> str:
+    """Why so many finished datasets are not `defined`, and what to do."""
+    message = f"{n_datasets:,} datasets have an undefined {score or 'score'}, and are left out."
+    lacking = _mean(losses(results, "cv", score)).isnull() | losses(results, "true", score).isnull()
+    if "status" in results:
+        lacking &= ~results["status"].isin([Status.PENDING, Status.LEFT_OUT])
+    counts = lacking.sum({*lacking.dims} - {"classifier"}).to_series()
+    if score and (names := counts.index[counts > counts.min()].tolist()):
+        message += f" Leave out {', '.join(names)}, as with --classifiers or `classifiers=`."
+    if score:
+        message += (
+            " A scorer of probabilities needs classifiers that have predict_proba. "
+            "`metadask status` gives each cause."
+        )
+    return message
+
+
 def defined(evidence: Evidence, truth: np.ndarray) -> np.ndarray:
     """The datasets on which every classifier has a score."""
     return np.isfinite(evidence.cv).all(axis=1) & np.isfinite(truth).all(axis=1)

@@ -1,6 +1,5 @@
 """What plots and tables show of a selection study, from a bounded sample of its datasets."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -44,9 +43,9 @@ def mean_errors(results: xr.Dataset) -> pd.DataFrame:
     return pd.concat(tables, names=["n_train", "classifier"])
 
 
-def mean_ranks(results: Any, classifiers: Sequence[str] | None, n_train: int | None) -> MeanRanks:
-    """By true error. Each family counts once, by its mean errors."""
-    sample = meta_dataset_of(results, classifiers=classifiers, features=[CV_ERROR], n_train=n_train)
+def mean_ranks(results: xr.Dataset) -> MeanRanks:
+    """By true error, at the smallest size. Each family counts once, by its mean errors."""
+    sample = meta_dataset_of(results, features=[CV_ERROR])
     errors = pd.DataFrame(sample.truth, columns=list(sample.evidence.classifiers))
     return rank(errors.groupby(sample.families).mean())
 

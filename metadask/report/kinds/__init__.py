@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from metadask.analysis.progress import cell_counts, started
+from metadask.analysis.progress import cell_counts, unstarted
 from metadask.analysis.results import kind_of, read_results
 from metadask.analysis.selectors.registry import named_selectors
 from metadask.common.errors import MetadaskError
@@ -61,7 +61,7 @@ def _of_study(results: xr.Dataset, selectors: Any) -> Summary:
         if kind != "selection":
             raise MetadaskError(f"Selectors do not apply to a {kind} study.")
         add = partial(add, selectors=named_selectors(selectors))
-    summary, ready = Summary(_title(kind, results)), started(results, counts)
+    summary, ready = Summary(_title(kind, results)), results.drop_sel(unstarted(results))
     if ready["status"].size:
         with optional(summary, "Scores"):
             add(summary, ready)

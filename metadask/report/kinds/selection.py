@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from metadask.analysis.results import read_results, with_dims
+from metadask.analysis.results import failure_counts, read_results, with_dims
 from metadask.analysis.selection.evaluation import DEFAULT_SELECTORS, evaluate
 from metadask.analysis.selection.summaries import at_every_size, mean_errors
 from metadask.analysis.selectors.registry import named_selectors
@@ -21,6 +21,7 @@ from metadask.report.text import INTERVALS, folded_intervals, selector_table, si
 
 _UNTRAINED = ("cv", "random", "oracle")
 _MOST_CURVES = 8
+_FAILED = "A classifier that failed counts as the majority-class rule."
 _COUNTS = {
     "judged": "n_datasets",
     "families": "n_families",
@@ -37,6 +38,11 @@ def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) 
     if len(best_first) > 1:
         _add_selectors(summary, results, selectors or named_selectors(DEFAULT_SELECTORS), size)
     summary.findings.append(_best_classifiers(errors, error_name(results)))
+    if len(failures := failure_counts(results)):
+        summary.notes += [_FAILED] * (_FAILED not in summary.notes)
+        summary.notes.append(
+            f"Failed cells: {listed(f'{n:,} of “{c}”' for c, n in failures.items())}."
+        )
     sizes = {n: size_name(results, n) for n in errors.index.unique("n_train")}
     table = folded_intervals(errors).rename(sizes, level="n_train")
     summary.add_table(f"Classifiers' mean {error_name(results)}", table)
@@ -76,7 +82,7 @@ def add_scores(summary: Summary, scores: xr.Dataset) -> None:
     if len(set(scores["selector"].values) - set(_UNTRAINED)) > 1:
         summary.notes.append("The finding names the best of several selectors, which flatters it.")
     if scores["n_failed"].any():
-        summary.notes.append("A classifier that failed counts as the majority-class rule.")
+        summary.notes.append(_FAILED)
 
 
 def _add_selectors(summary: Summary, results: xr.Dataset, selectors: Any, size: int) -> None:

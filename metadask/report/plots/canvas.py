@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
@@ -56,6 +57,18 @@ def axes_or_new(ax: Axes | None, height: float = 4.2) -> Axes:
 def style(position: int) -> dict[str, Any]:
     """Series differ in shape as well as in colour."""
     return {"color": COLOURS[position % len(COLOURS)], "marker": _MARKERS[position % len(_MARKERS)]}
+
+
+def marked(name: Any, failures: pd.Series) -> str:
+    """A classifier's name, with a dagger and the count if it is among the `failures`."""
+    return literal(name) + (f" † {failures[name]:,}\u00d7" if name in failures.index else "")
+
+
+def failure_note(failures: pd.Series) -> str:
+    """A further line for an axis label, if a name is `marked`."""
+    return "\n† failed so many times, and then counts as the majority-class rule" * bool(
+        len(failures)
+    )
 
 
 def literal(name: Any) -> str:

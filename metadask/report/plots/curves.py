@@ -8,10 +8,19 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from metadask.analysis.results import read_results, with_dims
+from metadask.analysis.results import failure_counts, read_results, with_dims
 from metadask.analysis.selection.summaries import mean_errors, regret_tails
 from metadask.common.errors import MetadaskError
-from metadask.report.plots.canvas import GREY, axes_or_new, legend, literal, name_rows, style
+from metadask.report.plots.canvas import (
+    GREY,
+    axes_or_new,
+    failure_note,
+    legend,
+    literal,
+    marked,
+    name_rows,
+    style,
+)
 from metadask.report.settings import error_name
 from metadask.report.text import size_label
 
@@ -60,16 +69,17 @@ def learning_curves(
     ax : matplotlib axes, optional
     """
     results = read_results(results, "selection", classifiers=classifiers)
-    table = mean_errors(results)
+    table, failures = mean_errors(results), failure_counts(results)
     ax, handles = axes_or_new(ax), {}
     for position, (name, rows) in enumerate(table.groupby("classifier", sort=False)):
         sizes, values = rows.index.get_level_values("n_train"), rows.filter(like="true_error")
-        handles[_band(ax, sizes, values.to_numpy().T, position)] = literal(name)
+        handles[_band(ax, sizes, values.to_numpy().T, position)] = marked(name, failures)
         if cv:
             ax.plot(sizes, rows["CV_error"], "--", color=style(position)["color"], linewidth=1)
     if cv:
         handles[ax.plot([], [], "--", color=GREY, linewidth=1)[0]] = "CV estimate"
     _size_axis(ax, table.index.unique("n_train"))
+    ax.set_xlabel(ax.get_xlabel() + failure_note(failures))
     ax.set_ylabel(f"Mean true {error_name(results)}")
     legend(ax, handles)
     return ax

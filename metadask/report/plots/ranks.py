@@ -5,8 +5,9 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from metadask.analysis.results import chosen_size, failure_counts, read_results
 from metadask.analysis.selection.summaries import mean_ranks
-from metadask.report.plots.canvas import COLOURS, GREY, axes_or_new, literal
+from metadask.report.plots.canvas import COLOURS, GREY, axes_or_new, failure_note, marked
 from metadask.report.text import p_clause
 
 
@@ -20,6 +21,7 @@ def critical_difference(
     """Mean ranks by true error. A bar joins classifiers that Nemenyi's test does not tell apart.
 
     Datasets of one family are not independent, so each family counts once, by its mean errors.
+    A dagger marks a classifier that failed on some, where it counts as the majority-class rule.
 
     Parameters
     ----------
@@ -29,7 +31,9 @@ def critical_difference(
         By default the smallest size.
     ax : matplotlib axes, optional
     """
-    ranking = mean_ranks(results, classifiers, n_train)
+    results = read_results(results, "selection", classifiers=classifiers)
+    results = results.sel(n_train=[chosen_size(results, n_train)])
+    ranking, failures = mean_ranks(results), failure_counts(results)
     k, cliques = len(ranking.ranks), ranking.cliques()
     first_row = 1 + 0.5 * len(cliques)
     depth = first_row + (k + 1) // 2
@@ -38,11 +42,13 @@ def critical_difference(
         ax.plot(ends, [0.5 * number] * 2, color=COLOURS[0], linewidth=4, zorder=3, clip_on=False)
     for place, (name, value) in enumerate(ranking.ranks.items()):
         row = first_row + min(place, k - 1 - place)
-        _point_at(ax, value, row, 1 if place < k / 2 else k, f"{literal(name)} ({value:.2f})")
+        label = f"{marked(name, failures)} ({value:.2f})"
+        _point_at(ax, value, row, 1 if place < k / 2 else k, label)
     _frame(ax, k, depth)
     ax.set_xlabel(
         f"Mean rank over {ranking.n_families:,} families; 1 is best\n"
-        f"Friedman's {p_clause(ranking.p)}; critical difference {ranking.critical:.2f}",
+        f"Friedman's {p_clause(ranking.p)}; critical difference {ranking.critical:.2f}"
+        f"{failure_note(failures)}",
         fontsize="small",
     )
     return ax

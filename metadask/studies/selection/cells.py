@@ -13,7 +13,7 @@ from metadask.crossval.adaptor import gives_probabilities
 from metadask.crossval.scorers import Scorer, apply_scorers
 from metadask.engine import Cell
 from metadask.store import Status, Variable
-from metadask.studies.job import CLASSIFIER, floats, integers
+from metadask.studies.job import CLASSIFIER, floats, integers, joined_causes
 from metadask.studies.measures import META_FEATURE
 from metadask.universes.base import Draw
 
@@ -107,7 +107,7 @@ class DatasetCells:
 
     def _classifier_cell(self, estimator: Any, result: OutOfFold) -> Cell:
         values: dict[str, Any] = {}
-        caveats = [self._one_class_caveat, result.caveat, self._cv(estimator, result, values)]
+        caveats = [self._one_class_caveat, result.caveat, *self._cv(estimator, result, values)]
         error = result.error
         if self.with_truth:
             try:
@@ -116,10 +116,10 @@ class DatasetCells:
                 error = error or raised
         if error is not None:
             return Cell(Status.FAILED, values, error)
-        caveat = next(filter(None, caveats), None)
+        caveat = joined_causes(caveats)
         return Cell(Status.FALLBACK if caveat else Status.OK, values, caveat)
 
-    def _cv(self, estimator: Any, result: OutOfFold, values: dict[str, Any]) -> str | None:
+    def _cv(self, estimator: Any, result: OutOfFold, values: dict[str, Any]) -> list[str]:
         values["cv_error"] = error_rate(result.labels, self.training.y, self.options.metric)
         if result.error is not None:
             values["cv_error"][result.labels[:, 0] < 0] = np.nan
@@ -127,9 +127,9 @@ class DatasetCells:
             values["cv_label"], values["cv_class_score"] = result.labels, result.scores
             values["gives_probabilities"] = gives_probabilities(estimator)
         if not self.options.scoring:
-            return None
-        values["cv_score"], caveat = self._cv_scores(result, gives_probabilities(estimator))
-        return caveat
+            return []
+        values["cv_score"], caveats = self._cv_scores(result, gives_probabilities(estimator))
+        return caveats
 
     def _truth(self, estimator: Any, values: dict[str, Any]) -> list[str | None]:
         fitted = self.training.fit(estimator)
@@ -147,22 +147,22 @@ class DatasetCells:
         if not self.options.scoring:
             return [predictions.caveat]
         probabilities = gives_probabilities(estimator)
-        values["true_score"], caveat = self._scores(predictions, self._test_y, probabilities)
-        return [predictions.caveat, caveat]
+        values["true_score"], caveats = self._scores(predictions, self._test_y, probabilities)
+        return [predictions.caveat, *caveats]
 
     def _cv_scores(
         self, result: OutOfFold, probabilities: bool = True
-    ) -> tuple[np.ndarray, str | None]:
-        values, caveat = np.full((len(result.labels), len(self.options.scoring)), np.nan), None
+    ) -> tuple[np.ndarray, list[str]]:
+        values, caveats = np.full((len(result.labels), len(self.options.scoring)), np.nan), []
         for repeat in np.flatnonzero(result.labels[:, 0] >= 0):
             pooled = Predictions(result.labels[repeat], np.asarray(result.scores)[repeat])
-            values[repeat], reason = self._scores(pooled, self.training.y, probabilities)
-            caveat = caveat or reason
-        return values, caveat
+            values[repeat], reasons = self._scores(pooled, self.training.y, probabilities)
+            caveats += reasons
+        return values, caveats
 
     def _scores(
         self, predictions: Predictions, y: np.ndarray, probabilities: bool = True
-    ) -> tuple[np.ndarray, str | None]:
+    ) -> tuple[np.ndarray, list[str]]:
         scorers, classes = self.options.scoring, self.training.all_classes
         return apply_scorers(scorers, predictions, y, classes, probabilities=probabilities)
 
