@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from metadask.common.errors import MetadaskError
-from metadask.common.identity import Comparison, Difference, Severity
+from metadask.common.identity import Comparison, Difference, Severity, with_note
 from metadask.store.layout import Layout, Unit
 from metadask.store.manifest import Manifest
 
@@ -49,16 +49,11 @@ def doubts(old: Manifest, layout: Layout) -> dict[str, list[Difference]]:
 
 
 def with_identities(manifest: Manifest, layout: Layout) -> Manifest:
-    """With the layout's identities, so that a doubt is settled once, and notes are added.
-
-    An identity that was unseeded stays, as it tells that its cells cannot be repeated.
-    """
-    found = unit_differences(manifest, layout)
-    renewed = {
-        unit.key: as_stored(unit.identity)
-        for unit in layout.units
-        if not any(each.severity == Severity.UNSEEDED for each in found[unit.key])
-    }
+    """With the layout's identities, so that a doubt is settled once, and notes are added."""
+    renewed = {unit.key: as_stored(unit.identity) for unit in layout.units}
+    for key, found in unit_differences(manifest, layout).items():
+        if any(each.severity == Severity.UNSEEDED for each in found):
+            renewed[key] = with_note(renewed[key], unseeded=True)
     units = [
         replace(each, identity=renewed.get(each.key, each.identity)) for each in manifest.units
     ]

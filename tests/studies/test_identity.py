@@ -93,6 +93,7 @@ def test_a_search_is_seeded_throughout_and_its_unseeded_cells_are_kept(store, ru
     as_release_1(store, lambda text: text.replace('"random_state": 77', '"random_state": null'))
     xr.testing.assert_equal(run(study(given, 2), store).isel(dataset=[0]), before)
     assert study(given, 2).to_delayed(store) == []
+    assert md.open_results(store).attrs["identities"]["classifier"]["m"]["cv"]["random_state"] == 0
     with pytest.raises(md.MetadaskError, match="random_state"):
         study(search(5), 2).to_delayed(store)
 

@@ -8,6 +8,14 @@ other change is a doubt, which recomputing stored cells settles.
 
 from metadask.common.identity.comparison import Comparison, Difference, Severity
 from metadask.common.identity.description import identify, identify_as
-from metadask.common.identity.notes import without_notes
+from metadask.common.identity.notes import with_note, without_notes
 
-__all__ = ["Comparison", "Difference", "Severity", "identify", "identify_as", "without_notes"]
+__all__ = [
+    "Comparison",
+    "Difference",
+    "Severity",
+    "identify",
+    "identify_as",
+    "with_note",
+    "without_notes",
+]

@@ -149,6 +149,8 @@ class Comparison:
 
 def _origins(where: str, stored: Any, asked: Any) -> Iterator[Difference]:
     where, now = where.strip(), asked.get(NOTES, {})
+    if _has(stored, NOTES) and stored[NOTES].get("unseeded"):
+        yield Difference(Severity.UNSEEDED, f"{where}: some of its cells were not seeded")
     if not _has(stored, NOTES):
         if "code" in now:
             yield Difference(Severity.UNRECORDED, f"{where}: the store has no record of its code")

@@ -137,7 +137,7 @@ class _Describer:
         return {"class": cls.__name__, **found, NOTES: notes}
 
     def _set_and_unset(self, value: Any, parameters: Mapping[str, Any]) -> dict[str, Any]:
-        cls = type(value)
+        cls: type = type(value)
         unset = [name for name, item in parameters.items() if self._is_default(cls, name, item)]
         # Other attributes of a library's object are its own, and come and go with its versions.
         takes_any = hasattr(value, "get_params") or cls is SimpleNamespace

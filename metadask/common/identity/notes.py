@@ -16,7 +16,12 @@ set, unset : the parameters that differ from their defaults, and those that do n
 package : the installed package that defines a class or a function
 code : a digest of the user's own code, and of state that may or may not affect results
 settings : what identifies a thing with a `LABEL` better than that does
+unseeded : some stored cells came from a `random_state` that release 1 left open
 """
+
+
+def with_note(identity: Mapping[str, Any], **notes: Any) -> dict[str, Any]:
+    return {**identity, NOTES: {**identity.get(NOTES, {}), **notes}}
 
 
 def without_notes(identity: Any) -> Any:

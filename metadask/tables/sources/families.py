@@ -57,7 +57,7 @@ def with_namesakes_apart(tables: Sequence[Table], paths: Mapping[str, Path]) -> 
     for table in tables:
         if table.name in paths:
             by_stem[paths[table.name].name.partition(".")[0]].append(table)
-    renamed = {}
+    renamed: dict[str, str] = {}
     for stem, namesakes in by_stem.items():
         groups = _related(namesakes, paths)
         if _PART.fullmatch(stem):
