@@ -10,7 +10,7 @@ import s3fs
 from botocore.exceptions import EndpointConnectionError
 from moto.server import ThreadedMotoServer
 
-from metadask import MetadaskError
+from metadask import MetadaskError, MetadaskWarning
 from metadask.store import read_status, verify
 from metadask.store.fencing import Fence, FencedStore
 from metadask.store.location import Location
@@ -140,3 +140,22 @@ def test_a_lease_outlasts_an_outage_and_an_impatient_rival(options, monkeypatch)
         impatient = dask.config.set({"metadask.lease-seconds": 0.01})
         with impatient, pytest.raises(StoreBusyError), writer_lock(location, 1):
             pass
+
+
+def test_readers_notice_damage_and_a_run_repairs_it(options):
+    store, study = "s3://bucket/damaged.zarr", Toy({"abc": 1}, models=("a",))
+    files = s3fs.S3FileSystem(**options, use_listings_cache=False)
+    results = fill(study, store, storage_options=options)
+    assert read_status(store, storage_options=options)["complete"]
+    files.rm_file(f"{store}/score/c/0/0/0/0/1")
+    assert "lost a chunk" in complaint(results.score)
+    files.pipe_file(f"{store}/truth/c/0/0/0", b"")
+    assert "fails its checksum" in complaint(results.truth)
+    with pytest.warns(MetadaskWarning, match="has been repaired"):
+        assert_right(fill(study, store, storage_options=options), study)
+
+
+def complaint(variable):
+    with pytest.raises(MetadaskError, match="is damaged") as caught:
+        variable.compute(scheduler="sync")
+    return str(caught.value)
