@@ -27,6 +27,8 @@ def refuse_conflicts(old: Manifest, layout: Layout) -> None:
         more = f"\n  ... {len(found)} in all" if len(found) > _MOST_DIFFERENCES else ""
         if any(line.startswith("table ") for line in found):
             more += "\nA table changes with its cells, and with the target or the dropped columns."
+            if old.release_1:
+                more += " If you read it yourself, pass release_1=True to read_table."
         raise MetadaskError(
             f"This study conflicts with the one in the store:{lines}{more}\n{advice}"
         )

@@ -109,4 +109,5 @@ class Layout:
     repeats: int = 1
     dims: Mapping[str, Sequence[str] | int] = field(default_factory=dict)
     shares_user_code: bool = False
+    release_1: bool = False  # Only of a store: see `Manifest`.
     growing_dims: Mapping[str, str] = field(default_factory=dict)

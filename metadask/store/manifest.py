@@ -52,6 +52,7 @@ class Manifest:
     settled_repeats : the repeats that the status variables are known to account for
     redefined : keys of units with a new identity, whose records still tell of the old one
     settled : whether the arrays have caught up with this manifest
+    release_1 : whether that release made the store, and so read its tables by older rules
     """
 
     id: str
@@ -73,6 +74,7 @@ class Manifest:
     settled_repeats: int = 1
     redefined: Sequence[str] = ()
     settled: bool = False
+    release_1: bool = True
 
     @property
     def draws(self) -> dict[str, int]:

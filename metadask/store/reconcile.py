@@ -98,6 +98,7 @@ def _empty(layout: Layout, block_size: int) -> Manifest:
         versions={"python": "{}.{}".format(*sys.version_info)}
         | {library: version(library) for library in _LIBRARIES},
         settled_repeats=layout.repeats,
+        release_1=False,
     )
 
 

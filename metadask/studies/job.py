@@ -46,7 +46,7 @@ class StudyJob(Job):
         return self.sampling.universe.origins(series, draws)
 
     def follow(self, stored: Layout | None) -> None:
-        self.sampling.follow(stored.series if stored else {})
+        self.sampling.follow(stored.series if stored else {}, bool(stored and stored.release_1))
 
     def assets(self) -> Mapping[str, Callable[[], bytes]]:
         return self.sampling.universe.assets()

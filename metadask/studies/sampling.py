@@ -63,9 +63,10 @@ class Sampling:
         self.draws = draw_counts(self.universe.series(), n_datasets, draws_per_table)
         self.n_datasets = sum(self.draws.values())
 
-    def follow(self, stored: Mapping[str, Any]) -> None:
+    def follow(self, stored: Mapping[str, Any], release_1: bool) -> None:
         """Name the tables as a store does. Their names seed their draws."""
         universe, n_datasets, draws_per_table = self._declared
+        universe = universe.as_in_release_1(stored) if release_1 else universe
         self.universe = universe.named_as(stored)
         self.draws = draw_counts(self.universe.series(), n_datasets, draws_per_table)
 

@@ -48,6 +48,7 @@ def read_table(
         - ``missing``, ``not_missing``: spellings to add to, or take from, those of a missing cell.
         - ``categorical``: columns to keep as categories, whatever they look like.
         - ``date_format``: as for ``strptime``.
+        - ``release_1``: read as release 1 did, for the sake of a store that it made.
 
     Returns
     -------
@@ -85,6 +86,7 @@ def read_rows(path: str | os.PathLike[str], fitted: Preprocessor, **options: Any
         As for `read_table`.
     """
     notes: list[str] = []
+    options = {"release_1": fitted.release_1} | options
     with naming(path) as file:
         contents = read_contents(file, ReadOptions.named(options), notes)
         with hinting(contents.hint):

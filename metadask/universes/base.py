@@ -65,6 +65,10 @@ class Universe(ABC):
         """The names of the source tables, each with what identifies it; "" if there are none."""
         return {"": None}
 
+    def as_in_release_1(self, stored: Mapping[str, Any]) -> Self:
+        """The universe with that release's reading of the tables that one of its stores holds."""
+        return self
+
     def named_as(self, stored: Mapping[str, Any]) -> Self:
         """The universe with the names and families that a store's `series` give its tables."""
         return self

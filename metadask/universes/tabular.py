@@ -3,15 +3,19 @@
 import copy
 import json
 import threading
+import warnings
 import zlib
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from metadask.common.errors import MetadaskError, warn
+from metadask.common.wording import listed
 from metadask.tables import Table, load_tables
 from metadask.universes.base import Universe
 
@@ -42,7 +46,8 @@ class TableUniverse(Universe, Generic[Prepared]):
     """Each table is a series of datasets, known by the table's name and a draw number."""
 
     def __init__(self, source: Any, **reading: Any) -> None:
-        self._tables = {table.name: table for table in load_tables(source, **reading)}
+        self._load: Callable[..., list[Table]] = partial(load_tables, source, **reading)
+        self._tables = {table.name: table for table in self._load()}
         self._entries = {name: _TableFacts.of(table) for name, table in self._tables.items()}
         self._read_asset: Callable[[str], bytes] | None = None
 
@@ -66,6 +71,24 @@ class TableUniverse(Universe, Generic[Prepared]):
             name: {"contents": entry.digest, "family": entry.family}
             for name, entry in self._entries.items()
         }
+
+    def as_in_release_1(self, stored: Mapping[str, Any]) -> Self:
+        held = {about["contents"] for about in stored.values() if about}
+        unknown = {name for name, entry in self._entries.items() if entry.digest not in held}
+        former = {}
+        with warnings.catch_warnings(action="ignore"), suppress(MetadaskError):
+            for table in self._load(release_1=True) if unknown else ():
+                if table.name in unknown and table.digest() in held:
+                    former[table.name] = table
+        if former:
+            warn(
+                f"The store holds {listed(former)} as release 1 read the cells, so that reading "
+                "is kept, whatever was said of them above. A new store gets today's reading."
+            )
+        kept = copy.copy(self)
+        kept._tables = self._tables | former
+        kept._entries = self._entries | {name: _TableFacts.of(t) for name, t in former.items()}
+        return kept
 
     def named_as(self, stored: Mapping[str, Any]) -> Self:
         names = _stored_names(self._tables, stored)
@@ -92,7 +115,8 @@ class TableUniverse(Universe, Generic[Prepared]):
 
     def for_workers(self, read_asset: Callable[[str], bytes]) -> Self:
         light = copy.copy(self)
-        light._tables, light._read_asset = {}, read_asset
+        light._tables, light._load = {}, list  # The source may be tables in memory.
+        light._read_asset = read_asset
         return light
 
     def _prepared(self, series: str) -> Prepared:

@@ -26,7 +26,7 @@ def save_model(path: str | PathLike[str], classifier: Any, table: Table) -> None
         "table": np.frombuffer(table.to_bytes(), np.uint8),
         "predicted": _predicted_codes(pipeline, table),
     }
-    save_arrays(path, _KIND, _recipe(classifier), arrays)
+    save_arrays(path, _KIND, _recipe(classifier) | {"release_1": False}, arrays)
 
 
 def load_model(path: str | PathLike[str]) -> Any:
@@ -43,6 +43,7 @@ def load_model(path: str | PathLike[str]) -> Any:
     except (KeyError, TypeError, ValueError) as error:
         raise MetadaskError(f"{path} is a damaged model: {error}") from error
     pipeline = full_pipeline(classifier, preprocess=True).fit(table.X, np.asarray(table.y))
+    pipeline[0].release_1 = bool(recipe.get("release_1", True))
     if not np.array_equal(_predicted_codes(pipeline, table), predicted):
         warn(f"The model in {path} predicts some training rows otherwise than when it was saved.")
     return pipeline

@@ -31,7 +31,11 @@ class Preprocessor(RawTableMixin, TransformerMixin, BaseEstimator):
         "number", "date" or "category", for each input column.
     categories_ : list of list of str
         The labels that each input column had in training.
+    release_1 : bool
+        Whether it belongs to a model that release 1 saved. `read_rows` then reads as that did.
     """
+
+    release_1 = False
 
     def fit(self, X: Any, y: Any = None) -> "Preprocessor":
         self.columns_, coded = TrainingColumns.coding(as_frame(X))
