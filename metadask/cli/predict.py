@@ -29,11 +29,13 @@ def predict(
 
     from metadask.pretrained.selector.saved_pipeline import load_model
     from metadask.tables import read_rows
+    from metadask.tables.in_memory import already_reported
 
     check_out("--out", out, [model, file])
     pipeline = load_model(model)
     X = read_rows(file, pipeline[0], **reading)
-    table = pd.DataFrame({"prediction": pipeline.predict(X)}, range(1, len(X) + 1))
-    if hasattr(pipeline, "predict_proba"):
-        table["prediction_proba"] = pipeline.predict_proba(X).max(axis=1)
+    with already_reported():
+        table = pd.DataFrame({"prediction": pipeline.predict(X)}, range(1, len(X) + 1))
+        if hasattr(pipeline, "predict_proba"):
+            table["prediction_proba"] = pipeline.predict_proba(X).max(axis=1)
     write_rows(table, out, as_json)

@@ -13,6 +13,11 @@ _READING: dict[str, dict[str, Any]] = {
     "decimal": {"type": click.Choice([".", ","]), "help": "Decimal mark."},
     "header": {"default": None, "help": "Whether the first row holds the column names."},
     "skip_rows": {"type": click.IntRange(min=0), "metavar": "N", "help": "Lines above the table."},
+    "skip_footer": {
+        "type": click.IntRange(min=0),
+        "metavar": "N",
+        "help": "Lines below the table. With 0, rows that look like totals or notes are kept.",
+    },
     "sheet": {"metavar": "NAME", "help": "Sheet of a workbook, by name or position from 0."},
     "missing": {"multiple": True, "help": "A further spelling of a missing cell. Repeatable."},
     "not_missing": {"multiple": True, "help": "Text, such as NA, that is a value. Repeatable."},

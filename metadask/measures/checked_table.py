@@ -14,7 +14,9 @@ from metadask.common.errors import MetadaskError, warn
 from metadask.measures.base import Measure, Own
 from metadask.measures.sample import Sample, Undefined
 from metadask.tables import Coded, check_target, code_columns
-from metadask.tables.checked import one_per_row
+from metadask.tables.checked import indexable, one_per_row
+from metadask.tables.columns import as_frame, is_columnar
+from metadask.tables.in_memory import as_read
 
 _SMALL_TABLE = 100_000
 _ORDINARY = 1e100
@@ -49,12 +51,15 @@ class CheckedTable:
 
     @classmethod
     def checked(cls, X: Any, y: Any) -> "CheckedTable":
-        coded = _code(X)
-        if _plainly_classes(y) and len(y) == len(coded.values):
+        coded = _plain_coding(X)
+        if coded and _plainly_classes(y) and len(y) == len(coded.values):
             return cls(X, np.asarray(y), coded)
-        labels = one_per_row("labels", y, len(coded.values))
+        frame = as_frame(X)
+        frame, labels = as_read(frame, one_per_row("labels", y, len(frame)))
         check_target(labels)
-        return cls(X, labels.to_numpy(), coded)
+        return cls(
+            indexable(X) if is_columnar(X) else X, labels.to_numpy(), coded or code_columns(frame)
+        )
 
     def measure(self, wanted: list[Measure | Own], seed: int, rows: np.ndarray | None) -> Outcome:
         """Measure some `rows`, or with None all of them."""
@@ -78,7 +83,7 @@ class CheckedTable:
         return _safe_indexing(self.X, np.arange(len(self.y)) if rows is None else rows)
 
 
-def _code(X: Any) -> Coded:
+def _plain_coding(X: Any) -> Coded | None:
     """A small table of ordinary numbers skips pandas, which costs as much as all its measures."""
     if type(X) in (np.ndarray, pd.DataFrame) and X.ndim == 2 and 0 < X.size <= _SMALL_TABLE:
         dtypes = [X.dtype] if isinstance(X, np.ndarray) else set(X.dtypes.array)
@@ -86,15 +91,15 @@ def _code(X: Any) -> Coded:
             values = np.array(X, np.float64, order="C")
             if np.abs(values).max() < _ORDINARY:
                 return Coded(values, np.zeros(values.shape[1], np.int64))
-    return code_columns(X)
+    return None
 
 
 def _plainly_classes(y: Any) -> bool:
-    """Whether these are a few whole numbers or words, which `check_target` is sure to accept."""
+    """Whether these are a few whole numbers, which `check_target` is sure to accept."""
     if type(y) not in (np.ndarray, pd.Series) or y.ndim != 1:
         return False
     distinct = set(y.tolist()) if y.dtype != object else set()
-    whole = {type(label) for label in distinct} <= {int, bool, str}
+    whole = {type(label) for label in distinct} <= {int, bool}
     return whole and 2 <= len(distinct) <= _FEW_CLASSES
 
 

@@ -1,4 +1,4 @@
-"""The one check of `X`, `y` and `groups`, and the matching of later rows' columns."""
+"""The one check of `X`, `y` and `groups`."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -6,14 +6,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from metadask.common.errors import MetadaskError
-from metadask.common.wording import counted, listed
-from metadask.tables.columns import as_array, as_frame, column_kinds
-from metadask.tables.preprocessing.coding import Coded, code_frame
+from metadask.common.wording import counted
+from metadask.tables.cells.spellings import known_spellings
+from metadask.tables.columns import as_array, as_frame, is_columnar, label
+from metadask.tables.in_memory import checked_labels, report, table_advice
+from metadask.tables.preprocessing.coding import Coded
 from metadask.tables.target import as_labels, check_target
+from metadask.tables.training_columns import TrainingColumns
 
 FEWEST_ROWS = 4
 MOST_CLASSES = 200
@@ -59,40 +63,6 @@ def group_codes(groups: Any, n_rows: int, *, one_group: bool = False) -> np.ndar
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingColumns:
-    """The training table's columns. `names` is None unless they are all text."""
-
-    names: np.ndarray | None
-    kinds: list[str]
-    categories: list[list[str]]
-
-    @classmethod
-    def coding(cls, frame: pd.DataFrame) -> tuple[Self, Coded]:
-        names, kinds = _names(frame), column_kinds(frame)
-        coded, categories = code_frame(frame, kinds)
-        return cls(names, kinds, categories), coded
-
-    def matched(self, frame: pd.DataFrame, owner: str) -> pd.DataFrame:
-        """Just these columns, in order. They are found by name where both tables have names."""
-        if self.names is not None and (names := _names(frame)) is not None:
-            places = frame.columns.get_indexer(self.names)
-            if (places < 0).any():
-                absent = listed(self.names[places < 0])
-                raise MetadaskError(f"X lacks columns that it had in training: {absent}.")
-            return frame if np.array_equal(names, self.names) else frame.iloc[:, places]
-        if frame.shape[1] != len(self.kinds):
-            raise MetadaskError(
-                f"X has {frame.shape[1]} features, but {owner} is expecting {len(self.kinds)} "
-                "features as input."
-            )
-        return frame
-
-    def code(self, X: Any) -> Coded:
-        """`X` must be `matched`."""
-        return code_frame(as_frame(X), self.kinds, self.categories)[0]
-
-
-@dataclass(frozen=True, eq=False)
 class TrainingTable:
     """`X` is as the user gave it, and `y` holds positions in `classes`."""
 
@@ -105,17 +75,36 @@ class TrainingTable:
 
     @classmethod
     def of(cls, X: Any, y: Any, groups: Any = None) -> Self:
-        frame = as_frame(X)
-        columns, coded = TrainingColumns.coding(frame)
-        classes, y = class_codes(y, len(frame))
-        if len(classes) > MOST_CLASSES:
-            raise MetadaskError(f"y has {len(classes):,} classes; the limit is {MOST_CLASSES}.")
-        if len(y) < FEWEST_ROWS:
+        table = cls.of_any_size(X, y, groups)
+        if (n_classes := len(table.classes)) > MOST_CLASSES:
+            raise MetadaskError(f"y has {n_classes:,} classes; the limit is {MOST_CLASSES}.")
+        if len(table.y) < FEWEST_ROWS:
             raise MetadaskError(
-                f"There are {len(y)} labelled rows; at least {FEWEST_ROWS} are needed."
+                f"There are {len(table.y)} labelled rows; at least {FEWEST_ROWS} are needed."
             )
-        groups = None if groups is None else group_codes(groups, len(y))
-        return cls(indexable(X), coded, columns, y, classes, groups)
+        return table
+
+    @classmethod
+    def of_any_size(cls, X: Any, y: Any, groups: Any = None) -> Self:
+        """Mends the table, and warns of it, as `read_table` does with a file."""
+        frame = as_frame(X)
+        notes: list[str] = []
+        columns, coded, typed = TrainingColumns.learnt(frame, notes)
+        classes, codes = _merged(*class_codes(y, len(frame)), y, notes)
+        groups = None if groups is None else group_codes(groups, len(codes))
+        report(notes + table_advice(typed, pd.Series(codes)))
+        return cls(indexable(X), coded, columns, codes, classes, groups)
+
+
+def _merged(
+    classes: np.ndarray, codes: np.ndarray, y: Any, notes: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    if classes.dtype.kind not in "OU":
+        return classes, codes
+    merged = checked_labels(as_labels(y), notes)
+    if merged.nunique() == len(classes):
+        return classes, codes
+    return np.unique(merged.to_numpy(classes.dtype), return_inverse=True)
 
 
 class RawTableMixin:
@@ -133,13 +122,36 @@ class RawTableMixin:
         return tags
 
 
+class RawTableClassifier(RawTableMixin, ClassifierMixin):
+    """For a classifier that is fitted to a `TrainingTable`."""
+
+    def _remember(self, table: TrainingTable) -> None:
+        self.classes_, self.columns_ = table.classes, table.columns
+        self._set_features_in(len(table.columns.kinds), table.columns.names)
+
+    def _aligned(self, X: Any) -> Any:
+        """`X` with the training columns, and in its own type if it has just those."""
+        check_is_fitted(self)
+        frame = as_frame(X)
+        matched = self.columns_.matched(frame, type(self).__name__)
+        return indexable(X) if matched is frame else matched
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. A label in another case, or with padding, counts as its class."""
+        check_is_fitted(self)
+        if self.classes_.dtype.kind in "OU":
+            texts = as_labels(y).astype(object).map(label, na_action="ignore")
+            y = texts.replace(known_spellings(texts.dropna(), self.classes_)).to_numpy(object)
+        return super().score(X, y, sample_weight)
+
+
 def indexable(X: Any) -> Any:
     """`X` in a form from which `take` can pick rows."""
     if sparse.issparse(X):
         return X.tocsr()
     if isinstance(X, pd.DataFrame | np.ndarray) or hasattr(X, "iter_rows"):
         return X
-    return as_frame(X).infer_objects().to_numpy()
+    return as_frame(X) if is_columnar(X) else as_frame(X).infer_objects().to_numpy()
 
 
 def take(X: Any, rows: np.ndarray) -> Any:
@@ -151,12 +163,3 @@ def seed_of(random_state: Any) -> int:
         return int(check_random_state(random_state).randint(2**31 - 1))
     except ValueError as error:
         raise MetadaskError(f"random_state is not usable: {error}") from error
-
-
-def _names(frame: pd.DataFrame) -> np.ndarray | None:
-    if frame.columns.inferred_type != "string":
-        return None
-    if not frame.columns.is_unique:
-        repeats = frame.columns[frame.columns.duplicated()].unique()
-        raise MetadaskError(f"X has several columns named {listed(repeats)}; rename them.")
-    return np.array(frame.columns, dtype=object)

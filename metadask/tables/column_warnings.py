@@ -1,6 +1,7 @@
-"""Warnings about columns that are read correctly but should probably not be features."""
+"""Warnings about cells and columns that are read as they stand, but probably mislead."""
 
 import re
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -15,15 +16,47 @@ _LEAST_SEPARATED_ROWS = 100
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|rownames?|row)$|^id[\W_]|^unnamed)|[a-z]I[dD]$")
 # A pattern counts only if, in unrelated columns, chance would show it once in 10,000 tables.
 _SURPRISE = np.log(10_000)
+_MISSING_CODES = [-1, *(sign * (10**digits - 1) for sign in (-1, 1) for digits in range(1, 7))]
+_MISSING_CODES.remove(9)  # Too often a count.
 
 
 def advice(X: pd.DataFrame, y: pd.Series) -> list[str]:
-    """Messages on identifiers, free text and columns that give the target away."""
-    if len(X) < _LEAST_ROWS:
-        return []
+    """Messages on odd cells, identifiers, free text and columns that give the target away."""
+    numeric = np.array([dtype.kind == "f" for dtype in X.dtypes])
+    found = _odd_cells(X.loc[:, numeric].to_numpy(), X.columns[numeric])
+    if len(X) >= _LEAST_ROWS:
+        with np.errstate(invalid="ignore", over="ignore"):  # Cells may be infinite.
+            found += _odd_columns(X, y, numeric)
+    return found
+
+
+def _odd_cells(values: np.ndarray, names: pd.Index) -> list[str]:
+    ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+    found, coded = [], defaultdict(list)
+    if (is_infinite := np.isinf(ends).any(axis=0)).any():
+        found.append(f"Infinite cells in {listed(names[is_infinite])} count as missing.")
+    for end, place in np.argwhere(np.isin(ends, _MISSING_CODES)):
+        if _stands_apart(ends[end, place], values[:, place]):
+            coded[int(ends[end, place])].append(names[place])
+    return found + [
+        f"In {listed(columns)}, {code} lies far from all other values, and was read as a number. "
+        f"If it means missing, list it under {option('missing')}."
+        for code, columns in coded.items()
+    ]
+
+
+def _stands_apart(code: float, column: np.ndarray) -> bool:
+    rest = column[np.isfinite(column) & (column != code)]
+    if len(rest) < _LEAST_ROWS or (span := np.ptp(rest)) == 0:
+        return False
+    gap = np.abs(rest - code).min()
+    is_only_negative = code < 0 <= rest.min() and (code <= -999 or gap > max(2, span / 4))
+    return bool(gap > 2 * span or is_only_negative)
+
+
+def _odd_columns(X: pd.DataFrame, y: pd.Series, numeric: np.ndarray) -> list[str]:
     rows = np.random.default_rng(0).choice(len(X), min(len(X), _SAMPLE_ROWS), replace=False)
     worded = np.array([dtype == "category" for dtype in X.dtypes])
-    numeric = np.array([dtype.kind == "f" for dtype in X.dtypes])
     sample = X.iloc[rows]
     values = np.zeros(sample.shape)
     values[:, numeric] = sample.loc[:, numeric].to_numpy()

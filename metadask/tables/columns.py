@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api import types
 from scipy import sparse
 
@@ -21,12 +22,12 @@ _INFERRED_KINDS = {
 
 
 def as_frame(X: Any) -> pd.DataFrame:
-    """A DataFrame, an array, a sparse matrix or a list of rows, as a DataFrame."""
+    """A table of pandas, polars or Arrow, an array, a sparse matrix or a list of rows."""
     if sparse.issparse(X) and X.ndim == 2:
         check_shape(*X.shape)
         X = X.toarray()
     if not isinstance(X, pd.DataFrame):
-        X = _frame_from_rows(X)
+        X = _frame_from_arrow(X) if is_columnar(X) else _frame_from_rows(X)
     if 0 in X.shape:
         what = "sample" if len(X) == 0 else "feature"
         raise MetadaskError(
@@ -37,19 +38,33 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 
 def as_array(values: Any) -> np.ndarray:
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        values = values.to_pandas()
     # NumPy would turn the numbers and NaN of a list that also holds text into text.
     return np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
 
 
+def is_columnar(X: Any) -> bool:
+    """Whether it is a table of polars or Arrow."""
+    return hasattr(X, "__arrow_c_stream__") and hasattr(X, "schema")
+
+
+def _frame_from_arrow(X: Any) -> pd.DataFrame:
+    # Left to itself, polars exports views of text, which pandas cannot take as categories.
+    table = X.to_arrow() if hasattr(X, "to_arrow") else pa.table(X)
+    return table.to_pandas(date_as_object=False)
+
+
 def _frame_from_rows(X: Any) -> pd.DataFrame:
+    if hasattr(X, "collect"):
+        raise MetadaskError("X is a lazy table. Pass X.collect().")
     rows = as_array(X)
     if rows.ndim != 2:
         raise MetadaskError(
             f"X must be a table of rows of equal length, but its shape is {rows.shape}. "
             "Reshape your data with X.reshape(-1, 1) if it is a single feature."
         )
-    names = [str(name) for name in X.columns] if hasattr(X, "iter_rows") else None  # Polars
-    return pd.DataFrame(rows, columns=names, copy=False)
+    return pd.DataFrame(rows, copy=False)
 
 
 def column_kinds(frame: pd.DataFrame) -> list[str]:

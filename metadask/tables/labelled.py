@@ -12,11 +12,12 @@ import pandas as pd
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
 from metadask.common.wording import counted, listed, option, quoted
-from metadask.tables.cells.inference import folded
+from metadask.tables.cells.dates import as_days, is_date_name
+from metadask.tables.cells.spellings import Names, merged_classes
 from metadask.tables.column_warnings import advice
 from metadask.tables.columns import CATEGORY, assembled
 from metadask.tables.formats.contents import LABELS, Contents, ReadOptions, Values, as_list, hinting
-from metadask.tables.target import check_target
+from metadask.tables.target import FEW_CLASSES, check_target
 
 GIVEN, DECLARED, LAST = "as asked", "declared by the file", "the last column"
 
@@ -63,6 +64,10 @@ def labelled(
     if not features:
         raise MetadaskError(f"No column is left beside the target {quoted(y.name)}.")
     X = frame_of(contents, features, known)
+    if not options.release_1:
+        _convert_day_numbers(X, notes)
+        if place not in forced:
+            y = merged_classes(y, notes, f"name the target under {option('categorical')}")
     notes.extend(advice(X, y))
     groups = contents.column(grouping.pop(), CATEGORY)[known] if grouping else None
     names = [contents.names[p] for p in sorted(dropped)]
@@ -80,6 +85,16 @@ def frame_of(
     numbers = [column for column in values if column.dtype.kind == "f"]
     block = np.array(numbers).reshape(len(numbers), len(values[0])).T
     return assembled(block, others, [contents.names[place] for place in kinds])
+
+
+def _convert_day_numbers(X: pd.DataFrame, notes: list[str]) -> None:
+    for name in filter(is_date_name, X.columns.tolist()):
+        if X[name].dtype.kind == "f" and (dates := as_days(X[name].to_numpy())) is not None:
+            X[name] = dates
+            notes.append(
+                f"Column {quoted(name)} was read as a spreadsheet's day numbers, from "
+                f"{X[name].min():%Y-%m-%d} to {X[name].max():%Y-%m-%d}."
+            )
 
 
 def _masked(column: Values, rows: np.ndarray) -> Values:
@@ -110,26 +125,19 @@ def _checked(y: pd.Series, rule: str) -> pd.Series:
         check_target(y)
     except MetadaskError as error:
         why = "" if rule == GIVEN else f" It is {rule}."
-        raise MetadaskError(f"{error}{why} Choose another with {option('target')}.") from error
+        remedy = f"Choose another with {option('target')}."
+        if 1 < y.nunique() <= max(FEW_CLASSES, len(y) // 5):
+            remedy += f" If its values are classes, name it under {option('categorical')}."
+        raise MetadaskError(f"{error}{why} {remedy}") from error
     return y.astype(np.int64) if y.dtype.kind == "f" and y.abs().max() < 2**63 else y
 
 
-class Finder:
-    """Finds columns by name, by a name in another case, or by position."""
+class Finder(Names):
+    """Finds a file's columns by name, by a name in another case, or by position."""
 
     def __init__(self, contents: Contents) -> None:
+        super().__init__(contents.names)
         self.contents = contents
-        self.exact = {name: place for place, name in enumerate(contents.names)}
-        self.loose: dict[str, list[int]] = {}
-        for place, name in enumerate(contents.names):
-            self.loose.setdefault(folded(name), []).append(place)
-
-    def named(self, name: str) -> int | None:
-        places = [self.exact[name]] if name in self.exact else self.loose.get(folded(name), [])
-        if len(places) > 1:
-            alike = listed(self.contents.names[place] for place in places)
-            raise MetadaskError(f"The name {quoted(name)} could mean any of {alike}.")
-        return places[0] if places else None
 
     def position(self, column: Any) -> int:
         names = self.contents.names

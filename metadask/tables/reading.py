@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,11 @@ import pandas as pd
 
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.wording import counted, listed, option, quoted
-from metadask.tables.cells.inference import folded
+from metadask.tables.cells.spellings import folded
 from metadask.tables.columns import CATEGORY, label
 from metadask.tables.formats.contents import Contents, ReadOptions, hinting
 from metadask.tables.formats.registry import read_contents
+from metadask.tables.in_memory import known_categories
 from metadask.tables.labelled import LAST, Finder, Labelled, frame_of, labelled
 from metadask.tables.preprocessing.preprocessor import Preprocessor
 
@@ -44,6 +46,7 @@ def read_table(
         - ``decimal``: ``"."`` or ``","``.
         - ``header``: whether the first row holds names.
         - ``skip_rows``: how many lines lie above the table.
+        - ``skip_footer``: how many lie below it. With 0, totals and notes are not looked for.
         - ``sheet``: of a workbook, by name or position.
         - ``missing``, ``not_missing``: spellings to add to, or take from, those of a missing cell.
         - ``categorical``: columns to keep as categories, whatever they look like.
@@ -86,22 +89,51 @@ def read_rows(path: str | os.PathLike[str], fitted: Preprocessor, **options: Any
         As for `read_table`.
     """
     notes: list[str] = []
-    options = {"release_1": fitted.release_1} | options
+    given = ReadOptions.named({"release_1": fitted.release_1} | options)
     with naming(path) as file:
-        contents = read_contents(file, ReadOptions.named(options), notes)
-        with hinting(contents.hint):
-            places = _fitted_places(contents, fitted)
-        X = frame_of(contents, dict(zip(places, fitted.kinds_, strict=True)))
-    X.columns = getattr(fitted, "feature_names_in_", X.columns)
+        try:
+            X = _new_rows(file, fitted, given, notes)
+        except MetadaskError:
+            notes = ["The first row was read as data, as it does not name the model's columns."]
+            if (X := _unnamed_rows(file, fitted, given, notes)) is None:
+                raise
+    X.columns = fitted.columns_.header
     for place, kind in enumerate(fitted.kinds_):
         if kind == CATEGORY:
-            X.isetitem(place, _as_trained(X.iloc[:, place], fitted.categories_[place], notes))
+            X.isetitem(place, known_categories(X.iloc[:, place], fitted.categories_[place], notes))
     _warn_of(notes, path)
     return X
 
 
+def _new_rows(
+    file: Path, fitted: Preprocessor, options: ReadOptions, notes: list[str]
+) -> pd.DataFrame:
+    contents = read_contents(file, options, notes)
+    with hinting(contents.hint):
+        places = _fitted_places(contents, fitted)
+    return frame_of(contents, dict(zip(places, fitted.kinds_, strict=True)))
+
+
+def _unnamed_rows(
+    file: Path, fitted: Preprocessor, options: ReadOptions, notes: list[str]
+) -> pd.DataFrame | None:
+    """With no rows to compare it with, or with only words, a first record passes for a header."""
+    if options.header is not None:
+        return None
+    try:
+        X = _new_rows(file, fitted, replace(options, header=False), notes)
+    except MetadaskError:
+        return None
+    names = list(map(label, fitted.columns_.header))
+    if all(map(str.isdecimal, names)):
+        return X if len(X) == 1 or set(fitted.kinds_) == {CATEGORY} else None
+    is_named = {folded(label(cell)) for cell in X.iloc[0]} & set(map(folded, names))
+    return X if len(X) == 1 and not is_named else None
+
+
 def _fitted_places(contents: Contents, fitted: Preprocessor) -> list[int]:
-    names, width = getattr(fitted, "feature_names_in_", None), fitted.n_features_in_
+    header, width = fitted.columns_.header, fitted.n_features_in_
+    names = None if header.equals(pd.RangeIndex(width)) else list(map(label, header))
     if len(contents.names) == width and (names is None or not contents.has_header):
         return list(range(width))
     if names is None or not (contents.has_header or all(map(str.isdecimal, names))):
@@ -113,25 +145,6 @@ def _fitted_places(contents: Contents, fitted: Preprocessor) -> list[int]:
     if absent := [name for name, place in found.items() if place is None]:
         raise MetadaskError(f"The file lacks columns that the model needs: {listed(absent)}.")
     return [place for place in found.values() if place is not None]
-
-
-def _as_trained(column: pd.Series, known: list[str], notes: list[str]) -> pd.Series:
-    """The column with TRUE as True and 1.0 as 1, where training spelt them so."""
-    spellings = {_essence(text): text for text in known}
-    novel = set(column.cat.categories).difference(known)
-    respelt = {text: spellings[_essence(text)] for text in novel if _essence(text) in spellings}
-    if unseen := sorted(novel.difference(respelt)):
-        notes.append(
-            f"Column {quoted(column.name)} has categories unseen in training: {listed(unseen)}."
-        )
-    return column.astype("str").replace(respelt).astype("category") if respelt else column
-
-
-def _essence(text: str) -> str:
-    try:
-        return label(float(text))
-    except ValueError:
-        return folded(text) if len(text) > 1 else text
 
 
 @contextmanager

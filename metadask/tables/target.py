@@ -10,9 +10,10 @@ from metadask.common.wording import counted, quoted
 from metadask.tables.columns import DATE, NUMBER, as_array, column_kinds
 
 # Up to here, any labels can be classes. Beyond, each class needs this many rows on average.
-_FEW_CLASSES = 20
+FEW_CLASSES = 20
 _LEAST_ROWS_PER_LABEL = 2
 _LEAST_ROWS_PER_NUMBER = 5
+_AS_TEXT = " If its values are classes, pass y.astype(str)."
 
 
 def as_labels(y: Any, name: str = "y") -> pd.Series:
@@ -43,12 +44,12 @@ def check_target(y: Any, *, declared: bool = False, one_class: bool = False) -> 
     if kind == NUMBER and (fractions := _fractions(classes)):
         raise MetadaskError(
             f"{subject} is real-valued (continuous), with values such as {fractions[0]:g}, "
-            "and classification needs classes."
+            "and classification needs classes." + (_AS_TEXT if declared else "")
         )
     if len(classes) < 2 and not one_class:
         found = f"only one class, {quoted(classes.iloc[0])}" if len(classes) else "no rows"
         raise MetadaskError(f"{subject} has {found}, and classification needs two or more.")
-    if not declared and len(classes) > _FEW_CLASSES and _is_scattered(labels.value_counts(), kind):
+    if not declared and len(classes) > FEW_CLASSES and _is_scattered(labels.value_counts(), kind):
         what = "a real-valued (continuous) quantity" if kind == NUMBER else "an identifier"
         raise MetadaskError(
             f"{subject} has {len(classes):,} different values in {len(labels):,} rows, "
@@ -61,7 +62,7 @@ def _is_scattered(sizes: pd.Series, kind: str) -> bool:
     if kind != NUMBER:
         return sizes.mean() < _LEAST_ROWS_PER_LABEL
     # Prices and counts are whole numbers too, but many of their values occur only once.
-    return sizes.mean() < _LEAST_ROWS_PER_NUMBER or (sizes == 1).sum() > _FEW_CLASSES
+    return sizes.mean() < _LEAST_ROWS_PER_NUMBER or (sizes == 1).sum() > FEW_CLASSES
 
 
 def _fractions(classes: pd.Series) -> list[float]:

@@ -35,6 +35,16 @@ def test_the_corpus_matches_its_manifest(shared):
         assert found == {key: row[key] for key in found}, row["file"]
 
 
+def test_the_noisier_corpus_matches_its_manifest(shared):
+    manifest = pd.read_csv(shared / "corpus-more/manifest.csv").to_dict("records")
+    tables = {table.name: table for table in load_tables(shared / "corpus-more")}
+    assert len(tables) == len(manifest) == 231
+    for row in manifest:
+        table = tables[row["file"].rsplit(".", 2)[0]]
+        found = counts(table.X, table.y)
+        assert found == {key: row[key] for key in found}, row["file"]
+
+
 def test_awkward_files(shared):
     expected = pd.read_csv(shared / "awkward/expected.csv").to_dict("records")
     assert len(expected) == 15

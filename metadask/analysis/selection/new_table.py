@@ -17,6 +17,8 @@ from metadask.measures import MEASURES
 from metadask.store import open_results
 from metadask.studies.selection.study import Study
 from metadask.tables import Rows, Table
+from metadask.tables.in_memory import as_read
+from metadask.tables.target import as_labels
 from metadask.universes.base import Draw, GeneratedUniverse, Identity
 
 _SETTINGS = ("folds", "metric", "preprocess", "keep_predictions", "seed")
@@ -57,7 +59,7 @@ def results_for(
     scoring: Any,
 ) -> xr.Dataset:
     """Results with one dataset. Its true errors mean nothing, as no rows are set aside."""
-    table = Table("table", X, y, groups=groups)
+    table = Table("table", *as_read(X, as_labels(y)), groups=groups)
     if table.y.nunique() < 2:
         raise MetadaskError("The table needs two or more classes.")
     is_plain = not study["real_rows"] and Rows.of(table.X, table.y).matrix is not None

@@ -1,13 +1,15 @@
 """What the three estimators share: an ensemble, the meta-model and users' classifiers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
 from metadask.common.errors import MetadaskError, warn
 from metadask.crossval import full_pipeline, named_estimators, resolve_estimator
@@ -15,37 +17,50 @@ from metadask.crossval.adaptor import Answers, OrdinaryModel, answers_of
 from metadask.ensemble.calibrated import CalibratedEnsemble
 from metadask.ensemble.reliability import Reliability
 from metadask.pretrained.assessor.network import as_matrix, load_network
-from metadask.tables.checked import RawTableMixin, TrainingTable, indexable, seed_of, take
-from metadask.tables.columns import as_frame
+from metadask.tables.checked import RawTableClassifier, TrainingTable, seed_of, take
+from metadask.tables.columns import as_frame, number_block
+from metadask.tables.in_memory import already_reported
+from metadask.tables.preprocessing.gap_filler import GapFiller
 
 
-class AssessedClassifier(RawTableMixin, ClassifierMixin, BaseEstimator):
+class AssessedClassifier(RawTableClassifier, BaseEstimator):
     model: Any
 
     def _fit_all(self, table: TrainingTable, specs: Mapping[str, Any], seed: int) -> list[Any]:
         """Fit and cross-validate the classifiers, and give them back fitted."""
         estimators, network = named_estimators(specs, seed), load_network(self.model)
-        fitted = [_fitted(estimators[n], isinstance(specs[n], str), table) for n in specs]
-        ensemble = CalibratedEnsemble(table.coded, table.y, seed, table.groups)
-        self.records_ = [
-            _record(*pair, table, ensemble) for pair in zip(specs, fitted, strict=True)
-        ]
+        labels = table.classes[table.y]
+        with already_reported():
+            fitted = [
+                fitted_to(estimators[name], table.X, labels, is_named=isinstance(spec, str))
+                for name, spec in specs.items()
+            ]
+            ensemble = CalibratedEnsemble(table.coded, table.y, seed, table.groups)
+            self.records_ = [
+                _record(*pair, table, ensemble) for pair in zip(specs, fitted, strict=True)
+            ]
+        self.gap_filler_ = GapFiller.of(table.columns, table.coded)
         self.ensemble_, self.network_ = ensemble, network
-        self.classes_, self.columns_ = table.classes, table.columns
-        self._set_features_in(len(table.columns.kinds), table.columns.names)
+        self._remember(table)
         return fitted
 
-    def _aligned(self, X: Any) -> Any:
-        """`X` with the training columns, and in its own type if it has just those."""
-        check_is_fitted(self)
-        frame = as_frame(X)
-        matched = self.columns_.matched(frame, type(self).__name__)
-        return indexable(X) if matched is frame else matched
+    def _answer(self, method: Callable[[Any], Any], X: Any) -> Any:
+        """New rows may have gaps that an estimator never met in training, and cannot take."""
+        try:
+            return method(X)
+        except (ValueError, TypeError):
+            if not _is_plain(X):
+                filled = self.gap_filler_.transform(X)
+                with suppress(ValueError, TypeError):
+                    return method(filled)
+            raise
 
     def _assess(self, fitted: list[Any], X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Class codes and their chances, as ``[point, classifier]``, for aligned rows."""
-        answers = [answers_of(estimator, X, self.classes_) for estimator in fitted]
         points, chances = self.columns_.code(X), np.empty((np.shape(X)[0], len(fitted)))
+        with already_reported():
+            methods = [partial(answers_of, each, classes=self.classes_) for each in fitted]
+            answers = [self._answer(method, X) for method in methods]
         for tile in self.ensemble_.tiles(len(chances)):
             view = self.ensemble_.view(points.take(np.arange(len(chances))[tile]))
             for place, (record, each) in enumerate(zip(self.records_, answers, strict=True)):
@@ -70,32 +85,37 @@ class SingleAssessedClassifier(AssessedClassifier):
     def predict(self, X: Any) -> np.ndarray:
         """The classifier's own labels."""
         X = self._aligned(X)
-        return self.estimator_.predict(X)
+        return self._answer(self.estimator_.predict, X)
 
     @available_if(_gives_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
         """The classifier's own probabilities."""
         X = self._aligned(X)
-        return self.estimator_.predict_proba(X)
+        return self._answer(self.estimator_.predict_proba, X)
 
 
-def _fitted(estimator: Any, is_named: bool, table: TrainingTable) -> Any:
-    """A name is always preprocessed, and an estimator only if it refuses the table as it is."""
-    labels = table.classes[table.y]
-    is_clean = not (table.coded.levels.any() or np.isnan(table.coded.values).any())
-    is_plain = is_clean and "date" not in table.columns.kinds and not sparse.issparse(table.X)
-    if is_named:
-        return full_pipeline(estimator, preprocess=True).fit(table.X, labels)
-    try:
-        return clone(estimator).fit(table.X, labels)
-    except (ValueError, TypeError) as error:
-        refusal = MetadaskError(f"{type(estimator).__name__} could not be fitted: {error}")
-        if is_plain:
-            raise refusal from error
+def fitted_to(estimator: Any, X: Any, labels: np.ndarray, *, is_named: bool = False) -> Any:
+    """A name is always preprocessed. An estimator gets the least that makes it take the table."""
+    filled = Pipeline([("preprocess", GapFiller()), ("classifier", estimator)])
+    forms = [estimator, filled, full_pipeline(estimator, preprocess=True)]
+    errors = []
+    for form in forms[2 if is_named else 0 :]:
         try:
-            return full_pipeline(estimator, preprocess=True).fit(table.X, labels)
-        except (ValueError, TypeError):
-            raise refusal from error
+            return clone(form).fit(X, labels)
+        except (ValueError, TypeError) as error:
+            if is_named:
+                raise
+            errors.append(error)
+            if _is_plain(X):
+                break
+    name = type(estimator).__name__
+    raise MetadaskError(f"{name} could not be fitted: {errors[0]}") from errors[0]
+
+
+def _is_plain(X: Any) -> bool:
+    frame = as_frame(X)
+    is_numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
+    return is_numeric and not sparse.issparse(X) and np.isfinite(number_block(frame)).all()
 
 
 def _record(

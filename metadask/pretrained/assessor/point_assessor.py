@@ -18,8 +18,9 @@ class PointAssessor(SingleAssessedClassifier):
     Parameters
     ----------
     estimator : a scikit-learn classifier or a name
-        It needs no probabilities. It gets the rows as they are given; `Preprocessor` goes before
-        a name, and before an estimator that refuses their text or missing cells.
+        It needs no probabilities. It gets the rows as they are given, with the training mean in
+        any gap that it refuses. `Preprocessor` goes before a name, and before an estimator that
+        refuses text or dates.
     model : path, optional
         A meta-model from ``metadask train assessor``. By default the shipped one.
     random_state : int, RandomState or None

@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError, warn
-from metadask.pretrained.assessor.base import SingleAssessedClassifier
+from metadask.pretrained.assessor.base import SingleAssessedClassifier, fitted_to
 from metadask.tables.checked import TrainingTable, indexable, label_array, take
 from metadask.tables.columns import as_frame
+from metadask.tables.in_memory import already_reported
 
 UNLABELLED = -1
 
@@ -66,7 +66,9 @@ class SelfTrainer(SingleAssessedClassifier):
         rounds = whole_number("max_iter", self.max_iter, least=1, most=1_000)
         labels, X = label_array(y, len(as_frame(X))), indexable(X)
         given = _labelled_rows(labels)
-        table = TrainingTable.of(take(X, given), labels[given])
+        table = TrainingTable.of(
+            take(X, given), y.iloc[given] if isinstance(y, pd.Series) else labels[given]
+        )
         self._fit_one(table)
         codes, self.labeled_iter_ = np.zeros(len(labels), np.int64), np.full(len(labels), -1)
         codes[given], self.labeled_iter_[given] = table.y, 0
@@ -88,7 +90,10 @@ class SelfTrainer(SingleAssessedClassifier):
             return False
         codes[waiting[sure]], self.labeled_iter_[waiting[sure]] = proposed[sure, 0], self.n_iter_
         known = np.flatnonzero(self.labeled_iter_ >= 0)
-        self.estimator_ = clone(self.estimator_).fit(take(X, known), self.classes_[codes[known]])
+        with already_reported():
+            self.estimator_ = fitted_to(
+                self.estimator_, take(X, known), self.classes_[codes[known]]
+            )
         return True
 
 

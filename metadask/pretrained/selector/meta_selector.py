@@ -3,9 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import column_or_1d
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, clone
 
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
@@ -19,11 +17,12 @@ from metadask.pretrained.selector.network import SelectorNetwork, shipped_networ
 from metadask.pretrained.selector.ranking import Ranking
 from metadask.pretrained.selector.scope import check_size, repeats_for, trust_for
 from metadask.tables import Rows
-from metadask.tables.checked import RawTableMixin, class_codes, group_codes, seed_of
+from metadask.tables.checked import RawTableClassifier, TrainingTable, seed_of
 from metadask.tables.columns import as_frame
+from metadask.tables.in_memory import already_reported
 
 
-class MetaSelector(RawTableMixin, ClassifierMixin, BaseEstimator):
+class MetaSelector(RawTableClassifier, BaseEstimator):
     """Rank classifiers on a small table, better than cross-validation does, and fit the first.
 
     Parameters
@@ -86,7 +85,8 @@ class MetaSelector(RawTableMixin, ClassifierMixin, BaseEstimator):
         seed = seed_of(self.random_state)
         candidates = resolve_candidates(self.candidates, metric, seed)
         network = shipped_network() if self.model is None else SelectorNetwork.load(self.model)
-        train, codes = _checked_rows(X, y, groups)
+        table = TrainingTable.of_any_size(X, y, groups)
+        train, codes = _rows_of(table, X), table.groups
         folds = self._folds(train, codes, seed)
         found = cross_validate(
             train, folds, candidates, metric=metric, preprocess=preprocess, seed=seed
@@ -99,16 +99,16 @@ class MetaSelector(RawTableMixin, ClassifierMixin, BaseEstimator):
             name: full_pipeline(estimator, preprocess=preprocess)
             for name, estimator in candidates.items()
         }
-        self._refit(X, train)
+        self._refit(table)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
+        X = self._aligned(X)
         return self.best_estimator_.predict(X)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The pick's probabilities; else a softmax of its decision values; else 0 and 1."""
-        check_is_fitted(self)
+        X = self._aligned(X)
         kind = score_kind(self.best_estimator_)
         if kind == NO_SCORES:
             return (self.predict(X)[:, None] == self.classes_).astype(np.float64)
@@ -132,19 +132,16 @@ class MetaSelector(RawTableMixin, ClassifierMixin, BaseEstimator):
         self.ranking_ = ranking.sort_values("expected_regret", kind="stable")
         self.best_name_, self.cv_name_ = working[ranked.pick], working[ranked.cv_pick]
 
-    def _refit(self, X: Any, train: Rows) -> None:
-        self.best_estimator_ = clone(self.candidates_[self.best_name_]).fit(X, train.labels)
-        self.classes_ = train.classes
-        names = getattr(self.best_estimator_, "feature_names_in_", None)
-        self._set_features_in(train.raw.shape[1], names)
+    def _refit(self, table: TrainingTable) -> None:
+        with already_reported():
+            best = clone(self.candidates_[self.best_name_])
+            self.best_estimator_ = best.fit(table.X, table.classes[table.y])
+        self._remember(table)
 
 
-def _checked_rows(X: Any, y: Any, groups: Any) -> tuple[Rows, np.ndarray | None]:
-    """The rows, and the codes of their groups. Lists are read as scikit-learn reads them."""
-    frame = as_frame(X)
-    classes, codes = class_codes(column_or_1d(y, warn=True), len(frame))
-    train = Rows(lambda: X if isinstance(X, np.ndarray) else frame, codes, classes)
-    return train, None if groups is None else group_codes(column_or_1d(groups), len(frame))
+def _rows_of(table: TrainingTable, X: Any) -> Rows:
+    raw = X if isinstance(X, np.ndarray) else as_frame(X)
+    return Rows(lambda: raw, table.y, table.classes, lambda: table.coded)
 
 
 def _report_failures(found: CrossValidated, n_candidates: int) -> None:

@@ -25,6 +25,11 @@ _DAYS = [
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _PROBE = 20
 
+_DAY_ZERO = np.datetime64("1899-12-30", "us")
+# From 1908 to 2064, which leaves out small counts and years.
+_FIRST_DAY, _LAST_DAY, _LEAST_USUAL_DAY = 3000, 60_000, 15_000
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|dob)($|[\W_\d])|birthdate|datum)|[a-z]Date$")
+
 _JAVA_FIELDS = {
     **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "EEEE": "%A", "EEE": "%a"},
     **{"M": "%m", "d": "%d", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p"},
@@ -59,6 +64,23 @@ def written_dates(name: str, texts: pd.Index, layout: str | None) -> np.ndarray 
                 f"first. Give {option('date_format')}, such as {layouts[0]!r} or {layouts[1]!r}."
             )
     return best
+
+
+def from_day_numbers(numbers: np.ndarray) -> np.ndarray:
+    """The dates that a spreadsheet keeps as these numbers, and NaT for any that is no such day."""
+    days = np.where((numbers > _FIRST_DAY) & (numbers < _LAST_DAY), numbers, np.nan)
+    return _DAY_ZERO + np.round(days * 86_400).astype("timedelta64[s]")
+
+
+def is_date_name(name: str) -> bool:
+    return bool(_DATE_NAME.search(name))
+
+
+def as_days(numbers: np.ndarray) -> np.ndarray | None:
+    """The numbers as dates, if all of them can be one."""
+    dates, known = from_day_numbers(numbers), ~np.isnan(numbers)
+    fits = known.any() and not np.isnat(dates[known]).any()
+    return dates if fits and np.median(numbers[known]) > _LEAST_USUAL_DAY else None
 
 
 def _layouts(probe: pd.Index) -> list[str]:

@@ -1,7 +1,6 @@
 """Deciding whether a column of text holds numbers, dates or categories."""
 
 import re
-import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +10,10 @@ import pyarrow.compute as pc
 
 from metadask.common.errors import MetadaskError
 from metadask.common.wording import counted, listed, option, quoted
-from metadask.tables.cells.dates import written_dates
+from metadask.tables.cells.dates import from_day_numbers, written_dates
+from metadask.tables.cells.measurements import Measurements, is_scale, measurements
 from metadask.tables.cells.numerals import evident_mark, plain_numbers, written_numbers
+from metadask.tables.cells.spellings import PADDING, clean, near_twins
 from metadask.tables.cells.times import written_times
 from metadask.tables.columns import CATEGORY, DATE, NUMBER
 from metadask.tables.formats.contents import LABELS, ReadOptions, Values
@@ -20,9 +21,7 @@ from metadask.tables.formats.contents import LABELS, ReadOptions, Values
 # Among numbers or dates these mean missing, in any case. Elsewhere they may be categories.
 _NO_VALUE = ["-", "--", ".", "\u2013", "\u2014", "\\n", "n.a.", "n/a", "na", "nan", "nat", "null"]
 _NO_VALUE += ["none", "missing"]
-_PADDING = " \t\n\0\xa0\u2007\u202f\u3000\u200b\ufeff"
 _SAMPLE, _SAMPLE_CELLS = 50, 2000
-_FEW_VALUES = 10
 
 
 class Distinct(NamedTuple):
@@ -60,15 +59,6 @@ class Distinct(NamedTuple):
         return pd.Categorical.from_codes(ranks[self.codes], labels, validate=False)
 
 
-def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip(_PADDING).replace("\xa0", " "))
-
-
-def folded(text: str) -> str:
-    """What is left of a name or a label when case, width and a final stop do not count."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
-
-
 class Typist:
     """Types the columns of one file, and notes every doubtful cell."""
 
@@ -97,19 +87,50 @@ class Typist:
         column = self._distinct(cells)
         if kind == CATEGORY:
             return column.categorical()
-        filled = column.without(pc.is_in(pc.utf8_lower(column.texts), self.no_value))
-        values = self._values(name, filled, kind)
+        filled, values = self._parsed(name, column, kind)
         if kind in (NUMBER, DATE):
             self._refuse_strays(name, filled, pd.isna(values), kind)
             return filled.spread(values)
         has_words = len(filled.texts) < len(column.texts) or pd.isna(values).any()
         if (kind == LABELS and has_words) or not self._accepts_strays(name, filled, values):
-            return self._categories(name, column)
+            if kind != LABELS or self.options.release_1:
+                self.notes.extend(near_twins(name, column.texts[:1000].to_pylist()))
+            return column.categorical()
         return filled.spread(values)
+
+    def of_kind(self, name: str, cells: pa.ChunkedArray, kind: str) -> np.ndarray:
+        """Numbers or dates, in which any other cell is missing."""
+        filled, values = self._parsed(name, self._distinct(cells), kind)
+        return filled.spread(values)
+
+    def is_value(self, text: str) -> bool:
+        """Whether the text is more than a way to write that a number is missing."""
+        text = clean(text)
+        return text not in self.options.missing_spellings and text.lower() not in _NO_VALUE
+
+    def _parsed(self, name: str, column: Distinct, kind: str | None) -> tuple[Distinct, np.ndarray]:
+        filled = column.without(pc.is_in(pc.utf8_lower(column.texts), self.no_value))
+        values = self._values(name, filled, kind)
+        if kind != LABELS and not self.options.release_1 and pd.isna(values).any():
+            if values.dtype.kind == "M":
+                return filled, self._with_day_numbers(name, filled, values)
+            return filled, self._with_measurements(name, filled, values, kind)
+        return filled, values
+
+    def figures(self, cells: pa.ChunkedArray) -> np.ndarray:
+        """The numbers in a column, and NaN for every other cell, with no note."""
+        if cells.type == pa.float64():
+            return cells.to_numpy()
+        column = self._distinct(cells)
+        if not len(column.texts):
+            return np.full(len(cells), np.nan)
+        found = measurements(column.texts, np.ones(len(column.texts), bool))
+        texts = found.numerals if found else column.texts
+        return column.spread(written_numbers("", texts, self.options.decimal, self.mark or "."))
 
     def _distinct(self, cells: pa.ChunkedArray) -> Distinct:
         column = Distinct.of(cells)
-        texts = pc.utf8_trim(column.texts, _PADDING)
+        texts = pc.utf8_trim(column.texts, PADDING)
         if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
             texts = pa.array([clean(text) for text in texts.to_pylist()])
         if not texts.equals(column.texts):
@@ -149,6 +170,58 @@ class Typist:
             return np.full(len(column.texts), np.nan)
         return written_numbers(name, column.texts, self.options.decimal, self.mark)
 
+    def _with_day_numbers(self, name: str, column: Distinct, dates: np.ndarray) -> np.ndarray:
+        counted_days = from_day_numbers(self.figures(pa.chunked_array([column.texts])))
+        is_number = np.isnat(dates) & ~np.isnat(counted_days)
+        if is_number.any():
+            self.notes.append(
+                f"Column {quoted(name)} has {_strays(column, is_number)} where dates belong; read "
+                "as a spreadsheet's day numbers."
+            )
+        return np.where(is_number, counted_days, dates)
+
+    def _with_measurements(
+        self, name: str, column: Distinct, plain: np.ndarray, kind: str | None
+    ) -> np.ndarray:
+        """The numbers with those added that have a bound or a unit, unless these are categories."""
+        found = measurements(column.texts, np.isnan(plain))
+        if found is None:
+            return plain
+        try:
+            values = written_numbers(name, found.numerals, self.options.decimal, self.mark)
+        except MetadaskError as doubt:
+            self.notes.append(str(doubt))
+            return plain
+        values, counts = found.beyond(values), column.counts()
+        if kind is None and not found.are_numbers(values, counts):
+            return plain
+        if found.mixes_units(values):
+            if is_scale(values):
+                self.notes.append(
+                    f"Column {quoted(name)} is not all in one unit: some cells are in "
+                    f"{listed(found.distinct_units())}. Convert them to read them as numbers."
+                )
+            values = np.where(found.units == "", values, np.nan)
+        if kind == NUMBER or _few_strays(values, counts):
+            self._note_measurements(name, column, found, ~np.isnan(values))
+        return values
+
+    def _note_measurements(
+        self, name: str, column: Distinct, found: Measurements, is_read: np.ndarray
+    ) -> None:
+        how = "".join(
+            f" in {quoted(unit)}" for unit in found.units[is_read & (found.units != "")][:1]
+        )
+        if (censored := found.is_censored & is_read).any():
+            how += (
+                f", with {_strays(column, censored)} at the limit, or one beyond a limit of 1 to 9"
+            )
+        if how:
+            self.notes.append(
+                f"Column {quoted(name)} was read as numbers{how}. To keep it as text, use "
+                f"{option('categorical')}."
+            )
+
     def _refuse_strays(self, name: str, column: Distinct, stray: np.ndarray, kind: str) -> None:
         if stray.any():
             raise MetadaskError(
@@ -163,9 +236,7 @@ class Typist:
         if n_stray == 0 or n_good == 0:
             return n_good > 0
         is_date = values.dtype.kind == "M"
-        # A few whole numbers beside a word, as in 1, 2, 3, "more", are categories.
-        is_scale = is_date or (~stray).sum() > _FEW_VALUES or (values[~stray] % 1 > 0).any()
-        accepted = n_stray <= max(n_good >= 2, n_good // (4 if is_scale else 100))
+        accepted = _few_strays(values, counts)
         mixture = f"Column {quoted(name)} has {_strays(column, stray)} among its "
         mixture += "dates" if is_date else "numbers"
         if accepted:
@@ -173,23 +244,17 @@ class Typist:
                 f"{mixture}; read as missing. Confirm that with {option('missing')}, or keep the "
                 f"column as text with {option('categorical')}."
             )
-        elif is_scale or n_good >= n_stray:
+        elif is_scale(values) or n_good >= n_stray:
             self.notes.append(
                 f"{mixture}, so it was read as categories. Confirm that with "
                 f"{option('categorical')}, or list the text under {option('missing')}."
             )
-        return bool(accepted)
+        return accepted
 
-    def _categories(self, name: str, column: Distinct) -> pd.Categorical:
-        spellings: dict[str, str] = {}
-        for text in column.texts[:1000].to_pylist():
-            if (first := spellings.setdefault(folded(text), text)) != text and len(text) > 1:
-                self.notes.append(
-                    f"Column {quoted(name)} has both {quoted(first)} and {quoted(text)}, which "
-                    "differ only in case or spelling. They were kept apart."
-                )
-                break
-        return column.categorical()
+
+def _few_strays(values: np.ndarray, counts: np.ndarray) -> bool:
+    n_stray, n_good = counts[pd.isna(values)].sum(), counts[pd.notna(values)].sum()
+    return bool(n_stray <= max(n_good >= 2, n_good // (4 if is_scale(values) else 100)))
 
 
 def _is_padded(cells: pa.ChunkedArray) -> bool:

@@ -31,6 +31,7 @@ class ReadOptions:
     decimal: str | None = None
     header: bool | None = None
     skip_rows: int | None = None
+    skip_footer: int | None = None
     sheet: str | int | None = None
     missing: Collection[str] = ()
     not_missing: Collection[str] = ()
@@ -62,12 +63,17 @@ class ReadOptions:
             raise MetadaskError(f"{option('decimal')} must be '.' or ',', not {self.decimal!r}.")
         if not isinstance(self.header, bool | None):
             raise MetadaskError(f"header must be True or False, not {self.header!r}.")
-        if self.skip_rows is not None:
-            whole_number("skip_rows", self.skip_rows, least=0)
+        for name in ("skip_rows", "skip_footer"):
+            if getattr(self, name) is not None:
+                whole_number(name, getattr(self, name), least=0)
 
     @property
     def missing_spellings(self) -> list[str]:
-        return sorted(_MISSING.union(self.missing).difference(self.not_missing))
+        # Among fractions, a code such as -999 is saved as -999.0.
+        codes = [text for text in self.missing if text.lstrip("-").isdecimal()]
+        endings = [] if self.release_1 else [mark + "0" * n for mark in ".," for n in (1, 2)]
+        padded = [code + ending for code in codes for ending in endings]
+        return sorted(_MISSING.union(self.missing, padded).difference(self.not_missing))
 
 
 @dataclass

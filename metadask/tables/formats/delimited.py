@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from metadask.common.errors import MetadaskError
 from metadask.common.wording import counted, option, quoted
-from metadask.tables.cells.inference import Typist, clean
+from metadask.tables.cells.inference import Typist
+from metadask.tables.cells.spellings import clean
 from metadask.tables.columns import CATEGORY, DATE
 from metadask.tables.formats.contents import Contents, ReadOptions, Values, distinct_names
 from metadask.tables.formats.dialect import (
@@ -20,6 +21,8 @@ from metadask.tables.formats.dialect import (
     find_separator,
     records,
 )
+from metadask.tables.formats.non_records import find_records, is_aside, note_left_out
+from metadask.tables.formats.row_kinds import Line
 from metadask.tables.formats.tokenising import as_arrow, joined, lines_of, split_columns
 from metadask.tables.limits import MOST_CELLS, check_shape
 
@@ -27,10 +30,13 @@ _SEPARATOR_WORDS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "blanks
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[ \t]*(?=\n)')
 _FENCE = re.compile(r"\s*```\w*(?=\n)")
 _HEAD_LINES, _LEAST_HEAD_LINES, _HEAD_CHARACTERS = 200, 30, 20_000
+_MOST_ASIDES = 200
 
 
 def read_delimited(text: str, options: ReadOptions, notes: list[str], quote: str = "") -> Contents:
     text, hinted = _unwrapped(text, options.skip_rows or 0)
+    if options.skip_footer:
+        text = _without_footer(text, options.skip_footer)
     head = _head(text)
     quote = quote or find_quote(head)
     sep = options.sep or hinted or find_separator(head, quote)
@@ -39,20 +45,25 @@ def read_delimited(text: str, options: ReadOptions, notes: list[str], quote: str
         raise MetadaskError("The file has a header but no rows.")
     body = _without_blank_rows(text[_line_start(text, layout.rows[0].line) :], sep, notes)
     typist = Typist(options, notes, [r.cells for r in layout.rows if len(r.cells) == layout.width])
-    split = _splitter(body, text, layout.width, sep, quote, options)
+    asides: list[Line] = []
+    split = _splitter(body, text, layout, sep, quote, options, asides)
     as_text = cache(split)
     try:
         cells = split(numeric=typist.plainly_numeric(), mark=typist.mark or ".")
     except MetadaskError:
         cells = as_text()  # Further down, such a column has a cell that needs a closer look.
+    note_left_out("do not fit the columns", asides, notes)
+    rows = None if options.release_1 else find_records(cells, layout, typist)
     names, kept = _named(layout, cells, notes)
 
     def column(place: int, kind: str | None) -> Values:
         found = cells[kept[place]]
-        if found.type == pa.float64():
-            if kind not in (CATEGORY, DATE):
-                return found.to_numpy()
+        if found.type == pa.float64() and kind in (CATEGORY, DATE):
             found = as_text()[kept[place]]
+        if rows is not None:
+            found = found.filter(rows)
+        if found.type == pa.float64():
+            return found.to_numpy()
         return typist.typed(names[place], found, kind)
 
     form = f"text separated by {_SEPARATOR_WORDS.get(sep, repr(sep))}"
@@ -68,6 +79,12 @@ def _unwrapped(text: str, skip_rows: int) -> tuple[str, str | None]:
         text = text[fence.end() :].rstrip().removesuffix("```")
     hint = _EXCEL_HINT.match(text)
     return (text[hint.end() :], hint[1]) if hint else (text, None)
+
+
+def _without_footer(text: str, n_lines: int) -> str:
+    """Lines are counted up from the last one that holds anything."""
+    kept, *footer = text.rstrip().rsplit("\n", n_lines)
+    return kept if len(footer) == n_lines else ""
 
 
 def _head(text: str) -> str:
@@ -100,9 +117,19 @@ def _without_blank_rows(body: str, sep: str, notes: list[str]) -> str:
 
 
 def _splitter(
-    body: str, text: str, width: int, sep: str, quote: str, options: ReadOptions
+    body: str,
+    text: str,
+    layout: Dialect,
+    sep: str,
+    quote: str,
+    options: ReadOptions,
+    asides: list[Line],
 ) -> Callable[..., list[pa.ChunkedArray]]:
-    """A function that gives the columns, and passes its keywords on to `split_columns`."""
+    """A function that gives the columns, and passes its keywords on to `split_columns`.
+
+    It leaves out notes and totals that have too few or too many cells, and lists them in `asides`.
+    """
+    width, guesses = layout.width, options.skip_footer is None and not options.release_1
     n_lines = body.count("\n") + (not body.endswith("\n"))
     if n_lines * width > MOST_CELLS:  # Some lines may be blank, or lie inside quotes.
         is_delimited = sep != " " and width > 1
@@ -112,8 +139,13 @@ def _splitter(
 
     def split(**types: Any) -> list[pa.ChunkedArray]:
         misfits = []
+        asides.clear()
 
         def on_misfit(row: Any) -> str:
+            found = records(row.text, sep, quote) if guesses and "\n" not in row.text else []
+            if found and len(asides) < _MOST_ASIDES and is_aside(found[0], layout):
+                asides.append(found[0])
+                return "skip"
             misfits.append(row)
             return "error"
 
@@ -168,7 +200,7 @@ def _ragged(row: Any, text: str) -> MetadaskError:
     return MetadaskError(
         f"{f'Line {line:,}' if line else 'A line'} has {counted(row.actual_columns, 'cell')} where "
         f"the others have {row.expected_columns:,}: {quoted(row.text)}. Mend the line or its "
-        f"quotes, or set {option('sep')} or {option('skip_rows')}."
+        f"quotes, or set {option('sep')}, {option('skip_rows')} or {option('skip_footer')}."
     )
 
 

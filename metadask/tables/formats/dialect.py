@@ -5,34 +5,29 @@ import io
 import re
 from collections import Counter
 from contextlib import suppress
-from itertools import pairwise
+from functools import partial
+from itertools import accumulate
 from statistics import median
 from typing import NamedTuple
 
 from metadask.common.errors import MetadaskError
 from metadask.common.wording import counted, option, quoted
 from metadask.tables.formats.contents import ReadOptions
+from metadask.tables.formats.row_kinds import Line, RowTest
 from metadask.tables.limits import check_shape
 
 # In order of preference: commas also turn up inside numbers, and spaces anywhere.
 _SEPARATORS = "\t;|,"
-_FIGURE = re.compile(r"[-+\u2212$€£]?[.,]?\d[\d.,:/\sT+-]*([eE][-+]?\d+)?[%Z]?|[-+]?[Ii]nf")
-_COLUMNS_JUDGED = 60
-
-
-class Line(NamedTuple):
-    cells: list[str]
-    line: int
-
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
 
 
 class Dialect(NamedTuple):
+    """`above` holds the lines before the data: the header as it stands, titles and units."""
+
     header: Line | None
     rows: list[Line]
     width: int
+    above: list[Line]
+    test: RowTest
 
 
 def records(head: str, sep: str, quote: str) -> list[Line]:
@@ -88,21 +83,57 @@ def find_layout(found: list[Line], options: ReadOptions, notes: list[str]) -> Di
         raise MetadaskError("The file holds no table.")
     width = _usual_width(found)
     top = _first_full_row(found, width) if options.skip_rows is None else 0
-    judge = _HeaderTest(
-        [row for row in found[top + 1 :] if len(row.cells) == width], width, options
-    )
+    judge = RowTest([row for row in found[top + 1 :] if len(row.cells) == width], width, options)
     has_header = judge.is_header(found[top], notes) if options.header is None else options.header
     if has_header:
         start = top + 1
         while start < len(found) - 1 and judge.is_caption(found[start]):
             start += 1
-        header = max(found[top:start], key=lambda record: len(set(record.cells) - {""}))
+        header = max(found[top:start], key=partial(_n_names, options.release_1))
     else:
         header, start = None, top
         while start and not judge.is_title(found[start - 1]):
             start -= 1
-    _note_skipped([record for record in found[:start] if record is not header], notes)
-    return Dialect(header, found[start:], width)
+    skipped = [record for record in found[:start] if record is not header]
+    first = top if start - top > 1 else top - 1
+    if header and first >= 0 and not options.release_1:
+        upper, lower = found[first : first + 2]
+        is_needed = start - top > 1 or len(set(header.cells) | {""}) <= len(header.cells)
+        if is_needed and header in (upper, lower) and _spans_columns(upper, lower):
+            header, skipped = _joined(upper, lower), found[:first] + found[first + 2 : start]
+            notes.append(
+                f"Line {upper.line} heads groups of columns, and line {lower.line} names them. "
+                f"To choose the first line yourself, use {option('skip_rows')}."
+            )
+    _note_skipped(skipped, notes)
+    return Dialect(header, found[start:], width, found[:start], judge)
+
+
+def _n_names(release_1: bool, record: Line) -> int:
+    """A cell such as "Date:" belongs to a title."""
+    return len({cell for cell in record.cells if cell and (release_1 or cell[-1] != ":")})
+
+
+def _spans_columns(upper: Line, lower: Line) -> bool:
+    """Whether a heading runs on over a column that only the row below tells apart."""
+    if len(upper.cells) != len(lower.cells) or upper.filled < 2:
+        return False
+    neighbours = zip(upper.cells, upper.cells[1:], lower.cells, lower.cells[1:], strict=False)
+    return any(
+        after in ("", before) and "" != left != right != ""
+        for before, after, left, right in neighbours
+    )
+
+
+def _joined(upper: Line, lower: Line) -> Line:
+    """The lower row's names. A heading fills a gap, and goes before a name that is repeated."""
+    uses = Counter(lower.cells)
+    headings = accumulate(upper.cells, lambda before, cell: cell or before)
+    names = [
+        f"{heading} {name}".strip() if name and uses[name] > 1 else name or own
+        for heading, own, name in zip(headings, upper.cells, lower.cells, strict=True)
+    ]
+    return Line(names, lower.line)
 
 
 def _first_full_row(found: list[Line], width: int) -> int:
@@ -125,85 +156,3 @@ def _note_skipped(skipped: list[Line], notes: list[str]) -> None:
             f"line {skipped[0].line}: {quoted(text)}. To choose the first line yourself, use "
             f"{option('skip_rows')}."
         )
-
-
-class _HeaderTest:
-    """Compares a row at the top with the columns below it."""
-
-    def __init__(self, below: list[Line], width: int, options: ReadOptions) -> None:
-        self.width, self.missing = width, {"", *options.missing_spellings}
-        self.figures: list[int] = []
-        self.words: dict[int, Counter[str]] = {}
-        half = _COLUMNS_JUDGED // 2
-        for place in sorted({*range(width)[:half], *range(width)[-half:]}):
-            cells = Counter(row.cells[place] for row in below)
-            for spelling in self.missing:
-                del cells[spelling]
-            n_figures = sum(count for cell, count in cells.items() if _FIGURE.fullmatch(cell))
-            if 2 * n_figures > cells.total():
-                self.figures.append(place)
-            elif cells:
-                self.words[place] = cells
-
-    def is_header(self, record: Line, notes: list[str]) -> bool:
-        if len(record.cells) != self.width:
-            return not all(map(_FIGURE.fullmatch, record.cells[:-1])) or len(record.cells) == 1
-        n_words, n_figures = self._over_figures(record)
-        n_novel, n_recurring = self._over_words(record)
-        if n_words + n_novel > n_figures + n_recurring or n_figures + n_recurring == 0:
-            return True
-        if not n_words and (n_recurring or not (n_novel or _counts_up(record.cells))):
-            return False
-        could_name = len(set(record.cells)) == self.width and not n_recurring
-        verdict = could_name and self._has_ordered_figures(record)
-        notes.append(
-            f"Line {record.line} could be column names or data, and was read as "
-            f"{'names' if verdict else 'data'}. Settle it with --header or --no-header "
-            "(header= in Python)."
-        )
-        return verdict
-
-    def is_caption(self, record: Line) -> bool:
-        """Whether a row under a header has words, and no figure, where figures belong."""
-        n_words, n_figures = self._over_figures(record)
-        return n_words >= 2 and n_figures == 0 and self._over_words(record)[1] == 0
-
-    def is_title(self, record: Line) -> bool:
-        """Whether a thinly filled row, above a table with no header, is no part of it."""
-        if len(record.cells) != self.width:
-            return 2 * len(record.cells) <= self.width or record.cells[0].startswith(("#", "%"))
-        return self._over_figures(record)[1] + self._over_words(record)[1] == 0
-
-    def _present(self, record: Line, places: list[int]) -> dict[int, str]:
-        cells = {place: record.cells[place] for place in places if place < len(record.cells)}
-        return {place: cell for place, cell in cells.items() if cell not in self.missing}
-
-    def _over_figures(self, record: Line) -> tuple[int, int]:
-        """How many words, and how many figures, the row has in the columns of figures."""
-        cells = self._present(record, self.figures).values()
-        n_figures = sum(bool(_FIGURE.fullmatch(cell)) for cell in cells)
-        return len(cells) - n_figures, n_figures
-
-    def _over_words(self, record: Line) -> tuple[int, int]:
-        """How many of its words are new to a repetitive column, and how many recur."""
-        n_novel = n_recurring = 0
-        for place, cell in self._present(record, list(self.words)).items():
-            seen = self.words[place]
-            n_recurring += cell in seen
-            n_novel += cell not in seen and 2 * len(seen) <= seen.total()
-        return n_novel, n_recurring
-
-    def _has_ordered_figures(self, record: Line) -> bool:
-        """Figures that serve as names, such as years or wavelengths, run one way."""
-        cells = self._present(record, self.figures).values()
-        numbers = [float(cell) for cell in cells if re.fullmatch(r"\d+(\.\d+)?", cell)]
-        if len(numbers) < sum(bool(_FIGURE.fullmatch(cell)) for cell in cells):
-            return False
-        return numbers in (sorted(numbers), sorted(numbers, reverse=True))
-
-
-def _counts_up(cells: list[str]) -> bool:
-    """Whether the cells are 0, 1, 2 and so on, as pandas names the columns of an array."""
-    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 9]
-    steps = {after - before for before, after in pairwise(numbers)}
-    return len(numbers) >= max(3, len(cells) - 1) and numbers[0] <= 1 and steps == {1}

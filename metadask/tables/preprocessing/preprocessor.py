@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from metadask.tables.checked import RawTableMixin, TrainingColumns
+from metadask.tables.checked import RawTableMixin
 from metadask.tables.columns import as_frame
 from metadask.tables.preprocessing.plan import MISSING, NO_CATEGORY, PLUS, SOURCE, Plan, fit_plan
+from metadask.tables.training_columns import TrainingColumns
 
 
 class Preprocessor(RawTableMixin, TransformerMixin, BaseEstimator):
@@ -20,6 +21,8 @@ class Preprocessor(RawTableMixin, TransformerMixin, BaseEstimator):
     category of its own, and two categories share one column. A column with over 32 categories
     keeps the 32 commonest that occur twice or more. Any other category, like one that was never
     seen, matches no indicator. A column that is constant in training is zero in every row.
+
+    Text is read as in a file, so it may become numbers or dates, unless its dtype is category.
 
     Attributes
     ----------

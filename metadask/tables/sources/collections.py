@@ -16,8 +16,8 @@ from metadask.common.checks import one_of
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.wording import counted, listed
 from metadask.tables import columns
-from metadask.tables.column_warnings import advice
 from metadask.tables.formats.contents import ReadOptions
+from metadask.tables.in_memory import checked_labels, table_advice, typed_text, without_options
 from metadask.tables.sources.bounds import Bounds, Extent
 from metadask.tables.sources.entries import (
     LAST_COLUMN_NOTE,
@@ -146,7 +146,7 @@ def _given(value: Any, reading: dict[str, Any], name: str, notes: list[str]) -> 
             if value.name != name:
                 table = replace(value, name=name, family=family, guessed=())
         elif isinstance(value, tuple | list) and len(value) in (2, 3):
-            table = _from_arrays(name, notes, *value)
+            table = _from_arrays(name, notes, reading.get("release_1", False), *value)
         else:
             raise MetadaskError("Expected (X, y), (X, y, groups), a Table or a path.")
         check_target(table.y)
@@ -155,8 +155,14 @@ def _given(value: Any, reading: dict[str, Any], name: str, notes: list[str]) -> 
     return table
 
 
-def _from_arrays(name: str, notes: list[str], X: Any, y: Any, groups: Any = None) -> Table:
+def _from_arrays(
+    name: str, notes: list[str], release_1: bool, X: Any, y: Any, groups: Any = None
+) -> Table:
     frame, labels = columns.as_frame(X), as_labels(y)
+    own_notes: list[str] = []
+    if not release_1:
+        frame = typed_text(frame, own_notes)[0]
+        labels = checked_labels(labels, own_notes)
     known = labels.notna().to_numpy()
     check_target(labels[known])
     if len(frame) == len(labels) and not known.all():
@@ -164,10 +170,7 @@ def _from_arrays(name: str, notes: list[str], X: Any, y: Any, groups: Any = None
         frame, labels = frame[known], labels[known]
         groups = None if groups is None else as_labels(groups)[known]
     table = Table(name, frame, labels, groups=groups)
-    for place, (before, after) in enumerate(zip(frame.dtypes, table.X.dtypes, strict=True)):
-        if isinstance(after, pd.CategoricalDtype) and not isinstance(before, pd.CategoricalDtype):
-            notes += columns.numbers_as_text(table.X.columns[place], after.categories.tolist())
-    notes += advice(table.X, table.y)
+    notes += map(without_options, own_notes + table_advice(table.X, table.y))
     return table
 
 

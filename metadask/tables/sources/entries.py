@@ -185,7 +185,9 @@ def _manifest_rows(path: Path) -> list[dict[str, str]]:
     """Each row's filled cells, by lower-case column name."""
     with naming(path) as file:
         options = ReadOptions(
-            header=True, not_missing=[text for text in ReadOptions().missing_spellings if text]
+            header=True,
+            skip_footer=0,
+            not_missing=[text for text in ReadOptions().missing_spellings if text],
         )
         contents = read_contents(file, options, [])
         if "file" not in map(str.lower, contents.names):
@@ -211,10 +213,10 @@ def _table_file(manifest: Path, row: dict[str, str], settings: dict[str, Any]) -
     if "header" in row:
         truths = {"true": True, "yes": True, "false": False, "no": False}
         own["header"] = truths.get(row["header"].lower(), row["header"])
-    if "skip_rows" in row:
+    for key in row.keys() & {"skip_rows", "skip_footer"}:
         # pandas writes 2.0 in a column that has gaps.
-        text = row["skip_rows"].removesuffix(".0")
-        own["skip_rows"] = int(text) if text.isdecimal() else text
+        text = row[key].removesuffix(".0")
+        own[key] = int(text) if text.isdecimal() else text
     name, family = row.get("name", ""), row.get("family", "")
     path = _beside(manifest, row)
     return TableFile(path, settings | own, name, family, row.get("group"), row.get("kind"))

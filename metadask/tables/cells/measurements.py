@@ -1,0 +1,81 @@
+"""Results as a laboratory reports them: beyond a limit, as ">200", or with a unit."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_BOUND = r"[<>]=?|[≤≥\x{ff1c}\x{ff1e}]"
+_DIGITS = r"(?:\d[\d.,' ]*\d|[.,]?\d)(?:[eE][-+]?\d+)?"
+_NUMBER = rf"(?P<sign>[-+\x{{2212}}])?(?P<currency>[$€£¥])?(?P<digits>{_DIGITS})"
+# Of single letters only a few may touch the number, as "2a" is a stage and "2k" a multiple.
+_UNIT = r" +/?\pL\S*| ?[%‰°$€£¥]\S*|[\pL/]\pL\S*|\pL[/²³]\S*|[gmsLlh]| ?[x\x{d7}*] ?10\S+| 10\^\S+"
+_MEASUREMENT = rf"^(?P<bound>{_BOUND})? *{_NUMBER}(?P<unit>{_UNIT})?$"
+_FEW_VALUES = 10
+
+
+class Measurements(NamedTuple):
+    """For each text its bare number, its bound and its unit. The last two may be ""."""
+
+    numerals: pa.Array
+    bounds: np.ndarray
+    units: np.ndarray
+
+    @property
+    def is_censored(self) -> np.ndarray:
+        return self.bounds != ""
+
+    def beyond(self, limits: np.ndarray) -> np.ndarray:
+        """A result counts as its limit, but a small count goes one further: ">3" is not 3."""
+        steps = (self.bounds == ">").astype(int) - (self.bounds == "<")
+        return limits + steps * np.isin(limits, range(1, _FEW_VALUES))
+
+    def distinct_units(self) -> list[str]:
+        """Case and a plural's s make no other unit."""
+        units = sorted(set(self.units) - {""})
+        return list({unit.lower().removesuffix("s"): unit for unit in units}.values())
+
+    def are_numbers(self, values: np.ndarray, counts: np.ndarray) -> bool:
+        """Not so the bands "<50" and ">=50", or the levels 3, 4 and "5more"."""
+        is_number = ~np.isnan(values)
+        if not (is_number & ~self.is_censored).any() or 2 * counts[is_number].sum() <= counts.sum():
+            return False
+        limits = values[is_number & self.is_censored]
+        is_distinct = len(np.unique(limits)) == len(limits)
+        has_unit = self.units[is_number & ~self.is_censored] != ""
+        return is_scale(values) or bool(is_distinct and has_unit.all() == has_unit.any())
+
+    def mixes_units(self, values: np.ndarray) -> bool:
+        """Bare numbers share the unit of the others if they are of their size: not 0.55 and 55%."""
+        exact = ~np.isnan(values) & ~self.is_censored
+        bare, rest = (abs(values[exact & (has == (self.units != ""))]) for has in (False, True))
+        is_apart = (
+            len(bare)
+            and len(rest)
+            and (bare.max() * 3 < np.median(rest) or rest.max() * 3 < np.median(bare))
+        )
+        return len(self.distinct_units()) > 1 or bool(is_apart)
+
+
+def is_scale(values: np.ndarray) -> bool:
+    """A few whole numbers beside a word, as in 1, 2, 3 and "more", are categories instead."""
+    if values.dtype.kind == "M":
+        return True
+    known = values[~np.isnan(values)]
+    return len(known) > _FEW_VALUES or bool((known != np.floor(known)).any())
+
+
+def measurements(texts: pa.Array, is_stray: np.ndarray) -> Measurements | None:
+    """The texts taken apart, unless none of the stray ones is a measurement."""
+    fits = pc.match_substring_regex(texts, _MEASUREMENT).to_numpy(zero_copy_only=False)
+    if not (fits & is_stray).any():
+        return None
+    bound, sign, currency, digits, unit = pc.extract_regex(
+        texts.filter(fits), _MEASUREMENT
+    ).flatten()
+    bounds, units = np.full((2, len(texts)), "", object)
+    bounds[fits] = pc.utf8_normalize(bound, "NFKC")
+    units[fits] = pc.binary_join_element_wise(currency, pc.utf8_trim_whitespace(unit), "")
+    numerals = pc.binary_join_element_wise(sign, digits, "")
+    return Measurements(pc.replace_with_mask(texts, pa.array(fits), numerals), bounds, units)
