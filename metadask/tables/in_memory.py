@@ -101,23 +101,24 @@ def _converted(
     column: pd.Series, found: str, kind: str, examples: list[str], notes: list[str]
 ) -> np.ndarray:
     """Training's examples are read along with the cells, to settle the unit and the date order."""
-    typist = Typist(ReadOptions(), [], [])
+    typist = Typist(ReadOptions(), [] if examples else notes, [])
+    subject = f"Column {quoted(column.name)}"
     if found == NUMBER and kind == DATE:
         values = from_day_numbers(columns.numbers(column))
+        notes.append(f"{subject} has numbers where dates belong; read as a spreadsheet's days.")
     else:
         try:
-            cells = _cells(column, examples)
-            values = typist.of_kind(str(column.name), cells, kind)[: len(column)]
+            values = typist.of_kind(str(column.name), _cells(column, examples), kind)
         except MetadaskError as doubt:
             raise MetadaskError(f"{without_options(str(doubt))} Convert it first.") from None
-    lost = [
-        text
-        for text in column[pd.isna(values)].dropna().map(columns.label)
-        if typist.is_value(text)
-    ]
+        values, as_before = np.split(values, [len(column)])
+        if pd.isna(as_before).any():
+            raise MetadaskError(f"{subject} is not written as in training: {listed(examples)}.")
+    texts = column[pd.isna(values)].dropna().astype(object).map(columns.label)
+    lost = list(filter(typist.is_value, texts))
     if lost:
         strays = listed(dict.fromkeys(lost))
-        message = f"Column {quoted(column.name)} should hold {kind}s, but has {strays}"
+        message = f"{subject} should hold {kind}s, but has {strays}"
         if len(lost) > pd.notna(values).sum() + len(examples):
             raise MetadaskError(f"{message}.")
         notes.append(f"{message} in {counted(len(lost), 'cell')}; read as missing.")

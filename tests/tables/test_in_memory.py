@@ -118,6 +118,8 @@ def test_one_new_row_is_read_as_the_training_rows_were():
     np.testing.assert_array_equal(fitted.transform(TYPED[:2]), fitted.transform(CLEAN[:2]))
     with pytest.warns(md.MetadaskWarning, match="'crp' should hold numbers, but has '9 g/L'"):
         assert fitted.transform(TYPED[1:2].assign(crp="9 g/L"))[0, 0] == 0
+    with pytest.raises(md.MetadaskError, match="'crp' is not written as in training"):
+        fitted.transform(pd.concat([TYPED] * 2).assign(crp="9 g/L"))
     with pytest.raises(md.MetadaskError, match="'age' should hold numbers"):
         Preprocessor().fit(CLEAN).transform(CLEAN.assign(age=CLEAN.seen))
 

@@ -28,6 +28,7 @@ NUMBERS = {
     "both": (["<0,5 µg/l", "1,25 µg/l", "3 µg/L"], [0.5, 1.25, 3], "at the limit"),
     "percentages": (["55%", ">70%", "42.5 %"], [55, 70, 42.5], "in '%'"),
     "a word too": (["lost", *(f"{x} cm" for x in LEVELS)], [np.nan, *LEVELS], "'lost'"),
+    "one in another unit": (["2 g", *(f"{x} mg" for x in LEVELS)], [np.nan, *LEVELS], "in 'g'"),
     "a share among percentages": (["55%", *np.divide(LEVELS, 50)], None, "not all in one unit"),
     "infinite": (["inf", "-inf", *LEVELS], [np.inf, -np.inf, *LEVELS], "Infinite cells in 'x'"),
     "a code": ([-999, *range(30, 50)], [-999, *range(30, 50)], "-999 lies far"),
@@ -64,7 +65,7 @@ def test_bands_levels_and_stages_stay_categories(cells, read):
 def test_two_units_are_not_mixed(read):
     X, _, said = read(table([f"{x} {unit}" for x in LEVELS for unit in ("mg/L", "g/L")]))
     assert X.x.dtype == "category"
-    assert "not all in one unit: some cells are in 'g/L', 'mg/L'" in said
+    assert "not all in one unit: cells in 'g/L'" in said
 
 
 def test_a_target_and_a_column_that_is_named_keep_their_text(read):

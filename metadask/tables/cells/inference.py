@@ -195,13 +195,12 @@ class Typist:
         values, counts = found.beyond(values), column.counts()
         if kind is None and not found.are_numbers(values, counts):
             return plain
-        if found.mixes_units(values):
-            if is_scale(values):
-                self.notes.append(
-                    f"Column {quoted(name)} is not all in one unit: some cells are in "
-                    f"{listed(found.distinct_units())}. Convert them to read them as numbers."
-                )
-            values = np.where(found.units == "", values, np.nan)
+        if (differs := found.in_other_units(values, counts)).any() and is_scale(values):
+            self.notes.append(
+                f"Column {quoted(name)} is not all in one unit: cells in "
+                f"{listed(np.unique(found.units[differs]))} count as text until you convert them."
+            )
+        values = np.where(differs, np.nan, values)
         if kind == NUMBER or _few_strays(values, counts):
             self._note_measurements(name, column, found, ~np.isnan(values))
         return values

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -31,11 +32,6 @@ class Measurements(NamedTuple):
         steps = (self.bounds == ">").astype(int) - (self.bounds == "<")
         return limits + steps * np.isin(limits, range(1, _FEW_VALUES))
 
-    def distinct_units(self) -> list[str]:
-        """Case and a plural's s make no other unit."""
-        units = sorted(set(self.units) - {""})
-        return list({unit.lower().removesuffix("s"): unit for unit in units}.values())
-
     def are_numbers(self, values: np.ndarray, counts: np.ndarray) -> bool:
         """Not so the bands "<50" and ">=50", or the levels 3, 4 and "5more"."""
         is_number = ~np.isnan(values)
@@ -46,16 +42,23 @@ class Measurements(NamedTuple):
         has_unit = self.units[is_number & ~self.is_censored] != ""
         return is_scale(values) or bool(is_distinct and has_unit.all() == has_unit.any())
 
-    def mixes_units(self, values: np.ndarray) -> bool:
-        """Bare numbers share the unit of the others if they are of their size: not 0.55 and 55%."""
+    def in_other_units(self, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Which texts do not share the column's usual unit. Case and a plural's s do not count."""
+        has_unit = self.units != ""
+        if not has_unit.any():
+            return has_unit
+        keys = pd.factorize(pd.Series(self.units).str.lower().str.removesuffix("s"))[0]
+        is_usual = keys == np.bincount(keys, counts * has_unit).argmax()
         exact = ~np.isnan(values) & ~self.is_censored
-        bare, rest = (abs(values[exact & (has == (self.units != ""))]) for has in (False, True))
-        is_apart = (
-            len(bare)
-            and len(rest)
-            and (bare.max() * 3 < np.median(rest) or rest.max() * 3 < np.median(bare))
-        )
-        return len(self.distinct_units()) > 1 or bool(is_apart)
+        bare, usual = abs(values[exact & ~has_unit]), abs(values[exact & is_usual])
+        # Bare numbers share the unit only if they are of that size, which 0.55 and 55% are not.
+        if len(bare) and len(usual) and (_is_below(bare, usual) or _is_below(usual, bare)):
+            return has_unit
+        return has_unit & ~is_usual
+
+
+def _is_below(small: np.ndarray, large: np.ndarray) -> bool:
+    return bool(3 * small.max() < np.median(large))
 
 
 def is_scale(values: np.ndarray) -> bool:

@@ -16,7 +16,8 @@ import pyarrow.compute as pc
 from metadask.common.errors import MetadaskError
 from metadask.common.wording import counted, listed, quoted
 from metadask.tables.cells.dates import parse_dates
-from metadask.tables.cells.inference import Distinct, Typist, folded
+from metadask.tables.cells.inference import Distinct, Typist
+from metadask.tables.cells.spellings import folded
 from metadask.tables.columns import CATEGORY, DATE, NUMBER
 from metadask.tables.formats.arff_header import QUOTED, Attribute, Header, read_header, unquoted
 from metadask.tables.formats.contents import LABELS, Contents, ReadOptions, Values, distinct_names

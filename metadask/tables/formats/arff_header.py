@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from metadask.common.errors import MetadaskError
 from metadask.common.wording import quoted
 from metadask.tables.cells.dates import from_java
-from metadask.tables.cells.inference import clean
+from metadask.tables.cells.spellings import clean
 from metadask.tables.columns import CATEGORY, DATE, NUMBER
 
 QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""

@@ -14,7 +14,8 @@ import pyarrow as pa
 from metadask.common.errors import MetadaskError
 from metadask.common.wording import listed, option, quoted
 from metadask.tables import columns
-from metadask.tables.cells.inference import Typist, clean
+from metadask.tables.cells.inference import Typist
+from metadask.tables.cells.spellings import clean
 from metadask.tables.columns import CATEGORY, DATE, NUMBER
 from metadask.tables.formats.contents import LABELS, Contents, ReadOptions, Values, distinct_names
 from metadask.tables.formats.isolation import reader, require
