@@ -96,6 +96,7 @@ class Layout:
     growing_dims : those with labels that may get more, at the end. For each, the key under which
         the definition describes its labels.
     shares_user_code : whether the user's code, such as a universe or a scorer, runs in every lane
+    release_1 : whether this is what a store from that release holds
     """
 
     kind: str
@@ -109,5 +110,5 @@ class Layout:
     repeats: int = 1
     dims: Mapping[str, Sequence[str] | int] = field(default_factory=dict)
     shares_user_code: bool = False
-    release_1: bool = False  # Only of a store: see `Manifest`.
     growing_dims: Mapping[str, str] = field(default_factory=dict)
+    release_1: bool = False
