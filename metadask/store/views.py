@@ -152,7 +152,7 @@ class ValuesView(_CellsView):
             for axis in self._ragged:
                 following = (*index[:axis], index[axis] + 1, *index[axis + 1 :])
                 last = filled.take([-1], axis)
-                unfinished[following, axis] = last.reshape(count, -1).any(axis=1)
+                unfinished[following, axis] = _any(last.reshape(count, -1))
             doubtful &= self._is_blank(index, filled)
         return np.flatnonzero(doubtful)
 
@@ -161,7 +161,11 @@ class ValuesView(_CellsView):
         if filled.all():
             return False
         if self._repeat is None:
-            return ~filled.reshape(filled.shape[1], -1).any(axis=1)
+            return ~_any(filled.reshape(filled.shape[1], -1))
         repeats = self.shape[self._repeat] - index[self._repeat] * self.array.chunks[self._repeat]
         filled = np.moveaxis(filled, self._repeat, 2)[0, :, :repeats]
-        return ~filled.reshape(*filled.shape[:2], -1).any(axis=2).all(axis=1)
+        return _any(~_any(filled.reshape(*filled.shape[:2], -1)))
+
+
+def _any(mask: np.ndarray) -> np.ndarray:
+    return np.asarray(mask.any(axis=-1))
