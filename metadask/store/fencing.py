@@ -35,10 +35,29 @@ class S3Object:
         try:
             return self.call(method, **arguments, **condition)
         except OSError as error:
-            code = getattr(error.__cause__, "response", {}).get("Error", {}).get("Code")
-            if code not in _LOST_RACE:
+            if error_code(error) not in _LOST_RACE:
                 raise
         return None
+
+
+def error_code(error: OSError) -> str | None:
+    """The service's own name for an error that s3fs has translated."""
+    return getattr(error.__cause__, "response", {}).get("Error", {}).get("Code")
+
+
+def obeys_conditions(filesystem: Any, unused_path: str) -> bool:
+    """s3fs silently drops conditions that its botocore does not know, and so do some services."""
+    probe = S3Object(filesystem, unused_path)
+    probe.call("put_object", Body=b"probe")
+    try:
+        wrong_versions = (None, f'"{"0" * 32}"')
+        return not any(probe.call_if(wrong, "put_object", Body=b"") for wrong in wrong_versions)
+    except OSError as error:
+        if error_code(error) != "NotImplemented":
+            raise
+        return False
+    finally:
+        probe.call("delete_object")
 
 
 class Fence(S3Object):

@@ -13,11 +13,12 @@ from typing import Any, Self
 import fsspec
 import zarr
 from zarr.abc.store import Store
-from zarr.storage import FsspecStore, LocalStore
+from zarr.storage import FsspecStore
 
 from metadask.common.errors import MetadaskError
 from metadask.common.files import DRAFT, write_whole
 from metadask.store.fencing import Fence, FencedStore
+from metadask.store.nfs import RefreshingStore, refresh_folders
 
 LEDGER = "_ledger"
 """The subgroup for everything that is not a result: manifest, records, assets and locks."""
@@ -62,7 +63,13 @@ class Location:
     def path(self, name: str) -> str:
         return f"{self.url}/{name}"
 
+    def refresh(self, name: str) -> None:
+        """Call before looking for a file that another node may just have written."""
+        if self.is_local:
+            refresh_folders(self.url, name)
+
     def read(self, name: str) -> bytes | None:
+        self.refresh(name)
         try:
             return self.filesystem.cat_file(self.path(name))
         except (FileNotFoundError, NotADirectoryError):
@@ -73,6 +80,7 @@ class Location:
         if not self.is_local:
             self.filesystem.pipe_file(self.path(name), content)
             return
+        self.refresh(name)
         target = Path(self.path(name))
         target.parent.mkdir(parents=True, exist_ok=True)
         write_whole(target, content)
@@ -88,6 +96,7 @@ class Location:
             self.filesystem.rm_file(self.path(name))
 
     def names_in(self, folder: str = "") -> set[str]:
+        self.refresh(folder)
         try:
             paths = self.filesystem.ls(self.path(folder), detail=False)
         except FileNotFoundError:
@@ -96,12 +105,13 @@ class Location:
 
     def files_under(self, folder: str) -> list[str]:
         """Paths relative to the folder, without the drafts that a kill leaves behind."""
+        self.refresh(folder)
         paths = self.filesystem.find(self.path(folder))
         return [path.rpartition(f"/{folder}/")[2] for path in paths if not path.endswith(DRAFT)]
 
     def zarr_store(self, *, read_only: bool = False) -> Store:
         if self.is_local:
-            return LocalStore(self.url, read_only=read_only)
+            return RefreshingStore(self.url, read_only=read_only)
         store = FsspecStore.from_url(self.url, dict(self.options), read_only=read_only)
         return store if read_only else FencedStore(store, self.filesystem)
 

@@ -1,25 +1,23 @@
 """Locks that a kill releases: the operating system's on a folder, expiring leases on S3."""
 
 import errno
-import random
-import threading
-import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-import dask
 import filelock
 
 from metadask.common.errors import MetadaskError
-from metadask.store.fencing import S3Object
+from metadask.store.fencing import obeys_conditions
+from metadask.store.lease import Lease
 from metadask.store.location import LEDGER, Location
 
+_LOCKS = f"{LEDGER}/locks"
 _BLOCK_PATIENCE = 600.0
-_LEASE_SECONDS = 20.0
-_RENEWALS_PER_LEASE = 5
+_NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
 class StoreBusyError(MetadaskError):
@@ -27,7 +25,7 @@ class StoreBusyError(MetadaskError):
 
 
 class StoreReadOnlyError(MetadaskError):
-    """This user may not write there."""
+    """This user may not write there, or nobody can do so safely for lack of locks."""
 
 
 def writer_lock(location: Location, patience: float) -> AbstractContextManager[None]:
@@ -45,13 +43,19 @@ def block_lock(location: Location, name: str) -> AbstractContextManager[None]:
 @contextmanager
 def _lock(location: Location, name: str, patience: float, busy: str) -> Iterator[None]:
     try:
-        lock = _new_lock(location, location.path(f"{LEDGER}/locks/{name}"))
+        lock = _new_lock(location, name)
         lock.acquire(timeout=patience, poll_interval=0.02)
     except filelock.Timeout:
         raise StoreBusyError(busy) from None
     except OSError as error:
         if isinstance(error, PermissionError) or error.errno == errno.EROFS:
             raise StoreReadOnlyError(f"You may not write to {location}: {error}") from error
+        if location.is_local and error.errno in _NO_FLOCK:
+            raise StoreReadOnlyError(
+                f"The filesystem of {location} has no file locks ({error.strerror}), so tasks "
+                "would overwrite each other's cells. Mount it with locks (on Lustre, the option "
+                "`flock`), or put the store on another filesystem or on S3."
+            ) from error
         if isinstance(error, FileNotFoundError):  # On S3, its bucket is missing.
             raise MetadaskError(f"There is no place for a store at {location}: {error}") from error
         raise
@@ -61,65 +65,23 @@ def _lock(location: Location, name: str, patience: float, busy: str) -> Iterator
         lock.release()
 
 
-def _new_lock(location: Location, path: str) -> "filelock.BaseFileLock | _Lease":
+def _new_lock(location: Location, name: str) -> "filelock.BaseFileLock | Lease":
+    path = location.path(f"{_LOCKS}/{name}")
     if not location.is_local:
-        return _Lease(location.filesystem, path)
+        _require_conditional_writes(location.filesystem, location.path(_LOCKS))
+        return Lease(location.filesystem, path)
+    location.refresh(f"{_LOCKS}/{name}")
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    return filelock.FileLock(path, thread_local=False)
+    # filelock's substitute for flock is a marker file, which a dead node would leave for ever.
+    return filelock.FileLock(path, thread_local=False, fallback_to_soft=False)
 
 
-class _Lease(S3Object):
-    """An object that its holder keeps rewriting, and that others may take once it stands still.
-
-    Every write is conditional on the version last seen, so no two clocks are ever compared.
-    """
-
-    def __init__(self, filesystem: Any, path: str) -> None:
-        super().__init__(filesystem, path)
-        self._seconds = float(dask.config.get("metadask.lease-seconds", _LEASE_SECONDS))
-        self._version: str | None = None
-        self._released = threading.Event()
-        self._renewer = threading.Thread(target=self._renew, daemon=True)
-
-    def acquire(self, timeout: float, poll_interval: float) -> None:
-        deadline = time.monotonic() + timeout
-        seen, expiry = None, 0.0
-        while not (time.monotonic() >= expiry and self._put(seen)):
-            current, seconds = self._current()
-            if current != seen:
-                # Only a holder that has shown itself alive is a reason to give up.
-                if seen and current and time.monotonic() > deadline:
-                    raise filelock.Timeout(self.path)
-                seen, expiry = current, time.monotonic() + seconds
-            time.sleep(poll_interval * random.uniform(2, 10))
-        self._renewer.start()
-
-    def release(self) -> None:
-        self._released.set()
-        self._renewer.join()
-        if self._current()[0] != self._version:
-            raise MetadaskError(
-                f"The lease {self.path} ran out while in use. Run `metadask verify` on the store, "
-                "then the study again."
-            )
-        self.call("delete_object")
-
-    def _renew(self) -> None:
-        while not self._released.wait(self._seconds / _RENEWALS_PER_LEASE):
-            # The next renewal may get through. botocore's errors are not OSErrors.
-            with suppress(Exception):
-                if not self._put(self._version):
-                    return
-
-    def _put(self, replaced: str | None) -> bool:
-        content = {"Body": uuid4().hex.encode(), "Metadata": {"seconds": str(self._seconds)}}
-        if reply := self.call_if(replaced, "put_object", **content):
-            self._version = reply["ETag"]
-        return bool(reply)
-
-    def _current(self) -> tuple[str | None, float]:
-        """The lease's version, and for how long its holder took it."""
-        if not (head := self.head()):
-            return None, 0.0
-        metadata = {name.lower(): value for name, value in head["Metadata"].items()}
-        return head["ETag"], float(metadata.get("seconds", self._seconds))
+@cache
+def _require_conditional_writes(filesystem: Any, folder: str) -> None:
+    """Once in each process, since a worker's botocore may be older than the client's."""
+    if not obeys_conditions(filesystem, f"{folder}/probe-{uuid4().hex}"):
+        raise StoreReadOnlyError(
+            f"Conditional writes (If-None-Match and If-Match) do not work at {folder}, so tasks "
+            "would overwrite each other's cells. Upgrade s3fs and botocore on the client and the "
+            "workers. If that does not help, the service lacks them: use another, or a folder."
+        )

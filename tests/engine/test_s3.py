@@ -1,53 +1,60 @@
-"""Stores on a local moto server."""
+"""Stores on S3: a mock in `make test`, and SeaweedFS in `make test-servers`."""
 
 import asyncio
-import logging
+import os
 from dataclasses import replace
 
 import dask
 import pytest
 import s3fs
-from botocore.exceptions import EndpointConnectionError
-from moto.server import ThreadedMotoServer
+from botocore.exceptions import ClientError, EndpointConnectionError
+from s3fs.errors import translate_boto_error
 
 from metadask import MetadaskError, MetadaskWarning
-from metadask.store import read_status, verify
+from metadask.store import Status, read_status, verify
 from metadask.store.fencing import Fence, FencedStore
 from metadask.store.location import Location
-from metadask.store.locks import StoreBusyError, _Lease, writer_lock
+from metadask.store.locks import StoreBusyError, writer_lock
 from metadask.store.manifest import Manifest
 from tests.engine.processes import Processes, until
+from tests.engine.s3_servers import KEY, SECRET, moto, seaweedfs
 from tests.engine.toy import Toy, assert_right, fill
 
-SECRET = "dummy-secret-of-this-test"
+ENVIRONMENT = {"AWS_EC2_METADATA_DISABLED": "true", "AWS_DEFAULT_REGION": "us-east-1"}
+CONDITIONS = ("IfMatch", "IfNoneMatch")
+NOT_IMPLEMENTED = translate_boto_error(ClientError({"Error": {"Code": "NotImplemented"}}, "any"))
 
 
-@pytest.fixture(scope="module")
-def options(client):
-    def no_metadata_service():
-        import os
-
-        os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
-
-    client.run(no_metadata_service)
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
-    options = {"endpoint_url": endpoint, "key": "dummy-key", "secret": SECRET}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
-        patch.setenv("DASK_METADASK__LEASE_SECONDS", "3")
+@pytest.fixture(scope="module", params=[moto, pytest.param(seaweedfs, marks=pytest.mark.servers)])
+def options(request, tmp_path_factory):
+    with (
+        request.param(tmp_path_factory.mktemp("s3")) as port,
+        pytest.MonkeyPatch.context() as patch,
+        dask.config.set({"metadask.lease-seconds": 3}),
+    ):
+        for name, value in {**ENVIRONMENT, "DASK_METADASK__LEASE_SECONDS": "3"}.items():
+            patch.setenv(name, value)
+        options = {"endpoint_url": f"http://127.0.0.1:{port}", "key": KEY, "secret": SECRET}
         s3fs.S3FileSystem(**options).mkdir("bucket")
-        with dask.config.set({"metadask.lease-seconds": 3}):
-            yield options
-    server.stop()
+        yield options
+
+
+@pytest.fixture
+def intercept(monkeypatch):
+    """Pass requests through `function(send, method, arguments)`."""
+
+    def call_s3(files, method, **arguments):
+        return functions[-1](lambda sent: call(files, method, **sent), method, arguments)
+
+    call, functions = s3fs.S3FileSystem.call_s3, [lambda send, _, arguments: send(arguments)]
+    monkeypatch.setattr(s3fs.S3FileSystem, "call_s3", call_s3)
+    return functions.append
 
 
 def test_a_killed_client_growth_and_repair(options, client):
     store, slow = "s3://bucket/study.zarr", Toy({"a": 100}, models=("a",), pause=0.3)
     files = s3fs.S3FileSystem(**options, use_listings_cache=False)
+    client.run(lambda settings: os.environ.update(settings), ENVIRONMENT)
     with Processes() as processes:
         address = client.scheduler.address
         processes.fork(lambda: slow.run(store, address, storage_options=options))
@@ -57,14 +64,14 @@ def test_a_killed_client_growth_and_repair(options, client):
     assert not read_status(store, storage_options=options)["complete"]
 
     grown = replace(slow, draws={"a": 100, "0": 2}, repeats=3, pause=0)
-    assert_right(grown.run(store, client, storage_options=options), grown)
+    assert (grown.run(store, client, storage_options=options).status == Status.OK).all()
 
     files.pipe_file(f"{store}/truth/c/0/0/0", b"damage")
     assert verify(store, storage_options=options).cells == 102
-    assert_right(grown.run(store, client, storage_options=options), grown)
+    assert_right(fill(grown, store, storage_options=options), grown)
     for content in files.cat(files.find(store)).values():
         assert SECRET.encode() not in content
-        assert b"dummy-key" not in content
+        assert KEY.encode() not in content
 
 
 def test_a_prefix_that_holds_something_else_is_refused(options):
@@ -125,20 +132,20 @@ def test_a_fence_stops_a_late_write_or_delete_but_not_a_repeated_one(late, optio
     assert files.cat_file(path) == b"second"
 
 
-def test_a_lease_outlasts_an_outage_and_an_impatient_rival(options, monkeypatch):
-    location = Location.of("s3://bucket/leased.zarr", options)
-    put, outages = _Lease._put, []
-
-    def fail_once(*_):
-        monkeypatch.setattr(_Lease, "_put", put)
-        outages.append(1)
+@pytest.mark.parametrize("fault", ["outage", "lost reply"])
+def test_a_lease_outlasts_a_failed_renewal_and_an_impatient_rival(fault, options, intercept):
+    def fail_once(send, method, arguments):
+        if method != "put_object" or failures:
+            return send(arguments)
+        failures.append(send(arguments) if fault == "lost reply" else None)
         raise EndpointConnectionError(endpoint_url=options["endpoint_url"])
 
+    location, failures = Location.of("s3://bucket/leased.zarr", options), []
     with writer_lock(location, 1):
-        monkeypatch.setattr(_Lease, "_put", fail_once)
-        until(lambda: outages)
+        intercept(fail_once)
+        until(lambda: failures)
         impatient = dask.config.set({"metadask.lease-seconds": 0.01})
-        with impatient, pytest.raises(StoreBusyError), writer_lock(location, 1):
+        with impatient, pytest.raises(StoreBusyError), writer_lock(location, 0):
             pass
 
 
@@ -159,3 +166,55 @@ def complaint(variable):
     with pytest.raises(MetadaskError, match="is damaged") as caught:
         variable.compute(scheduler="sync")
     return str(caught.value)
+=======
+def test_a_lease_knows_its_own_write_when_that_is_sent_again(options, intercept):
+    def twice(send, method, arguments):
+        send(arguments)
+        writes.extend([arguments] if "Metadata" in arguments else [])
+        return send(arguments)
+
+    location, writes = Location.of("s3://bucket/resent.zarr", options), []
+    intercept(twice)
+    with writer_lock(location, 0):
+        until(lambda: len(writes) >= 3)
+    assert location.files_under("_ledger") == []
+
+
+def test_a_release_that_is_sent_again_spares_the_next_holder(options, intercept):
+    def again_after_a_rival(send, method, arguments):
+        if method == "delete_object":
+            send(arguments)
+            location.write("_ledger/locks/writer", b"rival")
+        return send(arguments)
+
+    location = Location.of("s3://bucket/released.zarr", options)
+    with writer_lock(location, 0):
+        intercept(again_after_a_rival)
+    assert location.read("_ledger/locks/writer") == b"rival"
+
+
+def test_a_lease_is_released_where_deletes_take_no_condition(options, intercept):
+    def refuse(send, method, arguments):
+        if method == "delete_object" and "IfMatch" in arguments:
+            raise NOT_IMPLEMENTED
+        return send(arguments)
+
+    location = Location.of("s3://bucket/plain-deletes.zarr", options)
+    intercept(refuse)
+    with writer_lock(location, 0):
+        pass
+    assert location.files_under("_ledger") == []
+
+
+@pytest.mark.parametrize("condition", CONDITIONS)
+@pytest.mark.parametrize("is_silent", [True, False])
+def test_a_store_is_refused_where_a_condition_fails(condition, is_silent, options, intercept):
+    def lacking(send, method, arguments):
+        if arguments.pop(condition, None) and not is_silent:
+            raise NOT_IMPLEMENTED
+        return send(arguments)
+
+    intercept(lacking)
+    with pytest.raises(MetadaskError, match=r"Conditional writes .* do not work"):
+        Toy().to_delayed("s3://bucket/unsafe.zarr", storage_options=options)
+    assert Location.of("s3://bucket/unsafe.zarr", options).names_in("_ledger/locks") == set()
