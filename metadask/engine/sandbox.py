@@ -97,7 +97,8 @@ class _Sandbox:
                     self._end_runner()
                     self.is_mid_message = False
                     raise Stopped
-                if self._runner.memory_info().rss > (limit := _memory_limit()):
+                limit, taken = _memory_budget()
+                if taken + self._runner.memory_info().rss > limit:
                     self._end_runner()
                     return Cell(Status.CRASHED, {}, f"used over {format_bytes(limit)} of memory")
                 if self._runner.status() == psutil.STATUS_ZOMBIE and not self._channel.poll():
@@ -187,13 +188,18 @@ def _take_idle(edited: float = 0.0) -> _Sandbox | None:
     return None
 
 
-def _memory_limit() -> int:
-    """A Dask worker's own limit, which its nanny does not apply to child processes."""
+def _memory_budget() -> tuple[int, int]:
+    """The limit that a runner shares with its Dask worker, and what the worker takes of it.
+
+    A nanny does not count child processes, but a container or a batch job does. The worker counts
+    for at most half, so that one that is full of other work does not fail every cell.
+    """
     most = int(MEMORY_LIMIT * _SHARE_OF_MEMORY)
     try:
-        return min(get_worker().memory_manager.memory_limit or most, most)
+        limit = min(get_worker().memory_manager.memory_limit or most, most)
     except ValueError:
-        return most
+        return most, 0
+    return limit, min(psutil.Process().memory_info().rss, limit // 2)
 
 
 def _cause_of_death(exit_code: int, time_limit: float | None) -> Cell:

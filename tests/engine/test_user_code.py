@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -66,6 +67,19 @@ def test_the_users_own_process_survives_a_crash_and_a_glutton(store, monkeypatch
     results = fill(Toy({"": 3}, own={"glutton": glutton}), store)
     assert results.status.sel(model="glutton").values.tolist() == [[5, 5, Status.OK]]
     assert "used over 500.00 MiB of memory" in read_failures(store).cause.tolist()
+
+
+def test_an_estimator_and_its_worker_share_one_memory_limit(store, monkeypatch):
+    def just_within(address, repeats):
+        room = limit - psutil.Process().memory_info().rss
+        hoard = np.ones(room - 50 * 2**20, dtype=np.uint8)
+        time.sleep(30 * hoard[0])
+
+    limit = 500 * 2**20
+    worker = SimpleNamespace(memory_manager=SimpleNamespace(memory_limit=limit))
+    monkeypatch.setattr("metadask.engine.sandbox.get_worker", lambda: worker)
+    fill(Toy({"": 1}, own={"large": just_within}), store)
+    assert read_failures(store).cause.tolist() == ["used over 500.00 MiB of memory"]
 
 
 def test_raise_errors_gives_the_exception_itself_even_after_a_first_run(store, client):
