@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint notebooks wheel-check benchmark
+.PHONY: demo test test-servers lint notebooks wheel-check benchmark
 
 demo: .venv/has-package
 	$(BIN)/metadask reproduce gaussian-banana --out demo-output
@@ -13,6 +13,10 @@ demo: .venv/has-package
 test: .venv/has-test
 	$(BIN)/python -m compileall -q metadask
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Real SLURM and S3 servers from PATH. A test says how to install what it misses.
+test-servers: .venv/has-test
+	$(BIN)/pytest -m servers tests/deploy tests/engine/test_s3.py
 
 lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check .

@@ -10,10 +10,16 @@ x-tls: &tls
     DASK_DISTRIBUTED__COMM__TLS__SCHEDULER__CERT: /tls/member.pem
     DASK_DISTRIBUTED__COMM__TLS__WORKER__CERT: /tls/member.pem
     DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT: /tls/member.pem
-  volumes:
-    - ./tls:/tls:ro
+  # File by file, as only its owner may enter the folder, and the image's user may be another.
+  secrets:
+    - {source: authority, target: /tls/ca.pem}
+    - {source: member, target: /tls/member.pem}
 
 services:
   scheduler: *tls
   worker: *tls
   jupyter: *tls
+
+secrets:
+  authority: {file: ./tls/ca.pem}
+  member: {file: ./tls/member.pem}

@@ -18,3 +18,5 @@ openssl req -new -key member.key -subj /CN=metadask |
         -out member.pem
 cat member.key >> member.pem
 rm ca.key member.key member.ext
+# The folder keeps other users out. A container gets just the files, under another user's id.
+chmod 644 ca.pem member.pem

@@ -17,9 +17,11 @@ spec:
           image: &image metadask:0.1.0  # Your registry's name for the image of deploy/Dockerfile.
           # The operator sets DASK_SCHEDULER_ADDRESS and DASK_WORKER_NAME.
           args: [dask, worker, --name, $(DASK_WORKER_NAME), --nthreads, "1", --memory-limit, 2GiB]
+          # Kubernetes kills the whole container at its limit. The room above --memory-limit
+          # lets the worker notice a greedy estimator first, and fail only that cell.
           resources:
             requests: {cpu: "1", memory: 3Gi}
-            limits: {memory: 3Gi}
+            limits: {memory: 5Gi}
           volumeMounts:
             - {name: data, mountPath: /data}
   scheduler:

@@ -1,25 +1,20 @@
 """The commands in the files, as local processes. Only hosts, ports and mount points are changed."""
 
 import re
-import shutil
 import subprocess
-import sys
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-import xarray as xr
-from click.testing import CliRunner
 
-from deploy import slurm
 from metadask import connect
-from metadask.cli.study_file import read_study
-from metadask.store import open_results, read_status
+from metadask.store import read_status
 from tests.deploy.test_files import DEPLOY, documents
 from tests.engine.processes import Processes, can_run, exit_code, free_port, is_listening, until
 from tests.engine.toy import Toy, assert_right
 
-STUDY = 'universe = "gaussian-banana"\nclassifiers = ["nearest_mean"]\nn_datasets = 4\n'
+# A nanny's worker is spared the imports.
+FORKING = {"DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD": "fork"}
 
 
 @pytest.fixture
@@ -46,16 +41,20 @@ def test_compose_with_tls(processes, tmp_path):
     if not can_run("openssl", "version"):
         pytest.skip("needs openssl")
     subprocess.run([DEPLOY / "make-certificates.sh", tmp_path / "tls"], check=True)
-    services = documents("compose.yaml")[0]["services"]
+    services, (tls,) = documents("compose.yaml")[0]["services"], documents("compose.tls.yaml")
+    mounts = {
+        secret["target"]: tmp_path / tls["secrets"][secret["source"]]["file"]
+        for secret in tls["x-tls"]["secrets"]
+    }
+    for file in mounts.values():  # Any user in a container may read it, and no other on the host.
+        assert (file.stat().st_mode & 0o777, file.parent.stat().st_mode & 0o777) == (0o644, 0o700)
     port = free_port()
     settings = {
-        name: value.replace("/tls/", f"{tmp_path}/tls/").replace(
-            "scheduler:8786", f"127.0.0.1:{port}"
-        )
-        for name, value in documents("compose.tls.yaml")[0]["x-tls"]["environment"].items()
+        name: str(mounts.get(value, value)).replace("scheduler:8786", f"127.0.0.1:{port}")
+        for name, value in tls["x-tls"]["environment"].items()
     }
     processes.program(*on_loopback(services["scheduler"]["command"]), "--port", port, env=settings)
-    processes.program(*on_loopback(services["worker"]["command"]), env=settings)
+    processes.program(*on_loopback(services["worker"]["command"]), env=settings | FORKING)
 
     def notebook():
         with connect() as client:
@@ -95,58 +94,8 @@ def test_the_kubernetes_job(processes, tmp_path):
         return [re.sub("^/(study|data)/", f"{tmp_path}/", word) for word in words]
 
     processes.program(*on_loopback(command(cluster["scheduler"]), dashboard), "--port", port)
-    processes.program(*on_loopback(command(cluster["worker"])), env=injected)
+    processes.program(*on_loopback(command(cluster["worker"])), env=injected | FORKING)
     assert exit_code(processes.program(*command(job["spec"]["job"]), env=injected)) == 0
     assert read_status(tmp_path / "study.zarr")["cells"]["ok"] >= 800
     probe = container(cluster["scheduler"])["readinessProbe"]["httpGet"]["path"]
     assert fetch(dashboard, probe) == b"ok"
-
-
-@pytest.fixture
-def slurm_arguments(tmp_path):
-    if sys.platform != "linux":
-        pytest.skip("the loopback interface has another name")
-    (tmp_path / "study.toml").write_text(STUDY)
-    places = ["--store", tmp_path / "study.zarr", "--logs", tmp_path, "--scratch", tmp_path]
-    return [str(word) for word in (tmp_path / "study.toml", *places, "--interface", "lo")]
-
-
-def test_the_slurm_script(slurm_arguments):
-    options = ["--cores", "8", "--memory", "16GiB", "--minutes", "100", "--queue", "short"]
-    script = CliRunner().invoke(slurm.main, [*slurm_arguments, *options, "--print-script"]).stdout
-    for directive in ("--cpus-per-task=8", "--mem=16G", "-t 01:40:00", "-p short"):
-        assert f"#SBATCH {directive}\n" in script
-    for part in ("tls://", "--nthreads 1", "--nworkers 8", "--lifetime=5400s", "stagger=240s"):
-        assert part in script
-    assert "--dashboard-address=127.0.0.1:0" in script
-    subprocess.run(["bash", "-n"], input=script, text=True, check=True)
-
-
-def test_the_slurm_launcher_with_a_stand_in_for_sbatch(slurm_arguments, processes, tmp_path):
-    job, log = f"{tmp_path}/job.$$", f"{tmp_path}/log.$$"
-    edit = "s|^/.*dask_worker|exec &|"
-    stand_ins = {
-        "sbatch": f'sed "{edit}" "$1" >{job}; bash {job} >{log} 2>&1 & echo $!',
-        "scancel": 'kill "$1"',
-    }
-    for name, body in stand_ins.items():
-        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
-        (tmp_path / name).chmod(0o755)
-    command = [sys.executable, DEPLOY / "slurm.py", *slurm_arguments, "--jobs", 1, "--cores", 1]
-    launcher = processes.start(*command, env={"PATH": f"{tmp_path}:/usr/bin:/bin"})
-    assert launcher.wait(timeout=480) == 0
-    assert read_status(tmp_path / "study.zarr")["complete"]
-    assert not list(tmp_path.glob(".dask-jobqueue*")), "the temporary keys were left behind"
-
-
-def test_the_launcher_on_slurm_with_a_cancelled_job(slurm_arguments, processes, client, tmp_path):
-    if not shutil.which("slurmd") or not can_run("unshare", "--net", "ip", "link"):
-        pytest.skip("needs SLURM, and root for a network namespace")
-    study, store = tmp_path / "study.toml", tmp_path / "study.zarr"
-    study.write_text(STUDY.replace("n_datasets = 4", "n_datasets = 8000"))
-    site = ["unshare", "--net", sys.executable, "-m", "tests.deploy.slurm_site", tmp_path, store]
-    job = ["--jobs", 1, "--cores", 1, "--memory", "2GiB"]
-    assert processes.start(*site, *slurm_arguments, *job).wait(timeout=480) == 0
-    assert (tmp_path / "metadask-2.err").exists(), "the first job finished the study"
-    undisturbed = read_study(study).run(tmp_path / "undisturbed.zarr", client)
-    xr.testing.assert_equal(open_results(store), undisturbed)

@@ -7,6 +7,7 @@ import jsonschema
 import kubernetes_validate
 import pytest
 import yaml
+from dask.utils import parse_bytes
 from dockerfile_parse import DockerfileParser
 
 from tests.engine.processes import ROOT
@@ -54,6 +55,9 @@ def test_manifests_fit_the_operators_definitions(name):
     cluster = resource["spec"]["cluster"]["spec"] if name == "job" else resource["spec"]
     selector = cluster["scheduler"]["service"]["selector"]
     assert selector["dask.org/cluster-name"] == resource["metadata"]["name"]
+    (worker,) = cluster["worker"]["spec"]["containers"]
+    own_limit = parse_bytes(worker["args"][worker["args"].index("--memory-limit") + 1])
+    assert parse_bytes(worker["resources"]["limits"]["memory"]) > 2 * own_limit
 
 
 @pytest.mark.parametrize("version", ["1.28", "1.37"])
