@@ -18,6 +18,7 @@ _TOKEN_SECONDS = 1.0
 
 _warm: set[tuple[int, str]] = set()
 """The jobs and lanes whose imports and compiling this process has behind it."""
+_checked_runs: set[str] = set()
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,6 +61,7 @@ def run_task(task: Task) -> Receipt:
     """Safe to run twice, even at once: it skips what is done and saves under the block's lock."""
     if problem := differences(versions_here(), task.versions, BINDING):
         raise MetadaskError(f"A worker {problem}. Install the same versions on both.")
+    _check_access(task.token)
     should_stop, batch = _StopSignal(task.token), Batch(task.block)
     times = [time.monotonic()]
     lacking = task.block.requests(task.offsets)
@@ -80,6 +82,15 @@ def run_task(task: Task) -> Receipt:
         finally:
             batch.save()
     return _receipt(task, times)
+
+
+def _check_access(token: RunToken | None) -> None:
+    """Once for each run. On a batch system, every worker joins after the run's own check."""
+    if token is None or token.value in _checked_runs:
+        return
+    if (problem := token.access_problem()) and token.is_current():
+        raise MetadaskError(f"A worker {problem}.")
+    _checked_runs.add(token.value)
 
 
 def _receipt(task: Task, times: list[float]) -> Receipt:

@@ -4,11 +4,13 @@ import builtins
 import errno
 import io
 import os
+from contextlib import ExitStack
 
 import dask
 import pytest
 
 from metadask import MetadaskError
+from metadask.engine.plan import prepare
 from metadask.store import open_results, verify
 from tests.engine.toy import Toy, assert_right, fill
 
@@ -30,6 +32,17 @@ def test_without_flock_a_store_can_be_read_but_not_written(number, store, monkey
     with pytest.raises(MetadaskError, match=r"has no file locks.*Mount it with locks"):
         STUDY.to_delayed(store)
     assert not verify(store, repair=False).damaged
+
+
+def test_a_worker_that_joins_late_must_see_the_clients_lock(store, monkeypatch):
+    with ExitStack() as held:
+        plan = prepare(STUDY, store, {}, None, held)
+        task = plan.delayed(plan.store.missing()[0], token=plan.store.begin_run())
+        with monkeypatch.context() as patch:
+            patch.setattr("fcntl.flock", lambda *_: None)  # As with locks local to each node.
+            with pytest.raises(MetadaskError, match="does not see the client's lock"):
+                task.compute(scheduler="sync")
+        assert task.compute(scheduler="sync").datasets == 2
 
 
 def hide(paths, monkeypatch):
