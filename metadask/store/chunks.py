@@ -48,6 +48,7 @@ class ChunkedArray:
         """The size of each chunk that exists and whose index begins so."""
         folder = self.location.path(self.file(prefix))
         if self.location.is_local:
+            self.location.refresh(self.file(prefix))
             sizes = dict(_sizes_under(folder))
         else:
             found = self.location.filesystem.find(folder, detail=True)
