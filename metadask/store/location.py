@@ -107,7 +107,9 @@ class Location:
         """Paths relative to the folder, without the drafts that a kill leaves behind."""
         self.refresh(folder)
         paths = self.filesystem.find(self.path(folder))
-        return [path.rpartition(f"/{folder}/")[2] for path in paths if not path.endswith(DRAFT)]
+        # SeaweedFS lists a folder that was emptied as a file.
+        parts = [path.rpartition(f"/{folder}/") for path in paths if not path.endswith(DRAFT)]
+        return [name for _, inside, name in parts if inside and name]
 
     def zarr_store(self, *, read_only: bool = False) -> Store:
         if self.is_local:

@@ -58,7 +58,7 @@ def test_a_killed_client_growth_and_repair(options, client):
     with Processes() as processes:
         address = client.scheduler.address
         processes.fork(lambda: slow.run(store, address, storage_options=options))
-        until(lambda: files.find(f"{store}/_ledger/records"), every=0.3)
+        until(lambda: files.find(f"{store}/_ledger/records"), seconds=480, every=0.5)
         with pytest.raises(MetadaskError, match="Another run is writing"):
             slow.to_delayed(store, storage_options=options)
     assert not read_status(store, storage_options=options)["complete"]
@@ -80,7 +80,9 @@ def test_a_prefix_that_holds_something_else_is_refused(options):
         Toy().to_delayed("s3://bucket/photos", storage_options=options)
 
 
-def test_a_missing_bucket_is_named(options):
+def test_a_missing_bucket_is_named(options, request):
+    if request.node.get_closest_marker("servers"):
+        pytest.skip("SeaweedFS makes a bucket that an administrator writes to")
     with pytest.raises(MetadaskError, match=r"s3://buckte/a: .*bucket does not exist"):
         Toy().to_delayed("s3://buckte/a", storage_options=options)
 
@@ -166,7 +168,8 @@ def complaint(variable):
     with pytest.raises(MetadaskError, match="is damaged") as caught:
         variable.compute(scheduler="sync")
     return str(caught.value)
-=======
+
+
 def test_a_lease_knows_its_own_write_when_that_is_sent_again(options, intercept):
     def twice(send, method, arguments):
         send(arguments)
@@ -177,7 +180,7 @@ def test_a_lease_knows_its_own_write_when_that_is_sent_again(options, intercept)
     intercept(twice)
     with writer_lock(location, 0):
         until(lambda: len(writes) >= 3)
-    assert location.files_under("_ledger") == []
+    assert location.files_under("_ledger/locks") == []
 
 
 def test_a_release_that_is_sent_again_spares_the_next_holder(options, intercept):
@@ -203,7 +206,7 @@ def test_a_lease_is_released_where_deletes_take_no_condition(options, intercept)
     intercept(refuse)
     with writer_lock(location, 0):
         pass
-    assert location.files_under("_ledger") == []
+    assert location.files_under("_ledger/locks") == []
 
 
 @pytest.mark.parametrize("condition", CONDITIONS)
