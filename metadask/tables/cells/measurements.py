@@ -71,6 +71,9 @@ def is_scale(values: np.ndarray) -> bool:
 
 def measurements(texts: pa.Array, is_stray: np.ndarray) -> Measurements | None:
     """The texts taken apart, unless none of the stray ones is a measurement."""
+    # The pattern takes milliseconds to compile, which a column of words can be spared.
+    if not pc.any(pc.match_substring_regex(texts.filter(is_stray), "^[^A-Za-z]")).as_py():
+        return None
     fits = pc.match_substring_regex(texts, _MEASUREMENT).to_numpy(zero_copy_only=False)
     if not (fits & is_stray).any():
         return None
