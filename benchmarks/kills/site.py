@@ -24,8 +24,8 @@ FORK = multiprocessing.get_context("forkserver")
 _LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 _BLOCK_SIZE = 64
 _DATASETS_PER_CLIENT = 29  # No divisor of a block, so that chunks are written again.
-_SHARE_AT_START = 0.3
-_LONGEST_START, _LONGEST_WORK = 0.15, 0.5  # processor seconds before a kill
+_SHARE_AT_START = 0.4
+_LONGEST_START, _LONGEST_WORK = 0.06, 0.5  # processor seconds before a kill
 _LOST_SCHEDULER = 3
 _PATIENCE = 600
 
@@ -109,13 +109,14 @@ class Site:
             self.client = self._start(client, self.address, self.store, self.n_datasets, self.stage)
 
     def wait_for_moment(self, rng: random.Random) -> None:
-        """A moment in a new client's start, or else in the workers' work."""
-        at_start = rng.random() < _SHARE_AT_START
+        """A moment while a new client grows the store, or else in the workers' work."""
+        is_driven = self.client and self.client.is_alive() and self.scheduler.is_alive()
+        at_start = rng.random() < _SHARE_AT_START and not is_driven
         seconds = rng.uniform(0, _LONGEST_START if at_start else _LONGEST_WORK)
         while True:  # A client that finishes first is followed by one with more to do.
             self.restore()
             watched = [self.client] if at_start else self.workers
-            if self._until(self._is_locked if at_start else self.is_saving):
+            if self._until(self._has_begun_growing if at_start else self.is_saving):
                 due = _processor_seconds(watched) + seconds
                 if self._until(lambda w=watched, due=due: _processor_seconds(w) >= due):
                     return
@@ -138,8 +139,8 @@ class Site:
             process.kill()
             process.join()
 
-    def _is_locked(self) -> bool:
-        return "writer" in _locks(self.client)
+    def _has_begun_growing(self) -> bool:
+        return "writer" in _locks(self.client) and self.is_growing()
 
     def _until(self, condition: Callable[[], bool]) -> bool:
         deadline = time.monotonic() + _PATIENCE
