@@ -23,10 +23,11 @@ _MISSING_CODES.remove(9)  # Too often a count.
 def advice(X: pd.DataFrame, y: pd.Series) -> list[str]:
     """Messages on odd cells, identifiers, free text and columns that give the target away."""
     numeric = np.array([dtype.kind == "f" for dtype in X.dtypes])
-    found = _odd_cells(X.loc[:, numeric].to_numpy(), X.columns[numeric])
+    numbers = X.loc[:, numeric].to_numpy(np.float64)
+    found = _odd_cells(numbers, X.columns[numeric])
     if len(X) >= _LEAST_ROWS:
         with np.errstate(invalid="ignore", over="ignore"):  # Cells may be infinite.
-            found += _odd_columns(X, y, numeric)
+            found += _odd_columns(X, y, numeric, numbers)
     return found
 
 
@@ -54,12 +55,13 @@ def _stands_apart(code: float, column: np.ndarray) -> bool:
     return bool(gap > 2 * span or is_only_negative)
 
 
-def _odd_columns(X: pd.DataFrame, y: pd.Series, numeric: np.ndarray) -> list[str]:
+def _odd_columns(
+    X: pd.DataFrame, y: pd.Series, numeric: np.ndarray, numbers: np.ndarray
+) -> list[str]:
     rows = np.random.default_rng(0).choice(len(X), min(len(X), _SAMPLE_ROWS), replace=False)
-    worded = np.array([dtype == "category" for dtype in X.dtypes])
-    sample = X.iloc[rows]
-    values = np.zeros(sample.shape)
-    values[:, numeric] = sample.loc[:, numeric].to_numpy()
+    worded = np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in X.dtypes])
+    values = np.zeros((len(rows), X.shape[1]))
+    values[:, numeric] = numbers[rows]
     prose, unique = np.zeros((2, X.shape[1]), bool)
     for place in np.flatnonzero(worded):
         column = X.iloc[:, place].array
@@ -99,7 +101,7 @@ def _are_serial_numbers(values: np.ndarray, rows: np.ndarray, names: pd.Index) -
     steps = np.diff(values[np.argsort(rows)], axis=0)
     whole = (values == np.floor(values)).all(axis=0)
     different = (np.diff(np.sort(values, axis=0), axis=0) != 0).mean(axis=0)
-    is_named = np.array([bool(_ID_NAME.search(name)) for name in names])
+    is_named = np.array([bool(_ID_NAME.search(name)) for name in names.tolist()])
     # The first column of a file with no header, where UCI keeps its long record numbers.
     is_named[0] |= names[0] == "0" and np.median(values[:, 0]) > 10_000
     is_count = (different == 1) & (np.ptp(values, axis=0) <= rows.max())

@@ -68,7 +68,8 @@ class Typist:
         self.missing = pa.array(options.missing_spellings, pa.string())
         no_value = set(_NO_VALUE) - {text.lower() for text in options.not_missing}
         self.no_value = pa.array(sorted(no_value), pa.string())
-        texts = [clean(cell) for row in sample[:_SAMPLE] for cell in row[:_SAMPLE]]
+        cells = (cell for row in sample[:_SAMPLE] for cell in row[:_SAMPLE])
+        texts = [cell if cell.isascii() else clean(cell) for cell in cells]
         self.mark = options.decimal or evident_mark(pa.array(texts, pa.string()))
 
     def plainly_numeric(self) -> list[int]:

@@ -39,8 +39,9 @@ def read_delimited(text: str, options: ReadOptions, notes: list[str], quote: str
         text = _without_footer(text, options.skip_footer)
     head = _head(text)
     quote = quote or find_quote(head)
-    sep = options.sep or hinted or find_separator(head, quote)
-    layout = find_layout(records(head, sep, quote), options, notes)
+    split_by = cache(partial(records, head, quote=quote))
+    sep = options.sep or hinted or find_separator(head, split_by)
+    layout = find_layout(split_by(sep), options, notes)
     if not layout.rows:
         raise MetadaskError("The file has a header but no rows.")
     body = _without_blank_rows(text[_line_start(text, layout.rows[0].line) :], sep, notes)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import accumulate
@@ -40,7 +41,7 @@ def records(head: str, sep: str, quote: str) -> list[Line]:
     # Under the wrong separator, a wide line is one cell that passes the csv module's limit.
     with suppress(csv.Error):
         for cells in reader:
-            found.append(Line([cell.strip() for cell in cells], line))
+            found.append(Line(list(map(str.strip, cells)), line))
             line = reader.line_num + 1
     return [record for record in found if any(record.cells)]
 
@@ -50,13 +51,13 @@ def find_quote(head: str) -> str:
     return "'" if '"' not in head and len(re.findall(field.format("'"), head)) > 1 else '"'
 
 
-def find_separator(head: str, quote: str) -> str:
+def find_separator(head: str, split_by: Callable[[str], list[Line]]) -> str:
     """The separator that gives the most rows of one width."""
-    scores = {sep: _regularity(records(head, sep, quote)) for sep in _SEPARATORS if sep in head}
+    scores = {sep: _regularity(split_by(sep)) for sep in _SEPARATORS if sep in head}
     best = max(scores, key=scores.__getitem__, default=",")
     score = scores.get(best, 0.0)
     if score < 0.5 or (best == "\t" and score < 1):
-        aligned = _regularity(records(head, " ", quote))
+        aligned = _regularity(split_by(" "))
         if aligned > max(score, 0.8):
             return " "
     return best if score else ","

@@ -23,7 +23,7 @@ class Line(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(map(bool, self.cells))
+        return len(self.cells) - self.cells.count("")
 
 
 class RowTest:
@@ -45,7 +45,7 @@ class RowTest:
         self.words = {place: cells for place, cells in words.items() if cells}
 
     def _cells(self, rows: list[Line], place: int) -> Counter[str]:
-        cells = Counter(row.cells[place] for row in rows)
+        cells = Counter([row.cells[place] for row in rows])
         for spelling in self.missing & cells.keys():
             del cells[spelling]
         return cells
