@@ -92,7 +92,9 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
             train, folds, candidates, metric=metric, preprocess=preprocess, seed=seed
         )
         _report_failures(found, len(candidates))
-        self.trust_ = trust_for(*train.raw.shape, len(train.classes), found.panel_is_whole)
+        self.trust_ = trust_for(
+            len(train), train.raw.shape[1], len(train.classes), found.panel_is_whole
+        )
         n_independent = len(train) if codes is None else codes.max() + 1
         self._rank(network, found, list(candidates), n_independent)
         self.candidates_ = {

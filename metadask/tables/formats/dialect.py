@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from itertools import accumulate
@@ -129,7 +129,7 @@ def _spans_columns(upper: Line, lower: Line) -> bool:
 def _joined(upper: Line, lower: Line) -> Line:
     """The lower row's names. A heading fills a gap, and goes before a name that is repeated."""
     uses = Counter(lower.cells)
-    headings = accumulate(upper.cells, lambda before, cell: cell or before)
+    headings: Iterable[str] = accumulate(upper.cells, lambda before, cell: cell or before)
     names = [
         f"{heading} {name}".strip() if name and uses[name] > 1 else name or own
         for heading, own, name in zip(headings, upper.cells, lower.cells, strict=True)

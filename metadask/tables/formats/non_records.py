@@ -1,6 +1,6 @@
 """Finding repeated headers, notes and totals among and below the rows of a sheet or a text file."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cached_property
 
@@ -118,7 +118,7 @@ class _Search:
         groups: dict[tuple[int, str], dict[int, Line]] = defaultdict(dict)
         for place in self.labels:
             suspects = self._where(self.texts[place], _is_label) - gone.keys()
-            seen = self.test.words.get(place, {})
+            seen = self.test.words.get(place, Counter())
             for at, row in self._rows(suspects).items():
                 if 4 * seen.get(row.cells[place], 0) <= max(len(self.test.below), 4):
                     groups[place, row.cells[place]][at] = row

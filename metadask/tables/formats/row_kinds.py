@@ -116,7 +116,7 @@ class RowTest:
             or text.count(";") > 1
         ):
             return False
-        seen = self.words.get(place, {})
+        seen = self.words.get(place, Counter())
         most_words = max((len(cell.split()) for cell in seen), default=0)
         if _NOTE_MARK.search(text) and not any(map(_NOTE_MARK.search, seen)):
             return self._over_figures(record)[1] <= 1
