@@ -18,6 +18,9 @@ from metadask.cli.status import status
 @cluster_options
 @run_options
 @click.option("--dry-run", is_flag=True, help="Only estimate the time and the disk space.")
+@click.option(
+    "--no-accelerate", is_flag=True, help="Refit scikit-learn's estimators on every fold."
+)
 @click.option("--detach", is_flag=True, help="Hand the study to the scheduler, and return.")
 @json_option
 @click.pass_context
@@ -27,6 +30,7 @@ def run(
     store: str,
     scheduler: str | None,
     dry_run: bool,
+    no_accelerate: bool,
     detach: bool,
     as_json: bool,
     **options: Any,
@@ -35,7 +39,7 @@ def run(
     from metadask.cli.study_file import read_study
     from metadask.engine import connect
 
-    study = read_study(study_file)
+    study = read_study(study_file, accelerate=False) if no_accelerate else read_study(study_file)
     if dry_run:
         settings = {name: options[name] for name in ("workers", "time_limit")}
         with connect(scheduler) if scheduler else nullcontext():

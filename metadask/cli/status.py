@@ -26,7 +26,7 @@ def status(store: str, as_json: bool) -> None:
 def _lines(state: dict[str, Any]) -> Iterator[str]:
     import pandas as pd
 
-    from metadask.store import size_names, summarise_failures
+    from metadask.store import route_lines, size_names, summarise_failures
 
     sizes = ", ".join(size_names(state["n_train"], state["definition"]))
     yield (
@@ -39,6 +39,9 @@ def _lines(state: dict[str, Any]) -> Iterator[str]:
     shown = [name for name, cells in state["cells"].items() if cells or name in ("ok", "pending")]
     yield ""
     yield pd.DataFrame(state["units"], columns=["axis", "name", *shown]).to_string(index=False)
+    if state["routes"]:
+        yield ""
+        yield from route_lines(state["routes"])
     if state["failures"]:
         yield ""
         yield summarise_failures(pd.DataFrame(state["failures"]), state["definition"])

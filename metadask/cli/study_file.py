@@ -19,7 +19,7 @@ from metadask.universes.sizes import Between
 _STUDY_KEYS = inspect.signature(Study).parameters.keys()
 
 
-def read_study(path: Path) -> Study:
+def read_study(path: Path, **overrides: Any) -> Study:
     try:
         settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
@@ -36,7 +36,7 @@ def read_study(path: Path) -> Study:
     if str(settings.get("preprocess")).lower() in ("none", "false") and "preprocess" in settings:
         settings["preprocess"] = None
     settings["universe"] = _universe(settings["universe"], path.parent)
-    return Study(**settings)
+    return Study(**settings | overrides)
 
 
 def _size_range(spec: Mapping[str, Any]) -> Between:

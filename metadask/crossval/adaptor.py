@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
-from metadask.classifiers import Predictions
+from metadask.classifiers import Model, Predictions
 from metadask.common.errors import MetadaskError
+from metadask.crossval.estimators import unwrapped
 from metadask.crossval.pairwise import by_class, decides_by_pairs, mentions_pairs
 from metadask.tables import Rows
 
@@ -17,6 +18,7 @@ NO_SCORES, DECISIONS, PROBABILITIES = 0, 1, 2
 
 
 def score_kind(estimator: Any) -> int:
+    estimator = unwrapped(estimator)
     if hasattr(estimator, "predict_proba"):
         return PROBABILITIES
     return DECISIONS if hasattr(estimator, "decision_function") else NO_SCORES
@@ -63,7 +65,7 @@ class Answers(NamedTuple):
 
     def among(self, known: np.ndarray, n_classes: int) -> "Answers":
         """With its classes at the positions `known` among more."""
-        scores = _widened(self.scores, known, n_classes, self.kind)
+        scores = widened(self.scores, known, n_classes, self.kind)
         return self._replace(labels=known[self.labels], scores=scores)
 
     def take(self, rows: Any) -> "Answers":
@@ -77,7 +79,7 @@ def answers_of(fitted: Any, X: Any, classes: np.ndarray) -> Answers:
         values = np.nan_to_num(class_scores(fitted, X).astype(float), posinf=1e6, neginf=-1e6)
         known = _codes(np.asarray(getattr(fitted, "classes_", classes)), classes)
         if values.shape == (len(labels), len(known)):
-            return Answers(labels, _widened(values, known, len(classes), kind), kind)
+            return Answers(labels, widened(values, known, len(classes), kind), kind)
     return Answers.bare(labels, len(classes))
 
 
@@ -127,12 +129,12 @@ class OrdinaryModel:
                 f"the scores have shape {values.shape}, not a column for each of "
                 f"{len(self.present)} classes"
             )
-        return _widened(values, self.present, len(self.classes), self.kind)
+        return widened(values, self.present, len(self.classes), self.kind)
 
 
 def model_input(model: Any, rows: Rows) -> Any:
-    """Rows without preprocessing, in the form that an ordinary or a compiled model predicts."""
-    if isinstance(model, OrdinaryModel):
+    """Rows without preprocessing, in the form that a built-in or any other model predicts."""
+    if not isinstance(model, Model):
         return rows.raw
     if rows.matrix is None:
         raise ValueError("The test rows hold missing or infinite values.")
@@ -157,9 +159,10 @@ def _impossible_score(kind: int) -> float:
     return -np.inf if kind == DECISIONS else 0.0
 
 
-def _widened(values: np.ndarray, known: np.ndarray, n_classes: int, kind: int) -> np.ndarray:
-    scores = np.full((len(values), n_classes), _impossible_score(kind))
-    scores[:, known] = values
+def widened(values: np.ndarray, known: np.ndarray, n_classes: int, kind: int) -> np.ndarray:
+    """Scores whose classes are at the positions `known` among more."""
+    scores = np.full((*values.shape[:-1], n_classes), _impossible_score(kind))
+    scores[..., known] = values
     return scores
 
 

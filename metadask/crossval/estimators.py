@@ -1,6 +1,7 @@
 """From what users pass as classifiers to named, seeded estimators."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from sklearn.base import clone
@@ -11,6 +12,19 @@ from metadask.classifiers import CompiledClassifier
 from metadask.common.errors import MetadaskError
 from metadask.common.names import by_name
 from metadask.tables import Preprocessor
+
+
+@dataclass(frozen=True, eq=False)
+class Accelerated:
+    """A scikit-learn `estimator`, and the `chain` that stands for it on the compiled route."""
+
+    estimator: Any
+    chain: Any
+
+
+def unwrapped(classifier: Any) -> Any:
+    """The estimator itself, whatever its route."""
+    return classifier.estimator if isinstance(classifier, Accelerated) else classifier
 
 
 def is_built_in(estimator: Any) -> bool:

@@ -1,20 +1,30 @@
 """One training set, on which any number of classifiers are cross-validated and fitted.
 
-Built-in classifiers answer many folds in one compiled call. Every other estimator is refitted on
-each fold. Both see the same preprocessing, fitted on that fold's training rows alone.
+Built-in and `Accelerated` classifiers answer many folds at once. Every other estimator is refitted
+on each fold. All see the same preprocessing, fitted on that fold's training rows alone.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 
 from metadask.classifiers import FoldBatch, Predictions, held_out_rows
+from metadask.common.errors import MetadaskError
+from metadask.crossval.accelerated import (
+    AcceleratedModel,
+    SplitAnswer,
+    SplitRows,
+    as_matrix,
+    predict_splits,
+)
 from metadask.crossval.adaptor import Answers, OrdinaryModel, model_input
-from metadask.crossval.estimators import is_built_in
-from metadask.crossval.fold_loop import refit_folds
+from metadask.crossval.estimators import Accelerated, is_built_in, unwrapped
+from metadask.crossval.fold_loop import refit_folds, splits
 from metadask.tables import Plan, Rows, fit_plan, prepare_folds
 
 # How many float64 values one batch of folds, or one tile of test points, may take.
@@ -98,12 +108,14 @@ class TrainingSet:
     ) -> list[OutOfFold]:
         """Each estimator's predictions for the rows that ``folds[repeat, row]`` holds out."""
         results = [OutOfFold.empty(folds.shape, len(self.classes), with_scores) for _ in estimators]
-        compiled = []
-        for estimator, result in zip(estimators, results, strict=True):
+        pairs, compiled = list(zip(estimators, results, strict=True)), []
+        if accelerated := [pair for pair in pairs if isinstance(pair[0], Accelerated)]:
+            self._accelerate_folds(accelerated, folds, with_scores)
+        for estimator, result in pairs:
             if self.is_compiled(estimator):
                 compiled.append((estimator, result))
             else:
-                self._refit_folds(estimator, folds, result)
+                self._refit_folds(unwrapped(estimator), folds, result)
         for batch, places in self._batches(folds) if compiled else ():
             for estimator, result in compiled:
                 try:
@@ -112,6 +124,36 @@ class TrainingSet:
                 except Exception as error:
                     result.fail(slice(None), error)
         return results
+
+    def predict_splits(
+        self,
+        estimators: Sequence[Accelerated],
+        kept_and_held: Iterable[tuple[np.ndarray, np.ndarray]],
+        *,
+        with_scores: bool = False,
+    ) -> Iterator[SplitAnswer]:
+        """The compiled route's answers, for any rows to train on, with repeats, and to predict.
+
+        A split that it declines gets no answer, and is for `refit`.
+        """
+        matrix = None if self.preprocess else as_matrix(self.train.raw)
+        if matrix is None and not self.preprocess:
+            return iter(())
+
+        def rows(kept: np.ndarray, held: np.ndarray) -> SplitRows:
+            X, points = self._split(kept, held) if matrix is None else (matrix[kept], matrix[held])
+            return SplitRows(X, self.y[kept], points)
+
+        found = starmap(rows, kept_and_held)
+        return predict_splits(estimators, found, self.classes, with_scores=with_scores)
+
+    def refit(
+        self, estimator: Any, kept: np.ndarray, held: np.ndarray, *, with_scores: bool = False
+    ) -> Predictions:
+        """One split, by the ordinary route."""
+        X, points = self._split(kept, held)
+        model = OrdinaryModel(estimator, X, self.y[kept], self.classes)
+        return model.predict(points, with_scores=with_scores)
 
     def counts_outside(self, folds: np.ndarray) -> np.ndarray:
         """``counts[repeat, fold, class]`` of the rows that each fold trains on."""
@@ -124,7 +166,7 @@ class TrainingSet:
         """The estimator trained on all the rows."""
         if self.is_compiled(estimator):
             return Fitted(self, estimator.train(self._matrix, self.y, len(self.classes)))
-        return Fitted(self, OrdinaryModel(estimator, self.X.copy(), self.y, self.classes))
+        return Fitted(self, self._model(estimator, self.y, self.classes))
 
     def answers(self, estimator: Any, points: Rows, classes: np.ndarray) -> Answers:
         """Fit, and answer in codes of the sorted `classes`, of which training may lack some."""
@@ -132,7 +174,7 @@ class TrainingSet:
         if self.is_compiled(estimator):
             found = self.fit(estimator).predict(points, with_scores=True)
             return Answers.compiled(estimator, found).among(known, len(classes))
-        model = OrdinaryModel(estimator, self.X.copy(), known[self.y], classes)
+        model = self._model(estimator, known[self.y], classes)
         return model.answers(self.plan.apply(points.coded) if self.preprocess else points.raw)
 
     def encoded_tiles(self, rows: Rows) -> Iterator[np.ndarray]:
@@ -169,24 +211,45 @@ class TrainingSet:
             views = prepare_folds(coded, held_out[part], starts)
             yield FoldBatch(views, self.y, n_classes, held_out[part], starts), places[part]
 
-    def _refit_folds(self, estimator: Any, folds: np.ndarray, result: OutOfFold) -> None:
-        def predict(kept: np.ndarray, held: np.ndarray) -> Predictions:
-            train, test = self.train.take(kept), self.train.take(held)
-            if self.preprocess:
-                plan = fit_plan(train.coded)
-                X, points = plan.apply(train.coded), plan.apply(test.coded)
-            else:
-                X, points = train.raw, test.raw
-            model = OrdinaryModel(estimator, X, self.y[kept], self.classes)
-            return model.predict(points, with_scores=result.scores is not None)
+    def _model(self, estimator: Any, y: np.ndarray, classes: np.ndarray) -> Any:
+        if isinstance(estimator, Accelerated):
+            return AcceleratedModel(estimator, self.X, y, classes)
+        return OrdinaryModel(estimator, self.X.copy(), y, classes)
 
-        rows = np.arange(len(self.y))
+    def _split(self, kept: np.ndarray, held: np.ndarray) -> tuple[Any, Any]:
+        """Both sides as the classifiers get them."""
+        train, test = self.train.take(kept), self.train.take(held)
+        if not self.preprocess:
+            return train.raw, test.raw
+        plan = fit_plan(train.coded)
+        return plan.apply(train.coded), plan.apply(test.coded)
+
+    def _accelerate_folds(
+        self, pairs: Sequence[tuple[Accelerated, OutOfFold]], folds: np.ndarray, with_scores: bool
+    ) -> None:
+        rows, places = np.arange(len(self.y)), []
+
+        def every_split() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            for repeat, numbers in enumerate(folds):
+                for kept, held in splits(numbers, rows):
+                    places.append(repeat * len(rows) + held)
+                    yield kept, held
+
+        estimators, results = zip(*pairs, strict=True)
+        with suppress(MetadaskError):  # A fold past the limits of preprocessing fails in `refit`.
+            for found in self.predict_splits(estimators, every_split(), with_scores=with_scores):
+                results[found.estimator].put(places[found.split], found.predictions)
+
+    def _refit_folds(self, estimator: Any, folds: np.ndarray, result: OutOfFold) -> None:
+        """Fill in the folds that have no answer yet."""
+        predict = partial(self.refit, estimator, with_scores=result.scores is not None)
         for repeat, numbers in enumerate(folds):
+            rows = np.flatnonzero(result.labels[repeat] == NO_LABEL)
             for held, found in refit_folds(predict, numbers, rows):
                 if isinstance(found, Exception):
                     result.fail(repeat, found)
                     break
-                result.put(repeat * len(rows) + held, found)
+                result.put(repeat * len(numbers) + held, found)
 
 
 @dataclass(eq=False)

@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from dask.utils import format_bytes, format_time
 from metadask.common.errors import warn
 from metadask.engine.computing import Compute, PackedJob
 from metadask.engine.sandbox import computer
-from metadask.store import FAULTS, Block, Piece, Store
+from metadask.store import FAULTS, Block, Piece, Store, route_lines
 
 _MOST_SAMPLES = 20
 _SAMPLING_SECONDS = 0.5
@@ -33,12 +33,18 @@ class Estimate:
         The workers that `seconds` assumes.
     disk_bytes : int
         The size of their values before compression.
+    routes : dict
+        "compiled" or "ordinary" for each classifier.
+    reasons : dict
+        Why a classifier takes the ordinary route.
     """
 
     cells: int
     cpu_seconds: float
     workers: int
     disk_bytes: int
+    routes: dict[str, str] = field(default_factory=dict, hash=False)
+    reasons: dict[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def seconds(self) -> float:
@@ -49,13 +55,14 @@ class Estimate:
         if not self.cells:
             return "Nothing is left to compute."
         workers = f"{self.workers} worker{'s' * (self.workers > 1)}"
-        return (
+        cost = (
             f"{self.cells:,} cells to compute: about {format_time(self.seconds)} on {workers}, "
             f"and {format_bytes(self.disk_bytes)} before compression."
         )
+        return "\n".join([cost, *route_lines(self.routes, self.reasons)])
 
 
-def estimate(store: Store, job: PackedJob, workers: int) -> Estimate:
+def estimate(store: Store, job: PackedJob, workers: int, reasons: dict[str, str]) -> Estimate:
     pieces = store.missing()
     kinds = defaultdict(list)
     for piece in pieces:
@@ -68,9 +75,9 @@ def estimate(store: Store, job: PackedJob, workers: int) -> Estimate:
             totals += _mean_cost(alike, cost) * sum(map(len, alike))
     for name, cause in faults.items():
         warn(f"{name!r} went wrong in the dry run, so the estimate may be far off: {cause}")
-    return Estimate(
-        sum(piece.n_cells for piece in pieces), float(totals[0]), workers, int(totals[1])
-    )
+    cells = sum(piece.n_cells for piece in pieces)
+    routes = {unit.name: unit.route for unit in store.layout.units if unit.route}
+    return Estimate(cells, float(totals[0]), workers, int(totals[1]), routes, reasons)
 
 
 def _mean_cost(

@@ -33,6 +33,10 @@ class Job(ABC):
     def follow(self, stored: Layout | None) -> None:  # noqa: B027
         """Fit in with what a store holds, such as its names for series. Called before `layout`."""
 
+    def choose_routes(self, stored: Layout | None) -> dict[str, str]:
+        """Settle the units' routes, before `layout`. Returns the reasons for some, by name."""
+        return {}
+
     def assets(self) -> Mapping[str, Callable[[], bytes]]:
         """Bulky inputs such as source tables, by content hash. Each goes into the store once."""
         return {}

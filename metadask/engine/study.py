@@ -169,7 +169,7 @@ class BaseStudy(ABC):
         Returns
         -------
         Estimate
-            With `cells`, `seconds`, `cpu_seconds` and `disk_bytes`. Print it for a sentence.
+            With `cells`, `seconds`, `cpu_seconds`, `disk_bytes` and `routes`. It prints as text.
         """
         if workers is None:
             client = current_client()
@@ -178,9 +178,10 @@ class BaseStudy(ABC):
         job, time_limit = self._job(), checked_time_limit(time_limit)
         with TemporaryDirectory() as nowhere:
             path = nowhere if store is None else store
-            job.follow(Store.layout_at(path, storage_options))
+            job.follow(stored := Store.layout_at(path, storage_options))
+            reasons = job.choose_routes(stored)
             planned = Store.planned(path, job.layout(), storage_options)
-            return estimate(planned, PackedJob(pack(job), time_limit), workers)
+            return estimate(planned, PackedJob(pack(job), time_limit), workers, reasons)
 
 
 def _begin(

@@ -8,6 +8,7 @@ import numpy as np
 
 from metadask.classifiers import Predictions
 from metadask.crossval import Fitted, OutOfFold, TrainingSet, is_built_in
+from metadask.crossval.accelerated import accelerated_if_known
 from metadask.ensemble.blend import Blend
 from metadask.tables import Rows
 
@@ -33,7 +34,8 @@ class FitCache:
     def out_of_fold(self, estimators: Sequence[Any]) -> list[OutOfFold]:
         parts = {recipe_of(part): part for part in self._parts(estimators)}
         new = {key: part for key, part in parts.items() if key not in self._out_of_fold}
-        results = self.training_set.out_of_fold(list(new.values()), self.folds, with_scores=True)
+        routed = [accelerated_if_known(part) for part in new.values()]
+        results = self.training_set.out_of_fold(routed, self.folds, with_scores=True)
         self._out_of_fold.update(zip(new, results, strict=True))
         return [self._assembled(estimator) for estimator in estimators]
 

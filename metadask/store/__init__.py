@@ -7,7 +7,7 @@ from metadask.store.damage import StoreDamagedError
 from metadask.store.layout import FAULTS, Address, Cell, Layout, Status, Unit, Variable
 from metadask.store.local_reads import TASK_PREFIX, cannot_read, keep_reads_local
 from metadask.store.location import StorePath
-from metadask.store.reading import open_results, read_failures, read_status, verify
+from metadask.store.reading import open_results, read_failures, read_status, route_lines, verify
 from metadask.store.status_counts import size_names, summarise_failures
 from metadask.store.store import Store, StoredCell
 
@@ -34,6 +34,7 @@ __all__ = [
     "open_results",
     "read_failures",
     "read_status",
+    "route_lines",
     "size_names",
     "summarise_failures",
     "verify",

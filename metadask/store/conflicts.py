@@ -51,13 +51,19 @@ def doubts(old: Manifest, layout: Layout) -> dict[str, list[Difference]]:
 
 
 def with_identities(manifest: Manifest, layout: Layout) -> Manifest:
-    """With the layout's identities, so that a doubt is settled once, and notes are added."""
+    """With the layout's routes and identities, so that a doubt is settled once."""
     renewed = {unit.key: as_stored(unit.identity) for unit in layout.units}
     for key, found in unit_differences(manifest, layout).items():
         if any(each.severity == Severity.UNSEEDED for each in found):
             renewed[key] = with_note(renewed[key], unseeded=True)
+    routes = {unit.key: unit.route for unit in layout.units}
     units = [
-        replace(each, identity=renewed.get(each.key, each.identity)) for each in manifest.units
+        replace(
+            each,
+            identity=renewed.get(each.key, each.identity),
+            route=routes.get(each.key, each.route),
+        )
+        for each in manifest.units
     ]
     return replace(manifest, units=units, definition=as_stored(layout.definition))
 

@@ -64,12 +64,14 @@ class Unit:
 
     The unit with no `axis` fills the variables that describe the dataset itself. Units of one
     `lane` share a task. The empty lane holds metadask's own code; the others run the user's.
+    `route` names the way in which the job computes it, where there are several.
     """
 
     axis: str | None
     name: str
     lane: str = ""
     identity: Any = field(default=None, compare=False)
+    route: str = field(default="", compare=False)
 
     @property
     def key(self) -> str:

@@ -108,6 +108,11 @@ class Manifest:
             before.update(step)
         return Datasets(np.array(names, dtype=object), *np.concatenate(parts, axis=1))
 
+    @property
+    def routes(self) -> dict[str, str]:
+        """By name, of the units that have one. Release 1 recorded none."""
+        return {unit.name: unit.route for unit in self.units if unit.route}
+
     def labels(self, axis: str | None) -> list[str]:
         return [unit.name for unit in self.units if unit.axis == axis]
 

@@ -99,6 +99,7 @@ def read_status(
         "error": run.error(),
         "failures": counts.failures().to_dict("records"),
         "definition": without_notes(manifest.definition),
+        "routes": manifest.routes,
         "versions": manifest.versions,
     }
 
@@ -115,6 +116,15 @@ def verify(
             if repair:
                 raise
         return check_files(opened.location, repair=repair)
+
+
+def route_lines(routes: Mapping[str, str], reasons: Mapping[str, str] | None = None) -> list[str]:
+    """A sentence for each route, with the names that take it."""
+    named: dict[str, list[str]] = {}
+    for name, route in routes.items():
+        reason = (reasons or {}).get(name)
+        named.setdefault(route, []).append(f"{name} ({reason})" if reason else name)
+    return [f"On the {route} route: {', '.join(names)}." for route, names in sorted(named.items())]
 
 
 def _by_status(counts: np.ndarray) -> dict[str, int]:

@@ -42,7 +42,11 @@ def reconcile(stored: Manifest | None, layout: Layout, block_size: int | None = 
             f"A store is limited to {MOST_DATASETS:,} datasets, not {grown.n_datasets:,}."
         )
     found = [each for own in doubts(old, layout).values() for each in own]
-    if grown == old and all(each.severity < Severity.DOUBT for each in found):
+    routes = {unit.key: unit.route for unit in layout.units}
+    is_rerouted = any(
+        unit.route not in ("", routes.get(unit.key, unit.route)) for unit in old.units
+    )
+    if grown == old and not is_rerouted and all(each.severity < Severity.DOUBT for each in found):
         return old
     return replace(with_identities(grown, layout), settled=False)
 

@@ -163,5 +163,6 @@ def attributes(manifest: Manifest) -> dict[str, Any]:
         "series": manifest.series,
         "draws": manifest.draws,
         "identities": without_notes(units),
+        "routes": manifest.routes,
         "versions": manifest.versions,
     }

@@ -18,7 +18,6 @@ from metadask.store import Layout, Status, Unit
 from metadask.studies.base import ClassifierStudy
 from metadask.studies.job import (
     CLASSIFIER,
-    StudyJob,
     cell_of_error,
     floats,
     integers,
@@ -32,6 +31,7 @@ from metadask.studies.measures import (
     sample_of,
     stored_measures,
 )
+from metadask.studies.routes import ClassifierJob
 from metadask.studies.sampling import Sampling, WholeTables
 from metadask.universes.base import Draw
 
@@ -70,6 +70,8 @@ class BaggingStudy(ClassifierStudy):
     metric : "error" or "balanced_error"
     preprocess : "auto" or None
         As for `Study`. It is fitted once, on all the training rows.
+    accelerate : bool
+        As for `Study`. It bears on the base classifiers, and not on trained combiners.
     seed : int
     """
 
@@ -88,6 +90,7 @@ class BaggingStudy(ClassifierStudy):
         measures: Any = (),
         metric: str = "error",
         preprocess: str | None = "auto",
+        accelerate: bool = True,
         seed: int = 0,
     ) -> None:
         seed = whole_number("seed", seed, least=0)
@@ -96,6 +99,7 @@ class BaggingStudy(ClassifierStudy):
         split = partial(WholeTables, test_share=float(test_share))
         job = BaggingJob(
             classifiers=named_estimators(classifiers, seed),
+            accelerate=accelerate,
             combiners=named_combiners(combiners, seed),
             measures=stored_measures(resolve_with_own(measures)),
             n_bootstraps=whole_number("n_bootstraps", n_bootstraps, least=1, most=MOST_MEMBERS),
@@ -115,22 +119,22 @@ class Entrant(NamedTuple):
     combiner: str | None = None
     rule: Any = None
 
-    def unit(self, name: str) -> Unit:
+    def unit(self, name: str, route: str) -> Unit:
         trained = self.rule is not None and not isinstance(self.rule, str)
         built_in = is_built_in(self.estimator) and (not trained or is_built_in(self.rule))
         identity = identify({**self._asdict(), "trained": trained})
-        return Unit(CLASSIFIER, name, lane(built_in=built_in), identity)
+        return Unit(CLASSIFIER, name, lane(built_in=built_in), identity, route)
 
 
 @dataclass(eq=False)
-class BaggingJob(StudyJob):
-    classifiers: Mapping[str, Any]
+class BaggingJob(ClassifierJob):
     combiners: Mapping[str, Any]
     n_bootstraps: int
     measures: Mapping[str, Measure]
     metric: str
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.entrants: dict[str, Entrant] = {}
         for base, estimator in self.classifiers.items():
             self.entrants[base] = Entrant(base, estimator)
@@ -141,7 +145,9 @@ class BaggingJob(StudyJob):
 
     def layout(self) -> Layout:
         definition = {"study": "bagging", "n_bootstraps": self.n_bootstraps, "metric": self.metric}
-        units = [each.unit(name) for name, each in self.entrants.items()]
+        units = [
+            each.unit(name, self.routed[each.base].route) for name, each in self.entrants.items()
+        ]
         units += [measure_unit(measure, "user") for measure in self.measures.values()]
         return self._layout(
             "combination", definition | self.sampling.definition(), _VARIABLES, units
@@ -157,11 +163,13 @@ class BaggingJob(StudyJob):
         # A base classifier's ensembles come one after another, and share its bag.
         @lru_cache(maxsize=1)
         def bag_of(base: str) -> Bag:
-            return Bag(self.classifiers[base], train, test, self.n_bootstraps, seed)
+            return Bag(self.routed[base].classifier, train, test, self.n_bootstraps, seed)
 
         def error_cell(entrant: Entrant) -> Cell:
             if entrant.combiner is None:
-                labels, _, caveat = Member(entrant.estimator, train).predict(test)
+                labels, _, caveat = Member(self.routed[entrant.base].classifier, train).predict(
+                    test
+                )
             else:
                 bag = bag_of(entrant.base)
                 labels, caveat = bag.combined(entrant.rule), bag.caveat

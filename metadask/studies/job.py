@@ -8,8 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from metadask.common.identity import identify
-from metadask.crossval import TrainingSet, is_built_in
+from metadask.crossval import TrainingSet
 from metadask.engine import Address, AssetReader, Cell, Job
 from metadask.measures import Undefined
 from metadask.store import Layout, Status, Unit, Variable
@@ -96,11 +95,6 @@ def integers(name: str, axis: str | None, about: str, *dims: str, dtype: str = "
 
 def lane(name: str = "user", *, built_in: bool) -> str:
     return "" if built_in else name
-
-
-def classifier_unit(name: str, estimator: Any, lane_name: str = "user") -> Unit:
-    own_lane = lane(lane_name, built_in=is_built_in(estimator))
-    return Unit(CLASSIFIER, name, own_lane, identify(estimator))
 
 
 def cell_of_error(error: Exception, about: str = "") -> Cell:

@@ -40,7 +40,7 @@ def assert_as_pinned(result, pinned):
 def assert_same_store(store, expected):
     ours, theirs = (md.open_results(each).compute() for each in (store, expected))
     assert_as_pinned(ours, cases.as_arrays(theirs))
-    for key in theirs.attrs.keys() - {"versions"}:
+    for key in theirs.attrs.keys() - {"versions", "routes"}:
         assert ours.attrs[key] == theirs.attrs[key], key
     assert_as_pinned(md.read_failures(store), cases.as_arrays(md.read_failures(expected)))
 
@@ -82,6 +82,9 @@ def test_an_old_store_resumes_and_grows_into_what_a_fresh_run_gives(old, name, r
     run(study(grown=True), store, check_code=False)
     run(study(grown=True), tmp_path / "fresh")
     assert_same_store(store, tmp_path / "fresh")
+    for each, route in [(store, "ordinary"), (tmp_path / "fresh", "compiled")]:
+        routes = md.open_results(each).attrs["routes"]
+        assert routes.get("svc") == (route if name in ("selection", "points", "bagging") else None)
     assert_complete_and_undamaged(store)
 
 

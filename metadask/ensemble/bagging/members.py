@@ -1,6 +1,7 @@
 """The classifiers of an ensemble, and the labels and confidences that they give."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from metadask.common.errors import MetadaskError
 from metadask.common.seeds import rng_for, seed_for
 from metadask.crossval import TrainingSet
 from metadask.crossval.adaptor import gives_probabilities, model_input
-from metadask.crossval.estimators import random_states
+from metadask.crossval.estimators import Accelerated, random_states, unwrapped
 from metadask.tables import Rows
 
 MOST_MEMBERS = 10_000
@@ -87,7 +88,7 @@ def bootstraps(estimator: Any, train: Rows, count: int, seed: int) -> Iterator[t
     by_class = [np.flatnonzero(train.codes == code) for code in range(len(train.classes))]
     states = {
         name: str(value)
-        for name, value in random_states(estimator).items()
+        for name, value in random_states(unwrapped(estimator)).items()
         if isinstance(value, int | np.integer)
     }
     for member in range(count):
@@ -96,7 +97,13 @@ def bootstraps(estimator: Any, train: Rows, count: int, seed: int) -> Iterator[t
         # Left in order of class, every tie between rows would go to the first class.
         rng.shuffle(drawn)
         seeds = {name: seed_for(state, seed, member) % 2**32 for name, state in states.items()}
-        yield clone(estimator).set_params(**seeds) if seeds else estimator, train.take(drawn)
+        yield _reseeded(estimator, seeds) if seeds else estimator, train.take(drawn)
+
+
+def _reseeded(estimator: Any, seeds: dict[str, int]) -> Any:
+    if isinstance(estimator, Accelerated):  # Its chain draws nothing at random.
+        return replace(estimator, estimator=_reseeded(estimator.estimator, seeds))
+    return clone(estimator).set_params(**seeds)
 
 
 def require_room(n_rows: int, n_members: int, n_classes: int) -> None:

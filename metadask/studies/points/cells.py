@@ -8,6 +8,7 @@ import numpy as np
 
 from metadask.crossval import TrainingSet
 from metadask.crossval.adaptor import Answers
+from metadask.crossval.estimators import unwrapped
 from metadask.engine import Cell
 from metadask.ensemble.reliability import Reliability
 from metadask.store import Status
@@ -20,7 +21,8 @@ class ClassifierResults:
     """One classifier's results on a table, gathered fold by fold."""
 
     def __init__(self, estimator: Any, preprocess: bool) -> None:
-        self.estimator, self.preprocess, self.hidden = estimator, preprocess, kin_of(estimator)
+        self.estimator, self.preprocess = estimator, preprocess
+        self.hidden = kin_of(unwrapped(estimator))
         self.parts: dict[str, list[np.ndarray]] = defaultdict(list)
         self.error: Exception | None = None
         self.caveat: str | None = None

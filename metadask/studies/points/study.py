@@ -1,6 +1,6 @@
 """The study of Cramer et al.: whether a classifier is right, point by point."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,11 @@ from metadask.crossval import named_estimators
 from metadask.engine import Address, Cell
 from metadask.store import Layout, Status, Unit
 from metadask.studies.base import ClassifierStudy
-from metadask.studies.job import CLASSIFIER, StudyJob, classifier_unit, floats, integers
+from metadask.studies.job import CLASSIFIER, floats, integers
 from metadask.studies.points.cells import ClassifierResults, fill_fold
 from metadask.studies.points.features import WITH_LABEL, WITHOUT_LABEL
 from metadask.studies.points.folded_tables import AllRows, Folded, folded
+from metadask.studies.routes import ClassifierJob
 from metadask.studies.sampling import Sampling
 from metadask.universes import names
 from metadask.universes.base import Draw
@@ -64,6 +65,8 @@ class PointStudy(ClassifierStudy):
         the store as the one value of `n_train`.
     preprocess : "auto" or None
         None hands raw DataFrames to the classifiers.
+    accelerate : bool
+        As for `Study`.
     seed : int
 
     Notes
@@ -88,6 +91,7 @@ class PointStudy(ClassifierStudy):
         draws_per_table: int | None = None,
         max_points: int = 20_000,
         preprocess: str | None = "auto",
+        accelerate: bool = True,
         seed: int = 0,
     ) -> None:
         seed = whole_number("seed", seed, least=0)
@@ -96,6 +100,7 @@ class PointStudy(ClassifierStudy):
             source = Path(source)  # Here a folder comes before a universe of the same name.
         job = PointJob(
             classifiers=named_estimators(classifiers, seed),
+            accelerate=accelerate,
             folds=whole_number("folds", folds, least=2, most=100),
             max_points=max_points,
             sampling=Sampling(
@@ -106,8 +111,7 @@ class PointStudy(ClassifierStudy):
 
 
 @dataclass(eq=False)
-class PointJob(StudyJob):
-    classifiers: Mapping[str, Any]
+class PointJob(ClassifierJob):
     folds: int
     max_points: int
 
@@ -119,7 +123,7 @@ class PointJob(StudyJob):
             n_points = min(n_points, sampling.universe.most_rows())
         else:
             definition["universe"] = sampling.universe.definition()
-        units = [classifier_unit(*item) for item in self.classifiers.items()]
+        units = [self.classifier_unit(name) for name in self.classifiers]
         features = {"labelled_feature": list(WITH_LABEL), "unlabelled_feature": list(WITHOUT_LABEL)}
         return self._layout(
             "points", definition, _VARIABLES, units, dims={"point": n_points, **features}
@@ -132,8 +136,9 @@ class PointJob(StudyJob):
         self, address: Address, drawn: Draw, units: Sequence[Unit], repeats: range
     ) -> list[Cell]:
         table = folded(drawn, self.sampling.identity(address), self.folds)
+        preprocess = self.sampling.preprocesses
         results = {
-            unit.name: ClassifierResults(self.classifiers[unit.name], self.sampling.preprocesses)
+            unit.name: ClassifierResults(self.routed[unit.name].classifier, preprocess)
             for unit in units
             if unit.axis
         }

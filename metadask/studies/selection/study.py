@@ -1,6 +1,6 @@
 """The declaration of a classifier-selection study."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,7 @@ from metadask.measures import Measure, resolve_with_own
 from metadask.measures.base import Own
 from metadask.store import Layout, Unit
 from metadask.studies.base import ClassifierStudy
-from metadask.studies.job import CLASSIFIER, FEATURE, StudyJob, classifier_unit
+from metadask.studies.job import CLASSIFIER, FEATURE
 from metadask.studies.measures import (
     StudySample,
     measure_cell,
@@ -28,6 +28,7 @@ from metadask.studies.measures import (
     sample_of,
     stored_measures,
 )
+from metadask.studies.routes import COMPILED, ClassifierJob
 from metadask.studies.sampling import Sampling
 from metadask.studies.selection.cells import DatasetCells, Recording
 from metadask.universes import Subsample
@@ -37,6 +38,7 @@ LEAVE_ONE_OUT = "loo"
 MOST_REPEATS = 1_000
 
 _EXAMPLES = 3
+_SHARED_LANE = "compiled scikit-learn"
 
 
 class Study(ClassifierStudy):
@@ -69,6 +71,9 @@ class Study(ClassifierStudy):
         Give built-in linear rules on Gaussian classes their exact true error.
     keep_predictions : bool
         Also store the out-of-fold labels and scores.
+    accelerate : bool
+        Let known scikit-learn estimators take the compiled route, which gives their own answers
+        faster. A classifier that is already in the store keeps its route.
     seed : int
     """
 
@@ -91,12 +96,14 @@ class Study(ClassifierStudy):
         preprocess: str | None = "auto",
         closed_form: bool = True,
         keep_predictions: bool = False,
+        accelerate: bool = True,
         seed: int = 0,
     ) -> None:
         seed = whole_number("seed", seed, least=0)
         repeats = whole_number("repeats", repeats, least=1, most=MOST_REPEATS)
         job = SelectionJob(
             classifiers=named_estimators(classifiers, seed),
+            accelerate=accelerate,
             folds=_checked_folds(folds),
             repeats=1 if folds == LEAVE_ONE_OUT else repeats,
             measures=resolve_with_own(measures),
@@ -112,8 +119,7 @@ class Study(ClassifierStudy):
 
 
 @dataclass(eq=False)
-class SelectionJob(StudyJob, Recording):
-    classifiers: Mapping[str, Any]
+class SelectionJob(ClassifierJob, Recording):
     folds: int | str
     repeats: int
     measures: Sequence[Measure | Own]
@@ -150,7 +156,11 @@ class SelectionJob(StudyJob, Recording):
             "closed_form": self.closed_form,
             "keep_predictions": self.keep_predictions,
         }
-        units = [classifier_unit(name, each, name) for name, each in self.classifiers.items()]
+        # Compiled estimators share a task, and so the rows and folds. Each other one has its own.
+        units = [
+            self.classifier_unit(name, _SHARED_LANE if each.route == COMPILED else name)
+            for name, each in self.routed.items()
+        ]
         return self._layout(
             "selection",
             definition,
@@ -180,8 +190,8 @@ class SelectionJob(StudyJob, Recording):
             )
         dataset = DatasetCells(self, drawn, training, folds, repeats.start == 0)
         found: dict[str | None, Iterator[Cell]] = {}
-        if estimators := [self.classifiers[unit.name] for unit in units if unit.axis == CLASSIFIER]:
-            found[CLASSIFIER] = iter(dataset.classifier_cells(estimators))
+        if routed := [self.routed[unit.name] for unit in units if unit.axis == CLASSIFIER]:
+            found[CLASSIFIER] = iter(dataset.classifier_cells([each.classifier for each in routed]))
         if measures := [self.features[unit.name] for unit in units if unit.axis == FEATURE]:
             seed = self.sampling.seed_of(address, "measures")
             sample = sample_of(drawn.train, self.sampling, seed, training)

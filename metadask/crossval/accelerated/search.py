@@ -1,0 +1,162 @@
+"""`GridSearchCV`. The inner splits of all outer splits are batched, and shared by the grid."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.metrics import get_scorer
+
+from metadask.classifiers import Predictions
+from metadask.crossval.accelerated.batch import (
+    BatchAnswers,
+    Declined,
+    Learner,
+    Points,
+    Predictor,
+    Subsets,
+    require,
+)
+from metadask.crossval.accelerated.splits import SplitBatch, SplitRows, batches
+from metadask.crossval.adaptor import OrdinaryModel, gives_probabilities
+from metadask.crossval.estimators import Accelerated
+from metadask.crossval.scorers import apply_scorers
+
+_BY_COUNTING = (None, "accuracy", "balanced_accuracy")
+
+Split = tuple[np.ndarray, np.ndarray]
+
+
+class Setting(NamedTuple):
+    """One point of a grid."""
+
+    params: dict[str, Any]
+    candidate: Accelerated
+
+
+@dataclass(frozen=True, eq=False)
+class Search(Learner):
+    """`cv` is a number of stratified folds, or a splitter that always splits the same way."""
+
+    settings: Sequence[Setting]
+    cv: Any
+    scoring: str | None
+    passes_over_failures: bool
+
+    takes_missing = True
+
+    def fit(self, train: Subsets) -> Predictor:
+        best = self._mean_scores(train).argmax(axis=0)
+        places = {number: np.flatnonzero(best == number) for number in np.unique(best)}
+        winners = [
+            (own, self.settings[number].candidate.chain.fit(train.take(own)))
+            for number, own in places.items()
+        ]
+        back = np.argsort(np.concatenate(list(places.values())))
+        best_params = [self.settings[number].params for number in best]
+
+        def predict(points: Points, with_scores: bool) -> BatchAnswers:
+            parts = [winner(Points(points.X[own]), with_scores) for own, winner in winners]
+            labels, scores, _ = zip(*parts, strict=True)
+            joined = np.concatenate(scores)[back] if with_scores else None
+            return BatchAnswers(np.concatenate(labels)[back], joined, best_params)
+
+        return predict
+
+    def _mean_scores(self, train: Subsets) -> np.ndarray:
+        """``[setting, outer split]``. A setting that failed anywhere comes last."""
+        truths: list[np.ndarray] = []
+
+        def inner_splits() -> Iterator[SplitRows]:
+            for X, y in zip(train.X, train.y, strict=True):
+                for kept, held in self._splits(X, y):
+                    truths.append(y[held])
+                    yield SplitRows(X[kept], y[kept], X[held])
+
+        positions, parts = [], []
+        for batch in batches(inner_splits(), train.classes):
+            truth = np.array([truths[position] for position in batch.positions])
+            positions += batch.positions.tolist()
+            parts.append([self._scores(each.candidate, batch, truth) for each in self.settings])
+        require(len(positions) == len(truths))
+        # In C order the means are summed as scikit-learn's are, and rounding breaks the same ties.
+        scores = np.concatenate(parts, axis=1).take(np.argsort(positions), axis=1)
+        means = scores.reshape(len(self.settings), len(train.X), -1).mean(axis=2)
+        failed = np.isnan(means)
+        require(~failed.all(axis=0) if self.passes_over_failures else ~failed)
+        return np.where(failed, -np.inf, means)
+
+    def _splits(self, X: np.ndarray, y: np.ndarray) -> list[Split]:
+        if isinstance(self.cv, int):
+            folds = _stratified_folds(y, self.cv)
+            return [(folds != fold, folds == fold) for fold in range(self.cv)]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return list(self.cv.split(X, y))
+        except ValueError as error:
+            raise Declined from error
+
+    def _scores(self, candidate: Accelerated, batch: SplitBatch, truth: np.ndarray) -> np.ndarray:
+        """One for each split, or NaN where the candidate raises."""
+        values, train = np.full(len(truth), np.nan), batch.train
+        with_scores = self.scoring not in _BY_COUNTING
+        if with_scores:  # What a scorer makes of an absent class is left to scikit-learn.
+            require([np.array_equal(np.unique(y), batch.present) for y in truth])
+            truth = np.searchsorted(batch.present, truth)
+        for places, (labels, scores, _) in _all_answers(candidate, batch, with_scores):
+            if scores is None:
+                values[places] = self._accuracies(batch.present[labels], truth[places])
+                continue
+            for place, *found in zip(places, labels, scores, strict=True):
+                values[place] = self._score(candidate, Predictions(*found), truth[place], train)
+        return values
+
+    def _accuracies(self, labels: np.ndarray, truth: np.ndarray) -> Any:
+        right = labels == truth
+        if self.scoring != "balanced_accuracy":
+            return right.mean(axis=1)
+        counts = [
+            (np.bincount(y, own), np.bincount(y)) for y, own in zip(truth, right, strict=True)
+        ]
+        return [np.mean(hits[sizes > 0] / sizes[sizes > 0]) for hits, sizes in counts]
+
+    def _score(self, candidate: Any, found: Predictions, y: np.ndarray, train: Subsets) -> float:
+        scorers = {"score": get_scorer(self.scoring)}
+        probabilities = gives_probabilities(candidate)
+        [value], _ = apply_scorers(scorers, found, y, train.classes, probabilities=probabilities)
+        require(np.isfinite(value))
+        return float(value)
+
+
+def _all_answers(
+    candidate: Accelerated, batch: SplitBatch, with_scores: bool
+) -> Iterator[tuple[np.ndarray, BatchAnswers]]:
+    """scikit-learn fits the splits that are declined. Those on which it raises are left out."""
+    is_open, train = np.ones(len(batch.positions), bool), batch.train
+    for places, found in batch.answers(candidate.chain, with_scores):
+        is_open[places] = False
+        yield places, found
+    for place in np.flatnonzero(is_open):
+        X, y, points = train.X[place].copy(), train.y[place], batch.points.X[place]
+        try:
+            model = OrdinaryModel(candidate.estimator, X, y, train.classes)
+            labels, scores, _ = model.predict(points, with_scores=with_scores)
+        except Exception:
+            continue
+        yield place[None], BatchAnswers(labels[None], None if scores is None else scores[None])
+
+
+def _stratified_folds(y: np.ndarray, n_folds: int) -> np.ndarray:
+    """Each row's fold under `StratifiedKFold`, whose checks cost more than a search does.
+
+    The classes, in the order of their first rows, are dealt round the folds. Each class's rows
+    then take its folds in ascending order.
+    """
+    _, first_rows, counts = np.unique(y, return_index=True, return_counts=True)
+    require(counts.max() >= n_folds)
+    order = np.argsort(first_rows[y], kind="stable")
+    dealt = first_rows[y[order]] * n_folds + np.arange(len(y)) % n_folds
+    folds = np.empty(len(y), np.int64)
+    folds[order] = np.sort(dealt) % n_folds
+    return folds
