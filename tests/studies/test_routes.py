@@ -35,7 +35,7 @@ KINDS = {
         "banana", KNOWN, n_datasets=1, folds=2, max_points=30, **options
     ),
     "bagging": lambda **options: md.BaggingStudy(
-        "banana", KNOWN, combiners="mean", n_bootstraps=3, n_datasets=1, n_train=30, **options
+        "banana", KNOWN, combiners="mean", n_bootstraps=3, n_datasets=1, n_train=24, **options
     ),
 }
 
@@ -56,9 +56,9 @@ def ordinary_fits(monkeypatch):
 @pytest.mark.parametrize("kind", KINDS)
 def test_both_routes_give_the_same_results(kind, run, ordinary_fits):
     ours = run(KINDS[kind]())
-    assert min(ordinary_fits) >= 60  # Only the probes are so large.
+    assert min(ordinary_fits) >= 30  # Only the probes are so large.
     theirs = run(KINDS[kind](accelerate=False))
-    assert min(ordinary_fits) < 60
+    assert min(ordinary_fits) < 30
     assert (ours.status == 1).all()
     xr.testing.assert_allclose(ours, theirs, atol=1e-6)
     assert ours.attrs["routes"] == dict.fromkeys(ours.classifier.values, "compiled")
@@ -74,7 +74,7 @@ def test_a_classifier_keeps_the_route_that_it_has_in_a_store(run, tmp_path, ordi
     with pytest.warns(md.MetadaskWarning, match="'new' keeps the compiled route"):
         results = run(study({"new": SVC()}, 3, accelerate=False), tmp_path)
     assert results.attrs["routes"] == expected
-    assert min(ordinary_fits) >= 60
+    assert min(ordinary_fits) >= 30
 
 
 def test_a_classifier_that_differs_from_scikit_learn_falls_back(run, monkeypatch):
