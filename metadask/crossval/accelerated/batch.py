@@ -24,7 +24,7 @@ class Declined(Exception):
 
 
 def require(condition: Any) -> None:
-    if not np.all(condition):
+    if not np.asarray(condition).all():
         raise Declined
 
 

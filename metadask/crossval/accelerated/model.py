@@ -19,7 +19,7 @@ from metadask.crossval.adaptor import Answers, OrdinaryModel, score_kind, widene
 from metadask.crossval.estimators import Accelerated
 
 # Points are predicted in tiles that stay in the processor's cache.
-_TILE_CELLS, _LEAST_TILE = 100_000, 512
+_TILE_CELLS, _LEAST_TILE = 200_000, 512
 
 
 class SplitAnswer(NamedTuple):

@@ -20,6 +20,7 @@ from metadask.crossval.accelerated.batch import (
 _SHARED_DEPTH, _FEW_POINTS = 16, 256
 # Past so many products for one split, scikit-learn's trees and matrix products are faster.
 _MOST_PRODUCTS = 20_000_000
+_TILE = 128
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Neighbours(Learner):
 
     def _predict(self, train: Subsets, points: Points, with_scores: bool) -> BatchAnswers:
         k, n_points = int(self.n_neighbors), points.X.shape[1]
-        require(n_points * train.X[0].size <= _MOST_PRODUCTS)
+        require(n_points * train.X.shape[1] * (train.X.shape[2] + k) <= _MOST_PRODUCTS)
         squared = self.metric in ("euclidean", "l2") or (self.metric, self.p) == ("minkowski", 2)
         depth = min(k + -k % _SHARED_DEPTH, train.y.shape[1]) if n_points <= _FEW_POINTS else k
         ranking = partial(_ranked, train, points, squared, depth)
@@ -55,41 +56,53 @@ def _ranked(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The class codes and the distances of the nearest rows, as ``[split, rank, point]``."""
     shape = len(train.X), depth, points.X.shape[1]
-    labels, distances = np.empty(shape, np.int64), np.empty(shape)
-    columns, rows = np.array(transposed(train.X), order="C"), np.array(points.X, order="C")
-    _rank(columns, np.array(train.y, np.int64, order="C"), rows, squared, labels, distances)
+    labels, distances = np.empty(shape), np.empty(shape)
+    X, columns = np.array(train.X, order="C"), np.array(transposed(points.X), order="C")
+    _rank(X, np.array(train.y, np.float64, order="C"), columns, squared, labels, distances)
     require(np.isfinite(distances[:, -1]))
     return labels, distances
 
 
 @kernel
 def _rank(
-    columns: np.ndarray,
+    X: np.ndarray,
     y: np.ndarray,
-    points: np.ndarray,
+    columns: np.ndarray,
     squared: bool,
     labels: np.ndarray,
     distances: np.ndarray,
 ) -> None:
-    n_splits, width, n_rows = columns.shape
-    depth = labels.shape[1]
-    sums, nearest, codes = np.empty(n_rows), np.empty(depth), np.empty(depth, np.int64)
-    for split in range(n_splits):
-        for point in range(points.shape[1]):
-            for i in range(n_rows):
-                sums[i] = 0.0
-            for j in range(width):
-                value = points[split, point, j]
-                for i in range(n_rows):
-                    gap = abs(columns[split, j, i] - value)
-                    sums[i] += gap * gap if squared else gap
-            for i in range(n_rows):
-                if i < depth or sums[i] < nearest[depth - 1]:
-                    place = i if i < depth else depth - 1
-                    while place > 0 and sums[i] < nearest[place - 1]:
-                        nearest[place], codes[place] = nearest[place - 1], codes[place - 1]
-                        place -= 1
-                    nearest[place], codes[place] = sums[i], y[split, i]
+    """Each training row is inserted for a tile of points at once, in vectors and with no branch."""
+    depth, n_points = labels.shape[1:]
+    sums, nearest, codes = (
+        np.empty(_TILE),
+        np.empty((depth + 1, _TILE)),
+        np.empty((depth + 1, _TILE)),
+    )
+    for split in range(len(X)):
+        for start in range(0, n_points, _TILE):
+            size = min(_TILE, n_points - start)
+            for place in range(depth + 1):  # The first place is a sentinel.
+                for p in range(size):
+                    nearest[place, p], codes[place, p] = np.inf if place else -np.inf, 0.0
+            for i in range(X.shape[1]):
+                for p in range(size):
+                    sums[p] = 0.0
+                for j in range(X.shape[2]):
+                    value, column = X[split, i, j], columns[split, j][start:]
+                    for p in range(size):
+                        gap = abs(column[p] - value)
+                        sums[p] += gap * gap if squared else gap
+                for place in range(min(i + 1, depth), 0, -1):
+                    here, above, code = nearest[place], nearest[place - 1], y[split, i]
+                    code_here, code_above = codes[place], codes[place - 1]
+                    for p in range(size):
+                        new, old, old_code = sums[p], here[p], code_here[p]
+                        nearer, nearer_code = above[p], code_above[p]
+                        kept, kept_code = new if new < old else old, code if new < old else old_code
+                        here[p] = nearer if new < nearer else kept
+                        code_here[p] = nearer_code if new < nearer else kept_code
             for place in range(depth):
-                labels[split, place, point] = codes[place]
-                distances[split, place, point] = nearest[place]
+                for p in range(size):
+                    labels[split, place, start + p] = codes[place + 1, p]
+                    distances[split, place, start + p] = nearest[place + 1, p]
