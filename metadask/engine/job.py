@@ -33,8 +33,8 @@ class Job(ABC):
     def follow(self, stored: Layout | None) -> None:  # noqa: B027
         """Fit in with what a store holds, such as its names for series. Called before `layout`."""
 
-    def choose_routes(self, stored: Layout | None) -> dict[str, str]:
-        """Settle the units' routes, before `layout`. Returns the reasons for some, by name."""
+    def choose_routes(self, stored: Mapping[str, str]) -> dict[str, str]:
+        """Given a store's routes by key, settle those of `layout`. Returns reasons by name."""
         return {}
 
     def assets(self) -> Mapping[str, Callable[[], bytes]]:

@@ -88,8 +88,8 @@ def prepare(
     if (block_size := options.get("block_size")) is not None:
         block_size = whole_number("block_size", block_size, least=1, most=_LARGEST_BLOCK)
 
-    job.follow(stored := Store.layout_at(path, options.get("storage_options")))
-    job.choose_routes(stored)
+    job.follow(Store.layout_at(path, options.get("storage_options")))
+    job.choose_routes(Store.routes_at(path, job.layout(), options.get("storage_options")))
     store = Store.planned(path, job.layout(), options.get("storage_options"), block_size)
     packed = PackedJob(pack(job.for_workers(store.asset_reader())), time_limit, raise_errors)
     held.enter_context(store.writing())

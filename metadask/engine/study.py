@@ -178,8 +178,8 @@ class BaseStudy(ABC):
         job, time_limit = self._job(), checked_time_limit(time_limit)
         with TemporaryDirectory() as nowhere:
             path = nowhere if store is None else store
-            job.follow(stored := Store.layout_at(path, storage_options))
-            reasons = job.choose_routes(stored)
+            job.follow(Store.layout_at(path, storage_options))
+            reasons = job.choose_routes(Store.routes_at(path, job.layout(), storage_options))
             planned = Store.planned(path, job.layout(), storage_options)
             return estimate(planned, PackedJob(pack(job), time_limit), workers, reasons)
 

@@ -79,6 +79,16 @@ class Store:
         manifest = find_manifest(Location.of(path, storage_options))
         return manifest.layout if manifest else None
 
+    @staticmethod
+    def routes_at(
+        path: StorePath, layout: Layout, storage_options: Mapping[str, Any] | None = None
+    ) -> Mapping[str, str]:
+        """By key, the routes of the stored units to which `layout` gives no new meaning."""
+        stored = manifest_for(Location.of(path, storage_options), layout)
+        if stored is None:
+            return {}
+        return {unit.key: unit.route for unit in stored.units if unit.key not in stored.redefined}
+
     def __str__(self) -> str:
         return self.location.url
 

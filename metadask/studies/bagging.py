@@ -128,10 +128,12 @@ class Entrant(NamedTuple):
 
 @dataclass(eq=False)
 class BaggingJob(ClassifierJob):
+    classifiers: Mapping[str, Any]
     combiners: Mapping[str, Any]
     n_bootstraps: int
     measures: Mapping[str, Measure]
     metric: str
+    accelerate: bool
 
     def __post_init__(self) -> None:
         super().__post_init__()

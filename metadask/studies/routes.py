@@ -1,7 +1,6 @@
 """Which route each classifier of a study takes, and what the user is told about it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sklearn import ensemble
@@ -12,7 +11,7 @@ from metadask.common.errors import warn
 from metadask.common.identity import identify
 from metadask.crossval import is_built_in
 from metadask.crossval.accelerated import Disagreement, Unsupported, accelerated, translate
-from metadask.store import Layout, Unit
+from metadask.store import Unit
 from metadask.studies.job import CLASSIFIER, StudyJob, lane
 
 COMPILED, ORDINARY = "compiled", "ordinary"
@@ -33,9 +32,8 @@ class Routed(NamedTuple):
     reason: str = ""
 
 
-@dataclass(eq=False, kw_only=True)
 class ClassifierJob(StudyJob):
-    """A job with `classifiers`. Until routes are chosen, only built-in ones are compiled."""
+    """A job with these two fields. Until routes are chosen, only built-in ones are compiled."""
 
     classifiers: Mapping[str, Any]
     accelerate: bool
@@ -45,12 +43,11 @@ class ClassifierJob(StudyJob):
         self.routed = {name: _unrouted(each) for name, each in self.classifiers.items()}
         self._has_spoken = False
 
-    def choose_routes(self, stored: Layout | None) -> dict[str, str]:
-        units = stored.units if stored else ()
-        routes = {unit.name: unit.route for unit in units if unit.axis == CLASSIFIER}
+    def choose_routes(self, stored: Mapping[str, str]) -> dict[str, str]:
         remarks: list[str] = []
         self.routed = {
-            name: self._routed(name, routes.get(name), remarks) for name in self.classifiers
+            name: self._routed(name, stored.get(Unit(CLASSIFIER, name).key), remarks)
+            for name in self.classifiers
         }
         for remark in () if self._has_spoken else remarks:
             warn(remark)

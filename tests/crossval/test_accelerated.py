@@ -194,6 +194,14 @@ def test_a_solver_that_stops_early_gives_scikit_learns_unfinished_answer():
     assert_same_by_both_routes([LogisticRegression(max_iter=8)], *awkward("unscaled"))
 
 
+def test_ties_among_neighbours_fall_as_in_scikit_learn():
+    X, y = table(3, n_rows=120)
+    search = GridSearchCV(
+        make_pipeline(StandardScaler(), KNN()), {"kneighborsclassifier__n_neighbors": [1, 6]}, cv=2
+    )
+    assert_same_by_both_routes([KNN(), KNN(2, weights="distance"), search], X.round(), y)
+
+
 def test_categories_and_gaps_under_the_studys_own_preprocessing():
     X, y = table(3)
     X[::7, 0] = np.nan

@@ -1,4 +1,4 @@
-"""`KNeighborsClassifier`. Of training rows at the same distance, the first is the nearer."""
+"""`KNeighborsClassifier`. How it breaks a tie depends on its algorithm, so ties are left to it."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +13,7 @@ from metadask.crossval.accelerated.batch import (
     Predictor,
     Subsets,
     require,
+    squared_lengths,
     transposed,
 )
 
@@ -37,18 +38,48 @@ class Neighbours(Learner):
     def _predict(self, train: Subsets, points: Points, with_scores: bool) -> BatchAnswers:
         k, n_points = int(self.n_neighbors), points.X.shape[1]
         require(n_points * train.X.shape[1] * (train.X.shape[2] + k) <= _MOST_PRODUCTS)
-        squared = self.metric in ("euclidean", "l2") or (self.metric, self.p) == ("minkowski", 2)
-        depth = min(k + -k % _SHARED_DEPTH, train.y.shape[1]) if n_points <= _FEW_POINTS else k
-        ranking = partial(_ranked, train, points, squared, depth)
-        labels, distances = points.shared((train, squared, depth), ranking)
+        labels, distances = self._nearest(train, points)
         weights: float | np.ndarray = 1.0
         if self.weights == "distance":
-            near = np.sqrt(distances[:, :k]) if squared else distances[:, :k]
+            near = np.sqrt(distances) if self._is_squared else distances
             weights = np.where(near[:, :1] == 0, near == 0, 1 / near)
         codes = range(len(train.classes))
-        votes = np.stack([((labels[:, :k] == code) * weights).sum(axis=1) for code in codes], 2)
+        votes = np.stack([((labels == code) * weights).sum(axis=1) for code in codes], axis=2)
+        if self.weights == "distance":
+            require((votes > votes.max(axis=2, keepdims=True) * (1 - 1e-9)).sum(axis=2) == 1)
         shares = votes / votes.sum(axis=2, keepdims=True) if with_scores else None
         return BatchAnswers(votes.argmax(axis=2), shares)
+
+    @property
+    def _is_squared(self) -> bool:
+        return self.metric in ("euclidean", "l2") or (self.metric, self.p) == ("minkowski", 2)
+
+    def _nearest(self, train: Subsets, points: Points) -> tuple[np.ndarray, np.ndarray]:
+        """The k nearest. A tie for the last place is declined, unless its rows are of one class."""
+        k, n_rows, squared = int(self.n_neighbors), train.y.shape[1], self._is_squared
+        margin = train.shared((_margin, squared), partial(_margin, train.X, squared))
+
+        def ranked(least: int) -> tuple[np.ndarray, np.ndarray]:
+            spare = -least % _SHARED_DEPTH if points.X.shape[1] <= _FEW_POINTS else 0
+            depth = min(least + spare, n_rows)
+            ranking = partial(_ranked, train, points, squared, depth)
+            return points.shared((train, squared, depth), ranking)
+
+        labels, distances = ranked(k + 1)
+        last = distances[:, k - 1 : k]
+        margin = margin + 1e-12 * last
+        if (is_tied := distances[:, k : k + 1] - last <= margin).any():
+            labels, distances = ranked(k + _SHARED_DEPTH)
+            in_tie = is_tied & (np.abs(distances - last) <= margin)
+            require(~in_tie | (labels == labels[:, k - 1 : k]))
+            require(labels.shape[1] == n_rows or not in_tie[:, -1].any())
+        return labels[:, :k], distances[:, :k]
+
+
+def _margin(X: np.ndarray, squared: bool) -> np.ndarray:
+    """How far rounding may move a distance, which scikit-learn may take from inner products."""
+    lengths = squared_lengths(X) if squared else np.abs(X).sum(axis=2)
+    return 1e-14 * lengths.max(axis=1)[:, None, None]
 
 
 def _ranked(

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ from metadask.crossval.accelerated.batch import (
     Subsets,
     require,
 )
-from metadask.crossval.accelerated.splits import SplitBatch, SplitRows, batches
+from metadask.crossval.accelerated.model import AcceleratedModel
+from metadask.crossval.accelerated.splits import SplitBatch, SplitRows, batches, unless_declined
 from metadask.crossval.adaptor import OrdinaryModel, gives_probabilities
 from metadask.crossval.estimators import Accelerated
 from metadask.crossval.scorers import apply_scorers
@@ -50,7 +52,7 @@ class Search(Learner):
         best = self._mean_scores(train).argmax(axis=0)
         places = {number: np.flatnonzero(best == number) for number in np.unique(best)}
         winners = [
-            (own, self.settings[number].candidate.chain.fit(train.take(own)))
+            (own, _Refitted(self.settings[number].candidate, train.take(own)))
             for number, own in places.items()
         ]
         back = np.argsort(np.concatenate(list(places.values())))
@@ -127,6 +129,33 @@ class Search(Learner):
         [value], _ = apply_scorers(scorers, found, y, train.classes, probabilities=probabilities)
         require(np.isfinite(value))
         return float(value)
+
+
+class _Refitted:
+    """The winner of some splits. Where it is declined, the search is not done all over again."""
+
+    def __init__(self, candidate: Accelerated, train: Subsets) -> None:
+        self._candidate, self._train = candidate, train
+        self._predictor: Predictor | None = None
+        with unless_declined():
+            self._predictor = candidate.chain.fit(train)
+
+    def __call__(self, points: Points, with_scores: bool) -> BatchAnswers:
+        if self._predictor:
+            with unless_declined():
+                return self._predictor(points, with_scores)
+        try:
+            pairs = zip(self._models, points.X, strict=True)
+            parts = [model.predict(rows, with_scores=with_scores) for model, rows in pairs]
+        except Exception as error:
+            raise Declined from error
+        labels, scores, _ = zip(*parts, strict=True)
+        return BatchAnswers(np.array(labels), np.array(scores) if with_scores else None)
+
+    @cached_property
+    def _models(self) -> list[AcceleratedModel]:
+        splits = zip(self._train.X, self._train.y, strict=True)
+        return [AcceleratedModel(self._candidate, X, y, self._train.classes) for X, y in splits]
 
 
 def _all_answers(

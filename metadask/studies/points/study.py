@@ -1,6 +1,6 @@
 """The study of Cramer et al.: whether a classifier is right, point by point."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -112,8 +112,10 @@ class PointStudy(ClassifierStudy):
 
 @dataclass(eq=False)
 class PointJob(ClassifierJob):
+    classifiers: Mapping[str, Any]
     folds: int
     max_points: int
+    accelerate: bool
 
     def layout(self) -> Layout:
         sampling, n_points = self.sampling, self.max_points

@@ -1,6 +1,6 @@
 """The declaration of a classifier-selection study."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -120,9 +120,11 @@ class Study(ClassifierStudy):
 
 @dataclass(eq=False)
 class SelectionJob(ClassifierJob, Recording):
+    classifiers: Mapping[str, Any]
     folds: int | str
     repeats: int
     measures: Sequence[Measure | Own]
+    accelerate: bool
 
     # These two may run the user's code, so they wait for `layout`. Workers then get their values.
     @cached_property
