@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from metadask.analysis.progress import unstarted
+from metadask.analysis.score import score_of, with_score
 from metadask.common.checks import one_of
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.names import as_list
@@ -26,13 +27,16 @@ _KINDS = {
 _DIMS = {
     "n_train": ".*",
     "dataset": ".*",
-    "classifier": "(cv|true|truth|gives)_.*|status|accuracy|predicted|correct|with(out)?_label",
+    "classifier": "(cv|true|truth|gives|estimated?)_.*|status|accuracy|predicted|correct"
+    "|with(out)?_label|row_loss|(fit|predict|procedure)_seconds",
     "transform": "after|status",
     "repeat": "(majority_)?cv_.*",
-    "scorer": "(majority_)?(cv|true)_score",
+    "procedure": "(majority_)?estimated?_.*|procedure_.*|n_splits|row_(loss|class|group)",
+    "scorer": "(majority_)?(cv|true|estimated)_score",
     "rows": "before|after",
     "feature": "before|after|meta_feature|feature_status",
 }
+_STATUS_OF = {"classifier": "status", "feature": "feature_status", "procedure": "estimate_status"}
 _NAMES_AT_ONCE = 100_000
 
 
@@ -40,6 +44,7 @@ def read_results(
     results: Any,
     *kinds: str,
     classifiers: Any = None,
+    score: str | None = None,
     whole: bool = False,
     storage_options: Mapping[str, Any] | None = None,
 ) -> xr.Dataset:
@@ -47,6 +52,7 @@ def read_results(
 
     `whole` results also have their statuses and attributes, which hand-made ones may lack. Others
     of some `kinds` are for analysis, and lose the classifiers and measures that have no value yet.
+    The results remember a `score`, for `losses` and `score_of`.
     """
     if not isinstance(results, xr.Dataset):
         results = open_results(results, storage_options=storage_options)
@@ -58,6 +64,7 @@ def read_results(
     for dim in _DIMS:
         if dim in results.coords and dim not in results.dims:
             results = _with_dim(results, dim)
+    results = with_score(results, score)
     if classifiers is not None:
         stored = labels_of(results, "classifier")
         results = results.sel(classifier=chosen("classifier", classifiers, stored))
@@ -158,7 +165,9 @@ def families_of(results: xr.Dataset, *, hashed: bool = False) -> np.ndarray:
 def failed(results: xr.Dataset) -> xr.DataArray:
     """The classifiers that failed, timed out or crashed."""
     if "status" not in results:
-        return xr.zeros_like(results["true_error"], dtype=bool)
+        truth = score_of(results).stored(results, "true")
+        assert truth is not None
+        return xr.zeros_like(truth, dtype=bool)
     return results["status"].isin(FAULTS)
 
 
@@ -169,21 +178,38 @@ def failure_counts(results: xr.Dataset) -> pd.Series:
     return counts[counts > 0]
 
 
-def losses(results: xr.Dataset, stage: str, score: str | None = None) -> xr.DataArray:
-    """The "cv" or "true" errors, or a score negated, so that lower is always better.
+def losses(results: xr.Dataset, stage: str) -> xr.DataArray:
+    """The "cv", "estimated" or "true" values of the chosen score, signed so that lower is better.
 
     A classifier that failed counts as the majority-class rule, where the store has that.
     """
-    name = f"{stage}_error" if score is None else f"{stage}_score"
-    values = results[name].where(~failed(results), results.get(f"majority_{name}", np.nan))
-    return values if score is None else -values.sel(scorer=score)
+    score = score_of(results)
+    values, majority = score.stored(results, stage), score.stored(results, f"majority_{stage}")
+    if values is None:
+        raise MetadaskError(f"These results hold no {stage} {score.label}.")
+    faults = _has_fault(results, "estimate_status") if stage == "estimated" else failed(results)
+    values = values.where(~faults, np.nan if majority is None else majority)
+    if stage == "estimated":
+        values = values.where(~_has_fault(results, "procedure_status"))
+    return score.signed(values)
 
 
-def dataset_statuses(results: xr.Dataset, measures: Sequence[str] = ()) -> np.ndarray:
+def _has_fault(results: xr.Dataset, variable: str) -> xr.DataArray:
+    return results[variable].isin(FAULTS) if variable in results else xr.DataArray(False)
+
+
+def dataset_statuses(
+    results: xr.Dataset, measures: Sequence[str] = (), procedures: Sequence[str] = ()
+) -> np.ndarray:
     """Of each dataset as a whole: LEFT_OUT, PENDING, or OK if it is finished, even by failing."""
     marks = [results[name] for name in ("status", "dataset_status") if name in results]
     if measures and "feature_status" in results:
         marks.append(results["feature_status"].sel(feature=measures))
+    if procedures and "estimate_status" in results:
+        part = results.sel(procedure=list(procedures))
+        marks.append(
+            part["estimate_status"].where(~_has_fault(part, "procedure_status"), Status.OK)
+        )
     statuses = np.full(results.sizes["dataset"], Status.OK, np.int8)
     grids = [mark.transpose("dataset", ...).values for mark in marks]
     for worse in (Status.PENDING, Status.LEFT_OUT):
@@ -207,7 +233,7 @@ def warn_of_pending(statuses: np.ndarray, noun: str = "datasets") -> None:
 
 
 def _way_around_pending(results: xr.Dataset) -> str:
-    for dim, variable in (("classifier", "status"), ("feature", "feature_status")):
+    for dim, variable in _STATUS_OF.items():
         if variable not in results:
             continue
         waiting = (
@@ -220,5 +246,6 @@ def _way_around_pending(results: xr.Dataset) -> str:
             ) * ("cv_error" in results)
         if waiting.any():
             names = ", ".join(results[dim].values[waiting])
-            return f" Unfinished: {names}. Leave those out, as with --{dim}s or `{dim}s=`."
+            how = f", as with --{dim}s or `{dim}s=`" * (dim != "procedure")
+            return f" Unfinished: {names}. Leave those out{how}."
     return ""

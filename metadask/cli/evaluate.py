@@ -5,21 +5,22 @@ from typing import Any
 
 import click
 
-from metadask.cli.options import cluster_options, names_option
+from metadask.cli.options import cluster_options, names_option, score_option
 from metadask.cli.output import json_option, print_json
 
 
 @click.command()
 @click.argument("store")
-@names_option("--selectors", "The selectors to evaluate; `metadask list` has their names.")
+@names_option("--selectors", "Selectors from `metadask list`, and the study's procedures.")
 @names_option("--features", "What trained selectors see. [default: CV errors, spread, measures]")
 @names_option("--classifiers", "The candidates. [default: all]")
-@click.option("--score", metavar="NAME", help="A stored scorer to use instead of the error.")
+@score_option
 @click.option("--split", metavar="grouped|plain|half", help="[default: grouped]")
 @click.option("--folds", type=int, help="Folds at the meta-level. [default: 10]")
 @click.option("--ties", metavar="expected|first", help="[default: expected]")
 @click.option("--true-size", type=int, metavar="N", help="Score picks by the truth at this size.")
 @click.option("--all-datasets", is_flag=True, help="Keep tables that miss some sizes of a sweep.")
+@click.option("--detail", is_flag=True, help="Also give each dataset's pick and regret.")
 @click.option("--max-train", type=int, help="Datasets to train selectors on. [default: 20000]")
 @click.option("--repeats", type=int, metavar="N", help="Use the first N repeats. [default: all]")
 @click.option("--seed", type=int)

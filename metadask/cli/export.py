@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from metadask.cli.options import score_option
 from metadask.common.errors import MetadaskError
 from metadask.common.files import drafts
 
@@ -25,20 +26,21 @@ _SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".tex": "latex"}
     type=click.Path(path_type=Path),
     help="A .csv, .parquet or .tex file, or a folder for every table. [default: standard output]",
 )
-def export(store: str, kind: str | None, out: Path | None) -> None:
+@score_option
+def export(store: str, kind: str | None, out: Path | None, score: str | None) -> None:
     """Write a study's results as tidy CSV or Parquet, LaTeX tables or an ASlib scenario."""
-    from metadask.store import open_results
+    from metadask.analysis.results import read_results
 
     by_suffix = _SUFFIXES.get(out.suffix.lower()) if out else None
     kind = kind or by_suffix or "csv"
     if by_suffix not in (None, kind):
         raise click.UsageError(f"{out} is the name of a {by_suffix} file, not of {kind}.")
     if out is None:
-        _print(open_results(store), kind)
+        _print(read_results(store, score=score), kind)
         return
     if out.suffix and not (by_suffix or out.is_dir() or kind == "aslib"):
         raise click.UsageError(f"--out takes a folder or a file ending in {', '.join(_SUFFIXES)}.")
-    for path in _write(open_results(store), kind, out, is_file=bool(by_suffix)):
+    for path in _write(read_results(store, score=score), kind, out, is_file=bool(by_suffix)):
         click.echo(f"Saved {path}")
 
 

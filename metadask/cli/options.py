@@ -35,6 +35,10 @@ def _names(_context: Any, _option: Any, values: tuple[str, ...]) -> list[str] | 
     return [name.strip() for value in values for name in value.split(",") if name.strip()] or None
 
 
+score_option = click.option(
+    "--score", metavar="NAME", help="A stored scorer to go by instead of the error."
+)
+
 # To pass on to ``connect`` or ``study.run``.
 cluster_options = stacked(
     click.option(

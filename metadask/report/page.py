@@ -33,6 +33,7 @@ def write_report(
     out: str | os.PathLike[str],
     *,
     selectors: Any = None,
+    score: str | None = None,
     storage_options: Mapping[str, Any] | None = None,
 ) -> Path:
     """Write one offline page: the finding, tables, plots, failures and what a rerun needs.
@@ -43,7 +44,7 @@ def write_report(
         Only a path gives the causes of failures.
     out : path
         The HTML file. Missing folders are made.
-    selectors : optional
+    selectors, score : optional
         For a selection study, as for `evaluate`.
     storage_options : mapping, optional
         Arguments for ``s3fs.S3FileSystem``.
@@ -56,7 +57,7 @@ def write_report(
     path = Path(out).expanduser()
     if path.is_dir():
         raise MetadaskError(f"{path} is a folder. Name the page itself, as in report.html.")
-    results = read_results(store, whole=True, storage_options=storage_options)
+    results = read_results(store, score=score, whole=True, storage_options=storage_options)
     if isinstance(store, xr.Dataset):
         name = path.stem
         causes = ["The causes are in the store: see metadask.read_failures."]

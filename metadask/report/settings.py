@@ -29,10 +29,6 @@ def settings_tables(results: xr.Dataset) -> dict[str, pd.DataFrame]:
     return {caption: table for caption, table in tables.items() if len(table)}
 
 
-def error_name(results: xr.Dataset) -> str:
-    return str(definition_of(results).get("metric", "error")).replace("_", " ")
-
-
 def size_name(results: xr.Dataset, size: int) -> str:
     return size_names([size], definition_of(results))[0]
 

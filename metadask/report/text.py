@@ -72,7 +72,14 @@ def selector_table(scores: xr.Dataset) -> pd.DataFrame:
 def scores_text(scores: xr.Dataset) -> str:
     """What `evaluate` found, size by size."""
     sections = [_size_text(scores.sel(n_train=size)) for size in scores["n_train"].values]
-    return "\n\n".join([*sections, INTERVALS])
+    if "pick" in scores:
+        sections.append(table_text(_picks(scores)))
+    return "\n\n".join([*sections, f"Regret is in {_cell(units_of(scores))}. {INTERVALS}"])
+
+
+def _picks(scores: xr.Dataset) -> pd.DataFrame:
+    picks = scores[["pick", "dataset_regret"]].to_dataframe(["n_train", "dataset", "selector"])
+    return picks[picks["pick"] != ""]
 
 
 def _size_text(scores: xr.Dataset) -> str:
@@ -89,6 +96,11 @@ def _size_text(scores: xr.Dataset) -> str:
         counted = ", ".join(f"{_cell(name)} {n:,}" for name, n in failed[failed > 0].items())
         lines.append(f"Failed, and counted as the majority-class rule: {counted}")
     return "\n".join(lines)
+
+
+def units_of(scores: xr.Dataset) -> str:
+    """The score that an analysis went by, in words."""
+    return str(scores.attrs.get("units", scores.attrs.get("score", "error")))
 
 
 def size_label(scores: xr.Dataset) -> str:
@@ -130,4 +142,5 @@ def scores_records(scores: xr.Dataset) -> dict[str, Any]:
         "selectors": records("n_train", "selector"),
         "classifiers": records("n_train", "classifier"),
         "datasets": records("n_train"),
+        **({"picks": _picks(scores).reset_index().to_dict("records")} if "pick" in scores else {}),
     }

@@ -92,7 +92,8 @@ def test_a_constant_winner_and_undefined_features_are_no_obstacle(selector):
 
 
 def test_the_order_of_classifiers_changes_nothing(stored):
-    selectors, stored = list(SELECTORS), stored.sel(n_train=[20]).compute()
+    selectors = [name for name in SELECTORS if name != "one_se"]  # It is defined by the order.
+    stored = stored.sel(n_train=[20]).compute()
     forwards = md.evaluate(stored, selectors, folds=2)
     backwards = md.evaluate(stored.isel(classifier=slice(None, None, -1)), selectors, folds=2)
     xr.testing.assert_equal(forwards, backwards.sel(classifier=stored.classifier))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from sklearn.decomposition import PCA
 
 from metadask.analysis.competence.regions import (
@@ -24,6 +25,7 @@ from metadask.analysis.results import (
     stored_measures,
     warn_of_pending,
 )
+from metadask.analysis.score import score_of
 from metadask.analysis.selectors.base import lowest, shared
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
@@ -95,6 +97,7 @@ def competence(
     *,
     measures: Any = None,
     classifiers: Any = None,
+    score: str | None = None,
     n_train: int | None = None,
     permutations: int = 999,
     folds: int = 10,
@@ -110,6 +113,8 @@ def competence(
         By default all. Those that do not vary are left out.
     classifiers : names, optional
         The rivals. By default all.
+    score : a stored scorer, optional
+        Instead of the error. `errors` and `coefficients` are then in its units.
     n_train : int, optional
         By default the smallest stored size.
     permutations : int
@@ -127,7 +132,8 @@ def competence(
     permutations = whole_number("permutations", permutations, least=1, most=_MOST_PERMUTATIONS)
     folds, seed = whole_number("folds", folds, least=2), whole_number("seed", seed, least=0)
     most = whole_number("max_datasets", max_datasets, least=FEWEST_FAMILIES, most=_MOST_DATASETS)
-    size, origins, values, errors = _read_space(results, measures, classifiers, n_train, most, seed)
+    results = read_results(results, "selection", "bagging", classifiers=classifiers, score=score)
+    size, origins, values, errors = _read_space(results, measures, n_train, most, seed)
     families, numbers, truth = _families(origins), values.to_numpy(), errors.to_numpy()
     points = ranked(numbers, numbers)
     wins = pd.DataFrame(shared(lowest(truth)), errors.index, errors.columns)
@@ -142,6 +148,7 @@ def competence(
         morans_i=morans_i[:-1], p=p[:-1], **_fit_scores(held_out, ranks.shape[1], families, seed)
     )
     coefficients = Fit.of(points, truth, families).coefficients(range(ranks.shape[1]))
+    signed = score_of(results).signed
     return Competence(
         n_train=size,
         morans_i=float(morans_i[-1]),
@@ -149,10 +156,10 @@ def competence(
         classifiers=by_classifier,
         ranges=winning_ranges(values, wins),
         measures=relevance(held_out, ranks).join(weights),
-        coefficients=pd.DataFrame(coefficients, values.columns, errors.columns),
+        coefficients=pd.DataFrame(signed(coefficients), values.columns, errors.columns),
         datasets=origins.assign(winner=wins.idxmax(axis=1), region=regions).join(places),
         values=values,
-        errors=errors,
+        errors=signed(errors),
     )
 
 
@@ -194,10 +201,9 @@ def _principal_components(ranks: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFra
 
 
 def _read_space(
-    results: Any, measures: Any, classifiers: Any, n_train: int | None, most: int, seed: int
+    results: xr.Dataset, measures: Any, n_train: int | None, most: int, seed: int
 ) -> tuple[int, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The size; and for at most `most` finished datasets their origins, measures and errors."""
-    results = read_results(results, "selection", "bagging", classifiers=classifiers)
     measures = chosen("measure", measures, stored_measures(results), groups())
     size = chosen_size(results, n_train)
     part = results.sel(n_train=size, feature=measures)

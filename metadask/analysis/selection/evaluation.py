@@ -14,12 +14,15 @@ from metadask.analysis.results import (
     require_finished,
     warn_of_pending,
 )
+from metadask.analysis.score import score_of
+from metadask.analysis.selection.detail import with_named_picks
 from metadask.analysis.selection.held_out import FOLDS, EvaluationSettings, score_selectors
 from metadask.analysis.selection.reading import (
     MAX_TRAIN,
     missing_a_size,
     resolve_features,
     size_readers,
+    sorted_by_name,
     why_undefined,
 )
 from metadask.analysis.selectors.registry import named_selectors
@@ -46,6 +49,7 @@ def evaluate(
     true_size: int | None = None,
     common_datasets: bool = True,
     baseline: str | None = None,
+    detail: bool = False,
     max_train: int = MAX_TRAIN,
     seed: int = 0,
 ) -> xr.Dataset:
@@ -54,15 +58,17 @@ def evaluate(
     Parameters
     ----------
     results : the results of a `Study`, or the path of its store
-    selectors : names, selectors and scikit-learn classifiers, or a dict of them by name
+    selectors : a list of selectors, or a dict of them by name
+        Each is the name of a selector or of a stored procedure, a `selectors.Selector`, a function
+        of the `selectors.Evidence`, or a scikit-learn classifier or regressor.
     features : names, optional
         What trained selectors see: "cv_error", "cv_spread", "n_train", stored measures, their
-        groups, stored scorers, and "predictions", the evidence from kept out-of-fold scores. By
-        default the first two, every stored measure, and "predictions" if they were kept.
+        groups, stored scorers and procedures, and "predictions", the evidence from kept out-of-fold
+        scores. By default the first two, every stored measure, and "predictions" if they were kept.
     classifiers : names, optional
         The candidates. By default all.
     score : a stored scorer, optional
-        Select and evaluate by this instead of the error.
+        Select and evaluate by this instead of the error. Regret is then in its units.
     split : "grouped", "plain" or "half"
         Meta-level cross-validation that keeps families together, or one that ignores them, or one
         split of the families into a training and a test half.
@@ -76,6 +82,9 @@ def evaluate(
         Leave out of a sweep every dataset that is left out at any of its sizes.
     baseline : the name of one of the selectors, optional
         Also pair every selector with this one, as `regret_vs_baseline`.
+    detail : bool
+        Add, over `dataset`, each selector's `pick` and `dataset_regret`. `picked` marks all the
+        classifiers of a tied pick, and `classifier_regret` is what each would cost.
     max_train : int
         Selectors are trained on a random sample of at most this many datasets.
     seed : int
@@ -88,8 +97,9 @@ def evaluate(
         a 95% interval over families as ``*_low`` and ``*_high``; `regret_variance` and
         `regret_max`. Also `best_share`, `pick_share`, and counts of the datasets.
     """
-    results = read_results(results, "selection", classifiers=classifiers)
-    chosen = named_selectors(selectors)
+    results = read_results(results, "selection", classifiers=classifiers, score=score)
+    chosen = named_selectors(selectors, labels_of(results, "procedure"))
+    procedures = list(dict.fromkeys(name for each in chosen.values() for name in each.procedures))
     places = {name: place for place, name in enumerate(chosen)}
     settings = EvaluationSettings(
         split=one_of("split", split, ("grouped", "plain", "half")),
@@ -98,17 +108,14 @@ def evaluate(
         first_on_ties=one_of("ties", ties, ("expected", "first")) == "first",
         seed=whole_number("seed", seed, least=0),
         baseline=None if baseline is None else look_up("baseline", baseline, places),
+        detail=bool(detail),
     )
     listed = labels_of(results, "classifier")
-    # In the order of their names, so that the order of listing cannot reach a trained selector.
-    ordered = listed if settings.first_on_ties else sorted(listed)
-    results = results.sel(classifier=ordered)
+    results = results if settings.first_on_ties else sorted_by_name(results)
     names = resolve_features(results, features)
     if not any(selector.reads_features for selector in chosen.values()):
         names = []
-    scorers = ["error", *labels_of(results, "scorer")]
-    scorer = None if score in (None, "error") else one_of("score", score, scorers)
-    readers, statuses = size_readers(results, names, scorer, true_size)
+    readers, statuses = size_readers(results, names, true_size, procedures)
     if common_datasets:
         statuses[:, missing_a_size(statuses)] = Status.LEFT_OUT
     require_finished(results, statuses)
@@ -123,19 +130,24 @@ def evaluate(
         for reader, status in zip(readers, statuses, strict=True)
     ]
     scores = xr.concat(by_size, "n_train", data_vars="all").assign_coords(
-        n_train=[reader.n_train for reader in readers], selector=list(chosen), classifier=ordered
+        n_train=[reader.n_train for reader in readers],
+        selector=list(chosen),
+        classifier=labels_of(results, "classifier"),
     )
-    scores.attrs = {"score": score or "error", "split": split, "ties": ties, "features": names}
+    scores.attrs = {"score": score_of(results).name, "units": score_of(results).label}
+    scores.attrs |= {"split": split, "ties": ties, "features": names}
+    scores.attrs["trained"] = [name for name, selector in chosen.items() if selector.learns]
     if size_range := definition_of(results).get("size_range"):
         scores.attrs["size_range"] = size_range
-    _check_undefined(scores, results, scorer)
+    _check_undefined(scores, results, procedures)
     warn_of_pending(statuses)
-    return scores.sel(classifier=listed).transpose("selector", "n_train", "classifier")
+    scores = scores.sel(classifier=listed).transpose("selector", "n_train", ..., "classifier")
+    return with_named_picks(scores, results) if detail else scores
 
 
-def _check_undefined(scores: xr.Dataset, results: xr.Dataset, scorer: str | None) -> None:
+def _check_undefined(scores: xr.Dataset, results: xr.Dataset, procedures: list[str]) -> None:
     if undefined := int(scores["n_undefined"].sum()):
-        message = why_undefined(results, scorer, undefined)
+        message = why_undefined(results, undefined, procedures)
         if not scores["n_datasets"].any():
             raise MetadaskError(f"There is nothing to evaluate: {message}")
         warn(message)

@@ -23,31 +23,41 @@ def expanded(features: Sequence[str], available: Sequence[str]) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """
+    """What a selector knows of some datasets. Scores come as losses: negated, if more is better.
+
     Attributes
     ----------
     classifiers : their names
     cv : ``cv[dataset, classifier]``, the mean cross-validated loss; lower is better
     by_classifier : meta-features over (dataset, classifier), by name
     by_dataset : meta-features over (dataset,), by name
+    estimates : the losses over (dataset, classifier) that each stored procedure estimates, by name
+    cv_se : the binomial standard error of `cv`, or None for a score that is not a share
+    listed : the classifiers' names as the study listed them, which `classifiers` may not be
     """
 
     classifiers: Sequence[str]
     cv: np.ndarray
     by_classifier: Mapping[str, np.ndarray] = field(default_factory=dict)
     by_dataset: Mapping[str, np.ndarray] = field(default_factory=dict)
+    estimates: Mapping[str, np.ndarray] = field(default_factory=dict)
+    cv_se: np.ndarray | None = None
+    listed: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.cv)
 
     @classmethod
     def joined(cls, parts: "Sequence[Evidence]") -> "Evidence":
-        first = parts[0]
+        first, errors = parts[0], [part.cv_se for part in parts if part.cv_se is not None]
         return cls(
             first.classifiers,
             np.concatenate([part.cv for part in parts]),
             {n: np.concatenate([p.by_classifier[n] for p in parts]) for n in first.by_classifier},
             {n: np.concatenate([p.by_dataset[n] for p in parts]) for n in first.by_dataset},
+            {n: np.concatenate([p.estimates[n] for p in parts]) for n in first.estimates},
+            np.concatenate(errors) if len(errors) == len(parts) else None,
+            first.listed,
         )
 
     def take(self, datasets: np.ndarray) -> "Evidence":
@@ -56,6 +66,9 @@ class Evidence:
             self.cv[datasets],
             {name: values[datasets] for name, values in self.by_classifier.items()},
             {name: values[datasets] for name, values in self.by_dataset.items()},
+            {name: values[datasets] for name, values in self.estimates.items()},
+            None if self.cv_se is None else self.cv_se[datasets],
+            self.listed,
         )
 
     def narrowed(self, features: Sequence[str]) -> "Evidence":

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import xarray as xr
 
-from metadask.analysis.selection.reading import EvidenceReader, defined, read_sample, why_undefined
+from metadask.analysis.selection.detail import DatasetPicks
+from metadask.analysis.selection.reading import EvidenceReader, read_sample, why_undefined
 from metadask.analysis.selectors.base import MetaDataset, Selector, lowest, shared
 from metadask.analysis.selectors.baselines import LowestCV, Oracle, Random
 from metadask.common.errors import MetadaskError
@@ -24,6 +25,7 @@ class EvaluationSettings:
     first_on_ties: bool
     seed: int
     baseline: int | None
+    detail: bool
 
 
 def score_selectors(
@@ -45,39 +47,35 @@ def score_selectors(
         n_undefined = min(len(datasets), settings.max_train) - len(places)
         for fold, held in held_out(folds):
             if n_undefined and held[places].all():
-                reason = why_undefined(reader.results, reader.score, n_undefined)
+                reason = why_undefined(reader.results, n_undefined, reader.procedures)
                 raise MetadaskError(f"Too little is left for a selector to learn from: {reason}")
             trained[fold] = _trained(selectors, sample.take(~held[places]))
     else:
         folds[:] = 0
     n_classifiers = reader.results.sizes["classifier"]
     totals = RegretTotals(len(selectors), n_classifiers, settings.first_on_ties)
+    detail = DatasetPicks(len(selectors) - 1, len(families) * settings.detail, n_classifiers)
     n_failed = np.zeros(n_classifiers, int)
     judged = np.zeros(len(families), bool)
     for run in reader.runs(tested):
         evidence, truth, failed = reader.read(run)
         read = MetaDataset(evidence, truth, families[run], settings.first_on_ties)
         n_failed += failed.sum(axis=0)
-        judged[run] = usable = defined(evidence, truth)
+        judged[run] = usable = reader.defined(evidence, truth)
         for fold, fitted in trained.items():
             if (rows := usable & (folds[run] == fold)).any():
                 part = read.take(rows)
-                totals.add(_picks(fitted, part), part.truth, part.families)
+                picks = _picks(fitted, part)
+                totals.add(picks, part.truth, part.families)
+                if settings.detail:
+                    detail.add(run[rows], picks, part.truth)
     scores = totals.scores(settings.seed, settings.baseline)
-    return scores.assign(
+    return scores.assign(detail.variables() if settings.detail else {}).assign(
         n_failed=("classifier", n_failed),
         n_undefined=len(tested) - scores["n_datasets"],
         n_families=len(np.unique(families[judged])),
         n_meta_train=n_meta_train,
     )
-
-
-def held_out_picks(selectors: Sequence[Selector], sample: MetaDataset) -> np.ndarray:
-    """``picks[selector, dataset, classifier]``, made as by `evaluate` with its defaults."""
-    picks = np.empty((len(selectors), *sample.truth.shape), bool)
-    for _, held in held_out(default_folds(sample.families)):
-        picks[:, held] = _picks(_trained(selectors, sample.take(~held)), sample.take(held))
-    return picks
 
 
 def default_folds(families: np.ndarray) -> np.ndarray:

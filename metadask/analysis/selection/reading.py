@@ -18,6 +18,7 @@ from metadask.analysis.results import (
     read_results,
     require_finished,
 )
+from metadask.analysis.score import score_of, with_score
 from metadask.analysis.selection import out_of_fold
 from metadask.analysis.selection.evidence import CV_ERROR, CV_SPREAD, Evidence, expanded
 from metadask.analysis.selectors.base import MetaDataset
@@ -40,31 +41,44 @@ def resolve_features(results: xr.Dataset, features: Any) -> list[str]:
         raise MetadaskError(f"{CV_SPREAD} needs a study with two or more repeats.")
     if out_of_fold.GROUP in features and not derived:
         raise MetadaskError(f"{out_of_fold.GROUP} needs a study with keep_predictions=True.")
-    return expanded(features, [*default, "n_train", *labels_of(results, "scorer")])
+    on_request = ["n_train", *labels_of(results, "scorer"), *labels_of(results, "procedure")]
+    return expanded(features, [*default, *on_request])
+
+
+def sorted_by_name(results: xr.Dataset) -> xr.Dataset:
+    """So that the order of listing cannot reach a trained selector. `one_se` still finds it."""
+    listed = labels_of(results, "classifier")
+    return results.sel(classifier=sorted(listed)).assign_attrs(listed=listed)
 
 
 @dataclass(frozen=True, eq=False)
 class EvidenceReader:
-    """One size of some results, with the ground truth of `true_size`."""
+    """One size of some results, with the ground truth of `true_size`.
+
+    A dataset is of use only if it has the estimates of the `procedures`.
+    """
 
     results: xr.Dataset
     n_train: int
     true_size: int
-    score: str | None
     features: Sequence[str]
+    procedures: Sequence[str] = ()
 
     def status(self) -> np.ndarray:
         """The status of each dataset as a whole: OK, PENDING or LEFT_OUT."""
-        status = dataset_statuses(self.results.sel(n_train=self.n_train), self._stored_measures)
+        procedures = [*self.procedures, *self._procedure_features]
+        here = self.results.sel(n_train=self.n_train)
+        status = dataset_statuses(here, self._stored_measures, procedures)
         if self.true_size == self.n_train:
             return status
         later = dataset_statuses(self.results.sel(n_train=self.true_size))
         return np.where((status == Status.OK) | (later == Status.LEFT_OUT), later, status)
 
-    def runs(self, datasets: np.ndarray) -> Iterator[np.ndarray]:
-        """Ascending positions, in runs that are short enough to read at once."""
+    def runs(self, datasets: np.ndarray, more: int = 0) -> Iterator[np.ndarray]:
+        """Ascending positions, in runs short enough to read at once with `more` values each."""
         sizes = self.results.sizes
-        width = sizes["classifier"] * (sizes.get("repeat", 1) + 4) + len(self.features)
+        width = sizes["classifier"] * (sizes.get("repeat", 1) + sizes.get("procedure", 0) + 4)
+        width += len(self.features) + more
         if self._derived:
             width += sizes["classifier"] * sizes.get("repeat", 1) * sizes["row"] * sizes["class"]
         breaks = np.flatnonzero(np.diff(datasets // max(1, _VALUES_AT_ONCE // width))) + 1
@@ -76,12 +90,15 @@ class EvidenceReader:
         part = part.isel(dataset=slice(datasets[0], datasets[-1] + 1))
         here, there = (part.sel(n_train=size, drop=True) for size in (self.n_train, self.true_size))
         lazy = self._lazy_features(here) | {
-            "/cv": _mean(losses(here, "cv", self.score)),
-            "/truth": losses(there, "true", self.score),
+            "/cv": _mean(losses(here, "cv")),
+            "/truth": losses(there, "true"),
             "/failed": failed(here),
         }
+        lazy |= {"/n_rows": here["n_rows"]} if "n_rows" in here else {}
+        if procedures := labels_of(here, "procedure"):
+            lazy["/estimates"] = losses(here, "estimated")
         plain = {str(n): v.reset_coords(drop=True).variable for n, v in lazy.items()}
-        loaded = xr.Dataset(plain).transpose("dataset", ...).compute()
+        loaded = xr.Dataset(plain).transpose("dataset", "classifier", ...).compute()
         values = {str(name): loaded[name].values[datasets - datasets[0]] for name in loaded}
         if self._derived:
             metric = definition_of(self.results).get("metric", "error")
@@ -93,8 +110,28 @@ class EvidenceReader:
             values["/cv"],
             {name: values[name] for name in self.features if values[name].ndim == 2},
             {name: values[name].astype(float) for name in self.features if values[name].ndim == 1},
+            {name: values["/estimates"][..., at] for at, name in enumerate(procedures)},
+            self._standard_error(values["/cv"], values.get("/n_rows", self.n_train)),
+            self.results.attrs.get("listed", ()),
         )
         return evidence, values["/truth"], values["/failed"]
+
+    def defined(self, evidence: Evidence, truth: np.ndarray) -> np.ndarray:
+        """The datasets on which every classifier has a score."""
+        needed = [evidence.cv, truth, *(evidence.estimates[name] for name in self.procedures)]
+        return np.isfinite(np.hstack(needed)).all(axis=1)
+
+    def _standard_error(self, cv: np.ndarray, n_rows: Any) -> np.ndarray | None:
+        score, n_rows = score_of(self.results), np.reshape(n_rows, (-1, 1))
+        if score.name.startswith("neg_") or (np.abs(cv) > 1).any() or not (n_rows > 0).any():
+            return None
+        shares = score.signed(cv).clip(0, 1)
+        return np.sqrt(shares * (1 - shares) / np.where(n_rows > 0, n_rows, np.nan))
+
+    @property
+    def _procedure_features(self) -> list[str]:
+        taken = [CV_ERROR, *labels_of(self.results, "feature"), *labels_of(self.results, "scorer")]
+        return [n for n in labels_of(self.results, "procedure") if n in {*self.features} - {*taken}]
 
     @property
     def _stored_measures(self) -> list[str]:
@@ -114,25 +151,28 @@ class EvidenceReader:
             if name in stored:
                 found[name] = here["meta_feature"].sel(feature=name)
             elif name == CV_SPREAD:
-                found[name] = losses(here, "cv", self.score).std("repeat", ddof=1, skipna=False)
+                found[name] = losses(here, "cv").std("repeat", ddof=1, skipna=False)
             elif name == "n_train":
                 found[name] = here["n_rows"]
+            elif name in self._procedure_features:
+                found[name] = losses(here, "estimated").sel(procedure=name)
             else:
-                found[name] = _mean(losses(here, "cv", self.score if name == CV_ERROR else name))
+                scored = here if name == CV_ERROR else with_score(here, name)
+                found[name] = _mean(losses(scored, "cv"))
         return found
 
 
 def size_readers(
     results: xr.Dataset,
     features: Sequence[str],
-    score: str | None = None,
     true_size: int | None = None,
+    procedures: Sequence[str] = (),
 ) -> tuple[list[EvidenceReader], np.ndarray]:
     """A reader for each size up to `true_size`, and their ``statuses[size, dataset]``."""
     sizes = labels_of(results, "n_train")
     largest = max(sizes) if true_size is None else chosen_size(results, true_size, "true_size")
     readers = [
-        EvidenceReader(results, size, true_size or size, score, features)
+        EvidenceReader(results, size, true_size or size, features, procedures)
         for size in sizes
         if size <= largest
     ]
@@ -186,17 +226,23 @@ def read_sample(
     sample = MetaDataset.joined(
         [MetaDataset(*reader.read(run)[:2], families[run], seed=seed) for run in runs]
     )
-    usable = defined(sample.evidence, sample.truth)
+    usable = reader.defined(sample.evidence, sample.truth)
     return sample.take(usable), datasets[usable]
 
 
-def why_undefined(results: xr.Dataset, score: str | None, n_datasets: int) -> str:
+def why_undefined(results: xr.Dataset, n_datasets: int, procedures: Sequence[str] = ()) -> str:
     """Why so many finished datasets are not `defined`, and what to do."""
+    score = score_of(results).scorer
     message = f"{n_datasets:,} datasets have an undefined {score or 'score'}, and are left out."
-    lacking = _mean(losses(results, "cv", score)).isnull() | losses(results, "true", score).isnull()
+    lacking = _mean(losses(results, "cv")).isnull() | losses(results, "true").isnull()
     if "status" in results:
         lacking &= ~results["status"].isin([Status.PENDING, Status.LEFT_OUT])
     counts = lacking.sum({*lacking.dims} - {"classifier"}).to_series()
+    if procedures and not counts.any():
+        gaps = losses(results.sel(procedure=list(procedures)), "estimated").isnull()
+        gaps_of = gaps.sum({*gaps.dims} - {"procedure"}).to_series()
+        worst = ", ".join(gaps_of.index[gaps_of == gaps_of.max()])
+        return f"{message} They lack an estimate by {worst}. `metadask status` gives each cause."
     if score and (names := counts.index[counts > counts.min()].tolist()):
         message += f" Leave out {', '.join(names)}, as with --classifiers or `classifiers=`."
     if score:
@@ -205,8 +251,3 @@ def why_undefined(results: xr.Dataset, score: str | None, n_datasets: int) -> st
             "`metadask status` gives each cause."
         )
     return message
-
-
-def defined(evidence: Evidence, truth: np.ndarray) -> np.ndarray:
-    """The datasets on which every classifier has a score."""
-    return np.isfinite(evidence.cv).all(axis=1) & np.isfinite(truth).all(axis=1)

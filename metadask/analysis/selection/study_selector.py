@@ -93,7 +93,7 @@ class StudySelector:
         n_rows = int(results["n_train"].item())
         if not self._sizes[0] / 2 <= n_rows <= 2 * self._sizes[1]:
             warn(f"The table has {n_rows:,} rows, but the selector learned from {self._range}.")
-        reader = EvidenceReader(results, n_rows, n_rows, None, self._features)
+        reader = EvidenceReader(results, n_rows, n_rows, self._features)
         evidence, _, failed = reader.read(np.array([0]))
         if failed.all():
             raise MetadaskError("Every classifier failed on this table.")

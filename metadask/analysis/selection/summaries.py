@@ -6,18 +6,21 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from metadask.analysis.results import read_results, require_finished
+from metadask.analysis.results import chosen_size, require_finished
+from metadask.analysis.score import score_of
+from metadask.analysis.selection.evaluation import evaluate
 from metadask.analysis.selection.evidence import CV_ERROR, Evidence
-from metadask.analysis.selection.held_out import held_out_picks
 from metadask.analysis.selection.reading import (
+    MAX_TRAIN,
     meta_dataset_of,
     meta_datasets,
     missing_a_size,
     size_readers,
+    why_undefined,
 )
 from metadask.analysis.selectors.base import MetaDataset, Selector, shared
-from metadask.analysis.selectors.registry import named_selectors
-from metadask.stats import family_bootstrap, with_ends
+from metadask.common.errors import MetadaskError
+from metadask.stats import at_most, family_bootstrap, with_ends
 from metadask.stats.significance import MeanRanks, rank
 from metadask.store import Status
 
@@ -32,14 +35,17 @@ def at_every_size(results: xr.Dataset) -> xr.Dataset:
     return results.isel(dataset=~absent) if absent.any() else results
 
 
-def mean_errors(results: xr.Dataset) -> pd.DataFrame:
+def mean_scores(results: xr.Dataset) -> pd.DataFrame:
     """Learning curves: by size and classifier, on the datasets present at every size."""
-    tables = {}
-    for size, sample in meta_datasets(at_every_size(results), [CV_ERROR]).items():
-        resampled = family_bootstrap(sample.truth, sample.families, seed=0)
-        columns = with_ends("true_error", sample.truth.mean(axis=0), resampled)
-        columns["CV_error"] = sample.evidence.cv.mean(axis=0)
-        tables[size] = pd.DataFrame(columns, list(sample.evidence.classifiers))
+    score, tables = score_of(results), {}
+    for size, sample in meta_datasets(at_every_size(results), []).items():
+        if len(truth := score.signed(sample.truth)):
+            resampled = family_bootstrap(truth, sample.families, seed=0)
+            columns = with_ends("true", truth.mean(axis=0), resampled)
+            columns["CV"] = score.signed(sample.evidence.cv).mean(axis=0)
+            tables[size] = pd.DataFrame(columns, list(sample.evidence.classifiers))
+    if not tables:
+        raise MetadaskError(why_undefined(results, results.sizes["dataset"]))
     return pd.concat(tables, names=["n_train", "classifier"])
 
 
@@ -50,18 +56,24 @@ def mean_ranks(results: xr.Dataset) -> MeanRanks:
     return rank(errors.groupby(sample.families).mean())
 
 
-def regret_tails(
-    results: Any, selectors: Any, classifiers: Any, features: Any, n_train: int | None
-) -> tuple[pd.DataFrame, dict[str, float], int]:
+def sampled_detail(
+    results: xr.Dataset, selectors: Any, features: Any, n_train: int | None
+) -> xr.Dataset:
+    """`evaluate` in detail, at one size and on a bounded sample of the finished datasets."""
+    results = results.sel(n_train=[chosen_size(results, n_train)])
+    statuses = size_readers(results, [])[1]
+    require_finished(results, statuses)
+    sample = at_most(np.flatnonzero(statuses[0] == Status.OK), MAX_TRAIN, seed=0)
+    return evaluate(results.isel(dataset=sample), selectors, features=features, detail=True)
+
+
+def regret_tails(scores: xr.Dataset) -> tuple[pd.DataFrame, dict[str, float], int]:
     """By selector the share of datasets above each regret, and the mean; and their number."""
-    results = read_results(results, "selection", classifiers=classifiers).sortby("classifier")
-    chosen = named_selectors(selectors)
-    sample = meta_dataset_of(results, features=features, n_train=n_train)
-    regrets = sample.truth - sample.truth.min(axis=1, keepdims=True)
-    picks = held_out_picks(list(chosen.values()), sample)
+    judged = scores.isel(dataset=scores["classifier_regret"].notnull().all("classifier").values)
+    regrets, picks = judged["classifier_regret"].values, judged["picked"].values
     steps = np.linspace(0, regrets[picks.any(axis=0)].max(initial=0.01), _REGRET_STEPS)
     tails, means = {}, {}
-    for name, picked in zip(chosen, picks, strict=True):
+    for name, picked in zip(scores["selector"].values.tolist(), picks, strict=True):
         weights = shared(picked) / len(picked)
         tails[name] = [weights[regrets > step].sum() for step in steps]
         means[name] = (weights * regrets).sum()

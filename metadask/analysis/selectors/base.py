@@ -56,10 +56,18 @@ def shared(picks: np.ndarray) -> np.ndarray:
 
 
 class Selector(ABC):
-    """A rule for `evaluate`. It is copied before each `fit`."""
+    """A rule for `evaluate`. It is copied before each `fit`.
+
+    Attributes
+    ----------
+    learns : whether `fit` is called, on other families than those that `losses` is asked about
+    reads_features : whether the evidence must hold meta-features
+    procedures : stored procedures whose estimates a dataset must have to be judged
+    """
 
     learns: ClassVar[bool] = True
     reads_features: ClassVar[bool] = True
+    procedures: Sequence[str] = ()
 
     def fit(self, experience: MetaDataset) -> Self:
         return self

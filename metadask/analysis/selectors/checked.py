@@ -12,7 +12,7 @@ from metadask.common.errors import MetadaskError
 
 class CheckedSelector(Selector):
     def __init__(self, name: str, selector: Selector) -> None:
-        self.name, self.selector = name, selector
+        self.name, self.selector, self.procedures = name, selector, selector.procedures
         vars(self).update(learns=selector.learns, reads_features=selector.reads_features)
 
     def fit(self, experience: MetaDataset) -> Self:

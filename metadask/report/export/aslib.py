@@ -18,11 +18,10 @@ from metadask.analysis.results import (
     require_finished,
     warn_of_pending,
 )
-from metadask.analysis.selection.evidence import CV_ERROR
+from metadask.analysis.score import score_of
 from metadask.analysis.selection.held_out import default_folds
 from metadask.analysis.selection.reading import EvidenceReader, size_readers
 from metadask.common.files import drafts
-from metadask.report.settings import error_name
 from metadask.store import Status
 
 _KEYS = ["instance_id", "repetition"]
@@ -34,8 +33,8 @@ Classifier selection, exported by metadask.
 
 An instance is one dataset at one training size, named source/draw/n_train. The performance is a
 classifier's true {metric}. A run whose status is not ok has that of the majority-class rule.
-The features are the cross-validated errors and the stored measures. Each measure is a step of its
-own, and is missing where it is undefined or failed. The folds keep related datasets together.
+The features are its cross-validated estimates and the stored measures. Each measure is a step of
+its own, and is missing where it is undefined or failed. The folds keep related datasets together.
 Time was not measured: the cutoff of 1 is there for readers that need a number.
 """
 
@@ -60,11 +59,12 @@ def write_scenario(results: xr.Dataset, folder: Path) -> None:
 
 class _Scenario:
     def __init__(self, results: xr.Dataset, name: str) -> None:
-        self.results, self.name = results, name
+        self.results, self.name, self.score = results, name, score_of(results)
+        self.performance, self.cv_step = (f"{s}_{_plain(self.score.name)}" for s in ("true", "cv"))
         self.algorithms = _plain_names(labels_of(results, "classifier"))
-        self.cv_errors = [f"{CV_ERROR}.{each}" for each in self.algorithms.values()]
+        self.cv_errors = [f"{self.cv_step}.{each}" for each in self.algorithms.values()]
         measures = list(dict.fromkeys(["n_train", *labels_of(results, "feature")]))
-        self.measures = _plain_names(measures, taken=[*_KEYS, CV_ERROR, *self.cv_errors])
+        self.measures = _plain_names(measures, taken=[*_KEYS, self.cv_step, *self.cv_errors])
         self.sources = _plain_names(np.unique(results["source"].values).tolist())
         self.readers, self.statuses = size_readers(results, measures)
         require_finished(results, self.statuses)
@@ -87,11 +87,11 @@ class _Scenario:
         return f"@RELATION {file.upper()}_{self.name}\n\n{attributes}\n@DATA\n"
 
     def description(self) -> dict[str, Any]:
-        steps = {CV_ERROR: self.cv_errors} | {name: [name] for name in self.measures.values()}
+        steps = {self.cv_step: self.cv_errors} | {name: [name] for name in self.measures.values()}
         return {
             "scenario_id": self.name,
-            "performance_measures": ["true_error"],
-            "maximize": [False],
+            "performance_measures": [self.performance],
+            "maximize": [self.score.greater_is_better],
             "performance_type": ["solution_quality"],
             "algorithm_cutoff_time": 1,
             "algorithm_cutoff_memory": "?",
@@ -113,7 +113,7 @@ class _Scenario:
     def readme(self) -> str:
         pairs = [*self.algorithms.items(), *self.measures.items(), *self.sources.items()]
         renamed = "".join(f"\n{new} stands for {old!a}." for old, new in pairs if old != new)
-        return _README.format(metric=error_name(self.results)) + renamed + "\n" * bool(renamed)
+        return _README.format(metric=self.score.label) + renamed + "\n" * bool(renamed)
 
     def _tables(self, reader: EvidenceReader, datasets: np.ndarray) -> dict[str, pd.DataFrame]:
         evidence, truth, _ = reader.read(datasets)
@@ -126,11 +126,12 @@ class _Scenario:
         measures = pd.DataFrame(evidence.by_dataset).rename(columns=self.measures)
         measures = measures.where(np.isfinite(measures))
         steps = measures.notna().map({True: "ok", False: "other"}.get)
-        cv = pd.DataFrame(evidence.cv, columns=self.cv_errors)
+        cv = pd.DataFrame(self.score.signed(evidence.cv), columns=self.cv_errors)
+        performance = {self.performance: self.score.signed(truth).ravel()}
         return {
-            "algorithm_runs": runs.assign(true_error=truth.ravel(), runstatus=marks),
+            "algorithm_runs": runs.assign(**performance, runstatus=marks),
             "feature_values": keys.join(cv).join(measures),
-            "feature_runstatus": keys.assign(**{CV_ERROR: "ok"}).join(steps),
+            "feature_runstatus": keys.assign(**{self.cv_step: "ok"}).join(steps),
             "cv": keys.assign(fold=self.folds[datasets]),
         }
 

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import xarray as xr
 
 from metadask.analysis.results import read_results
+from metadask.analysis.score import score_of
 from metadask.store import Status
 from metadask.tables import spreadsheet_safe
 
@@ -20,6 +21,13 @@ from metadask.tables import spreadsheet_safe
 _TABLES = {
     "results": ("cv_error", "true_error", "after", "correct"),
     "scores": ("cv_score",),
+    "estimates": ("estimated_error",),
+    "estimated_scores": ("estimated_score",),
+    "measures": ("meta_feature",),
+}
+_TABLES_OF_ONE_SCORER = {
+    "results": ("cv_score", "true_score"),
+    "estimates": ("estimated_score",),
     "measures": ("meta_feature",),
 }
 # A row for each meta-feature of each point would be 70 times as many, so these get a column each.
@@ -32,8 +40,11 @@ _STATUS_NAMES = np.array([status.name.lower() for status in Status], dtype=objec
 def tidy_tables(results: xr.Dataset) -> dict[str, Iterator[pd.DataFrame]]:
     """By name, "results" first. Each variable goes to the first table that has its dimensions."""
     results = read_results(results)
+    layout = _TABLES
+    if scorer := score_of(results).scorer:
+        results, layout = results.sel(scorer=[scorer]), _TABLES_OF_ONE_SCORER
     tables, left = {}, [str(name) for name in results.data_vars]
-    for table, anchors in _TABLES.items():
+    for table, anchors in layout.items():
         anchor = next((name for name in anchors if name in results), None)
         if anchor is not None and results[anchor].size:
             dims = results[anchor].dims

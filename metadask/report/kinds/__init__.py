@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from metadask.analysis.progress import cell_counts, unstarted
-from metadask.analysis.results import kind_of, read_results
+from metadask.analysis.results import kind_of, labels_of, read_results
 from metadask.analysis.selectors.registry import named_selectors
 from metadask.common.errors import MetadaskError
 from metadask.engine import beside_studies
@@ -32,14 +32,14 @@ _SCORES = {
 
 
 @beside_studies()
-def summarise(results: Any, *, selectors: Any = None) -> Summary:
+def summarise(results: Any, *, selectors: Any = None, score: str | None = None) -> Summary:
     """The finding and its tables: text in a terminal, and HTML in a notebook.
 
     Parameters
     ----------
     results : the results of any study, or the path of its store
         Or the scores from `evaluate` or `evaluate_points`.
-    selectors : optional
+    selectors, score : optional
         For the results of a selection study, as for `evaluate`.
 
     Returns
@@ -48,10 +48,12 @@ def summarise(results: Any, *, selectors: Any = None) -> Summary:
     """
     for variable, (subject, add) in _SCORES.items():
         if isinstance(results, xr.Dataset) and variable in results:
+            if score not in (None, results.attrs.get("score")):
+                raise MetadaskError(f"These scores are not by {score}. Give score= to `evaluate`.")
             summary = Summary(f"{subject}, judged on datasets that they were not trained on")
             add(summary, results)
             return summary
-    return _of_study(read_results(results, whole=True), selectors)
+    return _of_study(read_results(results, score=score, whole=True), selectors)
 
 
 def _of_study(results: xr.Dataset, selectors: Any) -> Summary:
@@ -60,7 +62,7 @@ def _of_study(results: xr.Dataset, selectors: Any) -> Summary:
     if selectors is not None:
         if kind != "selection":
             raise MetadaskError(f"Selectors do not apply to a {kind} study.")
-        add = partial(add, selectors=named_selectors(selectors))
+        add = partial(add, selectors=named_selectors(selectors, labels_of(results, "procedure")))
     summary, ready = Summary(_title(kind, results)), results.drop_sel(unstarted(results))
     if ready["status"].size:
         with optional(summary, "Scores"):

@@ -8,18 +8,28 @@ import pandas as pd
 import xarray as xr
 
 from metadask.analysis.results import failure_counts, read_results, with_dims
+from metadask.analysis.score import Score, score_of
 from metadask.analysis.selection.evaluation import DEFAULT_SELECTORS, evaluate
-from metadask.analysis.selection.summaries import at_every_size, mean_errors
+from metadask.analysis.selection.reading import MAX_TRAIN
+from metadask.analysis.selection.summaries import at_every_size, mean_scores
 from metadask.analysis.selectors.registry import named_selectors
 from metadask.report.kinds.combination import add_competence
 from metadask.report.plots import curves
 from metadask.report.plots.meta_space import meta_space
 from metadask.report.plots.ranks import critical_difference
-from metadask.report.settings import error_name, size_name
+from metadask.report.settings import size_name
 from metadask.report.summary import Summary, listed, optional
-from metadask.report.text import INTERVALS, folded_intervals, selector_table, size_label, spaced
+from metadask.report.text import (
+    INTERVALS,
+    folded_intervals,
+    selector_table,
+    size_label,
+    spaced,
+    units_of,
+)
 
 _UNTRAINED = ("cv", "random", "oracle")
+_WITH_BOUNDARY = ("linear_svm", "lda", "knn")
 _MOST_CURVES = 8
 _FAILED = "A classifier that failed counts as the majority-class rule."
 _COUNTS = {
@@ -32,20 +42,22 @@ _COUNTS = {
 
 
 def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) -> None:
-    errors = spaced(mean_errors(read_results(results, "selection")))
-    size = int(errors.index[0][0])
-    best_first = errors.loc[size, "true error"].sort_values(kind="stable").index.tolist()
+    score, means = score_of(results), mean_scores(read_results(results, "selection"))
+    size, losses = int(means.index[0][0]), score.signed(means["true"])
+    best_first = losses.loc[size].sort_values(kind="stable").index.tolist()
+    selectors = selectors or named_selectors(DEFAULT_SELECTORS)
     if len(best_first) > 1:
-        _add_selectors(summary, results, selectors or named_selectors(DEFAULT_SELECTORS), size)
-    summary.findings.append(_best_classifiers(errors, error_name(results)))
+        selectors = _add_selectors(summary, results, selectors, size)
+    summary.findings.append(_best_classifiers(losses, score))
     if len(failures := failure_counts(results)):
         summary.notes += [_FAILED] * (_FAILED not in summary.notes)
         summary.notes.append(
             f"Failed cells: {listed(f'{n:,} of “{c}”' for c, n in failures.items())}."
         )
-    sizes = {n: size_name(results, n) for n in errors.index.unique("n_train")}
-    table = folded_intervals(errors).rename(sizes, level="n_train")
-    summary.add_table(f"Classifiers' mean {error_name(results)}", table)
+    sizes = {n: size_name(results, n) for n in means.index.unique("n_train")}
+    table = folded_intervals(spaced(means)).rename(sizes, level="n_train")
+    table = table.add_suffix(f" {score.scorer or 'error'}")
+    summary.add_table(f"Classifiers' mean {score.label}", table)
     if len(sizes) > 1:
         shown = best_first[:_MOST_CURVES]
         which = f" of the {len(shown)} best at first" if shown != best_first else ""
@@ -57,7 +69,10 @@ def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) 
         caption = f"Mean ranks {at}. A bar joins classifiers that are not told apart."
         summary.pictures[caption] = partial(critical_difference, results, n_train=size)
         caption = f"The meta-space of the two best classifiers {at}. Each mark is a dataset."
-        summary.pictures[caption] = partial(meta_space, results, best_first[:2], n_train=size)
+        rule = next((name for name in _WITH_BOUNDARY if name in selectors), None)
+        summary.pictures[caption] = partial(
+            meta_space, results, best_first[:2], selector=rule, n_train=size
+        )
         add_competence(summary, results, size)
 
 
@@ -65,7 +80,7 @@ def add_scores(summary: Summary, scores: xr.Dataset) -> None:
     scores = with_dims(scores, "selector", "n_train")
     sizes = [scores.sel(n_train=n) for n in scores["n_train"].values]
     by_size = {size_label(each): each for each in sizes if each["n_datasets"]}
-    summary.findings += _findings(by_size)
+    summary.findings += _findings(by_size, scores.attrs.get("trained", []))
     selectors = {label: selector_table(each) for label, each in by_size.items()}
     summary.add_table("Selectors", pd.concat(selectors, names=["n_train"]))
     counts = pd.DataFrame(map(_counts, sizes), pd.Index(map(size_label, sizes), name="n_train"))
@@ -76,7 +91,7 @@ def add_scores(summary: Summary, scores: xr.Dataset) -> None:
     }
     summary.notes += [
         "Selection error is the share of picks that are not truly the best. Regret is what a pick "
-        f"loses against the best one, in true {scores.attrs['score']}.",
+        f"loses against the best one, in true {units_of(scores)}.",
         INTERVALS,
     ]
     if len(set(scores["selector"].values) - set(_UNTRAINED)) > 1:
@@ -85,23 +100,25 @@ def add_scores(summary: Summary, scores: xr.Dataset) -> None:
         summary.notes.append(_FAILED)
 
 
-def _add_selectors(summary: Summary, results: xr.Dataset, selectors: Any, size: int) -> None:
-    scores = None
+def _add_selectors(summary: Summary, results: xr.Dataset, selectors: Any, size: int) -> Any:
+    """Returns the selectors that are shown."""
+    # The detail spares the plot a second training, but grows with the number of datasets.
+    scores, detail = None, results.sizes["dataset"] <= MAX_TRAIN
     with optional(summary, "Selectors that learn"):
-        scores = evaluate(results, selectors)
+        scores = evaluate(results, {"cv": "cv", **selectors}, detail=detail)
     if scores is None:
         selectors = named_selectors(_UNTRAINED)
-        scores = evaluate(results, selectors)
-    add_scores(summary, scores)
+        scores = evaluate(results, selectors, detail=detail)
+    add_scores(summary, scores.sel(selector=list(selectors)))
     rival = _best_rival(scores.sel(n_train=size))
     shown = {"cv": "cv"} | ({rival: selectors[rival]} if rival else {})
+    source = scores.sel(selector=list(shown)) if detail else at_every_size(results)
     caption = f"The spread of regret at n_train = {size_name(results, size)}."
-    summary.pictures[caption] = partial(
-        curves.regret_distribution, at_every_size(results), shown, n_train=size
-    )
+    summary.pictures[caption] = partial(curves.regret_distribution, source, shown, n_train=size)
+    return selectors
 
 
-def _findings(by_size: dict[str, xr.Dataset]) -> list[str]:
+def _findings(by_size: dict[str, xr.Dataset], trained: list[str]) -> list[str]:
     rivals = {label: name for label, each in by_size.items() if (name := _best_rival(each))}
     if not rivals:
         return []
@@ -116,7 +133,8 @@ def _findings(by_size: dict[str, xr.Dataset]) -> list[str]:
     others = [label for label in best if label not in wins]
     rest = f" At {listed(others)}, none clearly does." if others else ""
     gain = _gain(max(wins, key=lambda label: float(best[label]["regret_cut"])), best)
-    return [f"A trained selector beats cross-validation at n_train = {listed(wins)}.{rest}", gain]
+    kind = "A trained selector" if all(rivals[label] in trained for label in wins) else "A selector"
+    return [f"{kind} beats cross-validation at n_train = {listed(wins)}.{rest}", gain]
 
 
 def _gain(label: str, best: dict[str, xr.Dataset]) -> str:
@@ -139,15 +157,15 @@ def _best_rival(scores: xr.Dataset) -> str | None:
     return None if regrets.empty else str(regrets.idxmin())
 
 
-def _best_classifiers(errors: pd.DataFrame, metric: str) -> str:
-    lowest = errors["true error"].groupby("n_train").idxmin()
+def _best_classifiers(losses: pd.Series, score: Score) -> str:
+    lowest, best = losses.groupby("n_train").idxmin(), f"{score.best} mean true {score.label}"
     winners = pd.Series(dict(list(lowest)))
     if winners.nunique() == 1:
         where = " at every size" if len(winners) > 1 else ""
-        return f"The classifier “{winners.iloc[0]}” has the lowest mean true {metric}{where}."
+        return f"The classifier “{winners.iloc[0]}” has the {best}{where}."
     spans = winners.groupby(winners, sort=False)
     parts = [f"“{name}” at n_train = {listed(sizes.index)}" for name, sizes in spans]
-    return f"The lowest mean true {metric} is that of {', and of '.join(parts)}."
+    return f"The {best} is that of {', and of '.join(parts)}."
 
 
 def _counts(scores: xr.Dataset) -> dict[str, str]:

@@ -8,8 +8,9 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from metadask.analysis.results import failure_counts, read_results, with_dims
-from metadask.analysis.selection.summaries import mean_errors, regret_tails
+from metadask.analysis.results import chosen_size, failure_counts, read_results, with_dims
+from metadask.analysis.score import score_of
+from metadask.analysis.selection.summaries import mean_scores, regret_tails, sampled_detail
 from metadask.common.errors import MetadaskError
 from metadask.report.plots.canvas import (
     GREY,
@@ -21,8 +22,7 @@ from metadask.report.plots.canvas import (
     name_rows,
     style,
 )
-from metadask.report.settings import error_name
-from metadask.report.text import size_label
+from metadask.report.text import size_label, units_of
 
 _MARK_EVERY = 50  # In steps: matplotlib cannot space marks by length along an empty curve.
 
@@ -48,7 +48,7 @@ def regret(scores: xr.Dataset, *, ax: Axes | None = None) -> Axes:
         With one size, each selector gets a row and an error bar.
     ax : matplotlib axes, optional
     """
-    return _scores(scores, "regret", "Mean regret", ax)
+    return _scores(scores, "regret", "Mean regret in {units}", ax)
 
 
 def learning_curves(
@@ -56,6 +56,7 @@ def learning_curves(
     classifiers: Sequence[str] | None = None,
     *,
     cv: bool = False,
+    score: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Each classifier's mean true error against the sample size, with 95% bands over families.
@@ -66,21 +67,23 @@ def learning_curves(
     classifiers : names, optional
     cv : bool
         Also draw the mean CV errors, dashed.
+    score : a stored scorer, optional
+        Instead of the error.
     ax : matplotlib axes, optional
     """
-    results = read_results(results, "selection", classifiers=classifiers)
-    table, failures = mean_errors(results), failure_counts(results)
+    results = read_results(results, "selection", classifiers=classifiers, score=score)
+    table, failures = mean_scores(results), failure_counts(results)
     ax, handles = axes_or_new(ax), {}
     for position, (name, rows) in enumerate(table.groupby("classifier", sort=False)):
-        sizes, values = rows.index.get_level_values("n_train"), rows.filter(like="true_error")
+        sizes, values = rows.index.get_level_values("n_train"), rows.filter(like="true")
         handles[_band(ax, sizes, values.to_numpy().T, position)] = marked(name, failures)
         if cv:
-            ax.plot(sizes, rows["CV_error"], "--", color=style(position)["color"], linewidth=1)
+            ax.plot(sizes, rows["CV"], "--", color=style(position)["color"], linewidth=1)
     if cv:
         handles[ax.plot([], [], "--", color=GREY, linewidth=1)[0]] = "CV estimate"
     _size_axis(ax, table.index.unique("n_train"))
     ax.set_xlabel(ax.get_xlabel() + failure_note(failures))
-    ax.set_ylabel(f"Mean true {error_name(results)}")
+    ax.set_ylabel(f"Mean true {literal(score_of(results).label)}")
     legend(ax, handles)
     return ax
 
@@ -88,7 +91,10 @@ def learning_curves(
 def _scores(scores: xr.Dataset, name: str, label: str, ax: Axes | None) -> Axes:
     if not isinstance(scores, xr.Dataset) or f"{name}_low" not in scores:
         raise MetadaskError("This plot takes the scores that metadask.evaluate returns.")
-    scores = with_dims(scores, "selector", "n_train")
+    scores, label = (
+        with_dims(scores, "selector", "n_train"),
+        label.format(units=literal(units_of(scores))),
+    )
     scores = scores.isel(n_train=scores["n_datasets"].values.ravel() > 0)
     ends = scores[[name, f"{name}_low", f"{name}_high"]].to_dataarray("end")
     values = ends.transpose("selector", "end", "n_train").values
@@ -127,6 +133,10 @@ def _band(ax: Axes, sizes: Any, values: np.ndarray, position: int) -> Any:
 
 def _size_axis(ax: Axes, sizes: Any) -> None:
     """A tick at each size that leaves room for its label."""
+    if not sizes[0]:  # Whole tables, of any size.
+        ax.set_xticks([0], ["all"])
+        ax.set_xlabel("Training rows")
+        return
     ticks = [sizes[0]]
     for size in sizes[1:]:
         if np.log(size / ticks[-1]) > np.log(sizes[-1] / sizes[0]) / 11:
@@ -144,6 +154,7 @@ def regret_distribution(
     *,
     classifiers: Sequence[str] | None = None,
     features: Sequence[str] | None = None,
+    score: str | None = None,
     n_train: int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -153,20 +164,24 @@ def regret_distribution(
 
     Parameters
     ----------
-    results, selectors, classifiers, features
-        As for `evaluate`.
+    results, selectors, classifiers, features, score
+        As for `evaluate`. Or the first is what ``evaluate(detail=True)`` returned, to draw that.
     n_train : int, optional
         By default the smallest size.
     ax : matplotlib axes, optional
     """
-    tails, means, n_datasets = regret_tails(results, selectors, classifiers, features, n_train)
+    if not isinstance(results, xr.Dataset) or "picked" not in results:
+        results = read_results(results, "selection", classifiers=classifiers, score=score)
+        results = sampled_detail(results, selectors, features, n_train)
+    scores = with_dims(results, "selector", "n_train")
+    tails, means, n_datasets = regret_tails(scores.sel(n_train=chosen_size(scores, n_train)))
     ax, handles = axes_or_new(ax), {}
     for position, (name, mean) in enumerate(means.items()):
         shares = tails[name].where(tails[name] > 0)
         [line] = ax.plot(shares, markevery=_MARK_EVERY, markersize=5, **style(position))
         handles[line] = f"{literal(name)} (mean {mean:.4f})"
     ax.set(xlim=(0, 1.05 * tails.index[-1]), ylim=(0.5 / n_datasets, 1), yscale="log")
-    ax.set(xlabel="Regret", ylabel="Datasets with more regret")
+    ax.set(xlabel=f"Regret in {literal(units_of(scores))}", ylabel="Datasets with more regret")
     ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     ax.tick_params(axis="y", which="minor", labelleft=False)
     ax.grid(axis="y", alpha=0.3)

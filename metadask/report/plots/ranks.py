@@ -15,6 +15,7 @@ def critical_difference(
     results: Any,
     classifiers: Sequence[str] | None = None,
     *,
+    score: str | None = None,
     n_train: int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -27,11 +28,13 @@ def critical_difference(
     ----------
     results : the results of a `Study`, or the path of its store
     classifiers : names, optional
+    score : a stored scorer, optional
+        Instead of the error.
     n_train : int, optional
         By default the smallest size.
     ax : matplotlib axes, optional
     """
-    results = read_results(results, "selection", classifiers=classifiers)
+    results = read_results(results, "selection", classifiers=classifiers, score=score)
     results = results.sel(n_train=[chosen_size(results, n_train)])
     ranking, failures = mean_ranks(results), failure_counts(results)
     k, cliques = len(ranking.ranks), ranking.cliques()
