@@ -2,6 +2,7 @@
 
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions, held_out_rows
+from metadask.classifiers.boosting.estimator import Boosting
 from metadask.classifiers.gaussian.lda import LinearDiscriminant
 from metadask.classifiers.gaussian.naive_bayes import NaiveBayes
 from metadask.classifiers.gaussian.qda import QuadraticDiscriminant
@@ -22,6 +23,7 @@ from metadask.classifiers.trees.stump import Stump
 
 __all__ = [
     "CLASSIFIERS",
+    "Boosting",
     "CompiledClassifier",
     "ExtraTrees",
     "Fisher",

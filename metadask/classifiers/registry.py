@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from metadask.classifiers.base import CompiledClassifier
+from metadask.classifiers.boosting.estimator import Boosting
 from metadask.classifiers.gaussian.lda import LinearDiscriminant
 from metadask.classifiers.gaussian.naive_bayes import NaiveBayes
 from metadask.classifiers.gaussian.qda import QuadraticDiscriminant
@@ -39,6 +40,7 @@ CLASSIFIERS: dict[str, Callable[[], CompiledClassifier]] = {
     "random_forest": RandomForest,
     "extra_trees": ExtraTrees,
     "ripper": Ripper,
+    "boosting": Boosting,
 }
 
 _THESIS_SETTINGS: dict[str, dict[str, Any]] = {

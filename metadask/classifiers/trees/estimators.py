@@ -69,7 +69,7 @@ class Tree(_Trees):
 
     def _settings(self, n_features: int) -> TreeSettings:
         seed = stream_seed(self.random_state)
-        return TreeSettings(BEST_GINI, 1, False, *self._limits(), seed, _n_tried(None, n_features))
+        return TreeSettings(BEST_GINI, 1, False, *self._limits(), seed, n_tried(None, n_features))
 
 
 class PrunedTree(_Trees):
@@ -97,7 +97,7 @@ class PrunedTree(_Trees):
         if self.confidence > 0.5:
             raise MetadaskError(f"confidence must be at most 0.5, not {self.confidence!r}.")
         pruning = float(self.confidence), -NormalDist().inv_cdf(self.confidence)
-        tried = _n_tried(None, n_features)
+        tried = n_tried(None, n_features)
         return TreeSettings(GAIN_RATIO, 1, False, *self._limits(), 0, tried, *pruning)
 
 
@@ -142,7 +142,7 @@ class RandomForest(_Trees):
     def _settings(self, n_features: int) -> TreeSettings:
         n_trees = whole_number("n_estimators", self.n_estimators, least=1, most=1_000_000)
         bootstrap = flag("bootstrap", self.bootstrap)
-        seed, tried = stream_seed(self.random_state), _n_tried(self.max_features, n_features)
+        seed, tried = stream_seed(self.random_state), n_tried(self.max_features, n_features)
         return TreeSettings(self._splitter, n_trees, bootstrap, *self._limits(), seed, tried)
 
 
@@ -157,7 +157,7 @@ class ExtraTrees(RandomForest):
     __init__ = partialmethod(RandomForest.__init__, bootstrap=False)
 
 
-def _n_tried(max_features: Any, n_features: int) -> np.ndarray:
+def n_tried(max_features: Any, n_features: int) -> np.ndarray:
     """How many features a node tries, for each number of varying columns that a fold may have."""
     counts = np.maximum(np.arange(n_features + 1), 1)
     if max_features is None:

@@ -61,7 +61,7 @@ class TreeModel(Model):
         for tree, root in enumerate(self.roots[:-1]):
             nodes = slice(root, self.roots[tree + 1])
             splits = self.feature[nodes], self.threshold[nodes], self.left[nodes]
-            _descend(columns, 0, reached[tree], *splits)
+            descend(columns, 0, reached[tree], *splits)
         return reached.T + self.roots[:-1]
 
     def _shares(self, points: np.ndarray, *, n_groups: int) -> np.ndarray:
@@ -83,9 +83,7 @@ def _add_shares(columns: np.ndarray, splits: tuple, leaves: tuple, shares: np.nd
         all_pure = bounds[-1] - bounds[0] == (end - root + 1) // 2
         for start in range(0, columns.shape[1], _TILE):
             reached, tile = room[: min(_TILE, columns.shape[1] - start)], sums[start:]
-            _descend(
-                columns, start, reached, feature[root:end], threshold[root:end], left[root:end]
-            )
+            descend(columns, start, reached, feature[root:end], threshold[root:end], left[root:end])
             if all_pure:
                 for point in range(len(reached)):
                     entry = np.uint64(bounds[np.uint64(reached[point])])
@@ -97,7 +95,7 @@ def _add_shares(columns: np.ndarray, splits: tuple, leaves: tuple, shares: np.nd
 
 
 @kernel
-def _descend(
+def descend(
     columns: np.ndarray,
     start: int,
     reached: np.ndarray,
