@@ -2,6 +2,7 @@
 
 from metadask.report.plots.changes import combiner_change, complexity_change
 from metadask.report.plots.confidence import calibration, risk_coverage
+from metadask.report.plots.cost import regret_against_cost
 from metadask.report.plots.curves import (
     learning_curves,
     regret,
@@ -23,6 +24,7 @@ __all__ = [
     "learning_curves",
     "meta_space",
     "regret",
+    "regret_against_cost",
     "regret_distribution",
     "risk_coverage",
     "selection_error",

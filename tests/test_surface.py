@@ -15,12 +15,14 @@ NAMES = """
     BaggingStudy Between DynamicSelector EnsembleOutputs MetaSelector MetadaskError MetadaskWarning
     PointAssessor PointStudy SelfTrainer Study StudySelector TransformStudy attach
     classifiers
-    compare_combiners compare_complexity competence complexity connect evaluate evaluate_points
+    compare_classifiers compare_combiners compare_complexity compare_procedures
+    competence complexity connect evaluate evaluate_points
     load_model measures open_results plots read_failures read_table selectors summarise universes
     write_report
 """
 COMMANDS = """
-    assess cancel describe evaluate export list predict report reproduce run select status train
+    assess cancel compare
+    describe evaluate export list predict report reproduce run select status train
     verify
 """
 EXPORTS = {

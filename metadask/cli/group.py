@@ -7,6 +7,7 @@ import click
 
 from metadask.cli.assess import assess
 from metadask.cli.cancel import cancel
+from metadask.cli.compare import compare
 from metadask.cli.describe import describe
 from metadask.cli.evaluate import evaluate
 from metadask.cli.export import export
@@ -23,7 +24,18 @@ from metadask.cli.verify import verify
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
 
-_FOR_STUDIES = [run, reproduce, status, cancel, verify, evaluate, report, export, list_names]
+_FOR_STUDIES = [
+    run,
+    reproduce,
+    status,
+    cancel,
+    verify,
+    evaluate,
+    compare,
+    report,
+    export,
+    list_names,
+]
 _FOR_TABLES = [describe, select, predict, assess, train]
 
 

@@ -104,6 +104,13 @@ def test_the_commands_take_a_score(store, tmp_path):
     np.testing.assert_allclose([float(run.split(",")[3]) for run in runs], truth.stack())
     picks = as_json("evaluate", store, *score, "--selectors", "oracle", "--detail")["picks"]
     assert [each["pick"] for each in picks] == truth.idxmax(axis=1).tolist()
+    compared = as_json("compare", "classifiers", store, *score)
+    assert compared["ranks"] == pytest.approx(truth.rank(axis=1, ascending=False).mean().to_dict())
+    assert "Mean true roc\\_auc" in printed("compare", "classifiers", store, *score, "--latex")
+    [cv] = as_json("compare", "procedures", store, *score)["procedures"]
+    estimates = md.open_results(store).cv_score
+    assert cv["bias"] == pytest.approx(float(estimates.mean()) - truth.mean(axis=None))
+    assert f"{cv['rmse']:.4f}" in printed("compare", "procedures", store, *score)
     assert "Did you mean 'roc_auc'" in refusal("export", store, "--score", "rocauc")
 
 

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
-from scipy import stats
 from sklearn.calibration import calibration_curve
 
 import metadask as md
-from metadask.stats.significance import MeanRanks, rank
 from tests.analysis.made_up import results_of
 from tests.report.names import FORMULA, MARKUP, MATHS
 
@@ -107,20 +105,6 @@ def test_a_selector_with_no_regret_has_a_label_and_no_curve(sweep):
     ax = md.plots.regret_distribution(sweep, ["oracle"])
     ax.figure.canvas.draw()
     assert np.isnan(by_label(ax)["oracle (mean 0.0000)"].get_ydata()).all()
-
-
-def test_ranks_agree_with_scipy_and_demsar():
-    errors = pd.DataFrame(np.random.default_rng(0).integers(5, size=(14, 4)) + np.arange(4))
-    ranking = rank(errors)
-    assert ranking.p == pytest.approx(stats.friedmanchisquare(*errors.T.to_numpy()).pvalue)
-    np.testing.assert_allclose(ranking.ranks.sort_index(), stats.rankdata(errors, axis=1).mean(0))
-    assert ranking.critical == pytest.approx(1.25, abs=0.005)  # 4 classifiers on 14 datasets
-
-
-def test_bars_join_the_longest_runs_and_all_if_friedman_finds_nothing():
-    ranks = pd.Series([1.0, 2.6, 3.0, 3.5, 4.2])
-    assert MeanRanks(ranks, 9, 0.01, 1.0).cliques() == [(2.6, 3.5), (3.5, 4.2)]
-    assert MeanRanks(ranks, 9, 0.2, 1.0).cliques() == [(1.0, 4.2)]
 
 
 def test_a_family_counts_once_in_the_ranks():

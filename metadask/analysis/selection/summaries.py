@@ -12,7 +12,6 @@ from metadask.analysis.selection.evaluation import evaluate
 from metadask.analysis.selection.evidence import CV_ERROR, Evidence
 from metadask.analysis.selection.reading import (
     MAX_TRAIN,
-    meta_dataset_of,
     meta_datasets,
     missing_a_size,
     size_readers,
@@ -21,7 +20,6 @@ from metadask.analysis.selection.reading import (
 from metadask.analysis.selectors.base import MetaDataset, Selector, shared
 from metadask.common.errors import MetadaskError
 from metadask.stats import at_most, family_bootstrap, with_ends
-from metadask.stats.significance import MeanRanks, rank
 from metadask.store import Status
 
 _REGRET_STEPS = 400
@@ -47,13 +45,6 @@ def mean_scores(results: xr.Dataset) -> pd.DataFrame:
     if not tables:
         raise MetadaskError(why_undefined(results, results.sizes["dataset"]))
     return pd.concat(tables, names=["n_train", "classifier"])
-
-
-def mean_ranks(results: xr.Dataset) -> MeanRanks:
-    """By true error, at the smallest size. Each family counts once, by its mean errors."""
-    sample = meta_dataset_of(results, features=[CV_ERROR])
-    errors = pd.DataFrame(sample.truth, columns=list(sample.evidence.classifiers))
-    return rank(errors.groupby(sample.families).mean())
 
 
 def sampled_detail(

@@ -14,6 +14,7 @@ from metadask.common.errors import MetadaskError
 from metadask.engine import beside_studies
 from metadask.report.kinds.combination import add_bagging, add_transforms
 from metadask.report.kinds.points import add_point_scores, add_points
+from metadask.report.kinds.procedures import add_procedures
 from metadask.report.kinds.selection import add_scores, add_selection
 from metadask.report.summary import Summary, listed, optional
 from metadask.store import FAULTS, size_names
@@ -24,10 +25,12 @@ _KINDS: dict[str, Callable[..., None]] = {
     "transform": add_transforms,
     "points": add_points,
 }
+_HELD_OUT = "judged on datasets that they were not trained on"
 # Scores are known by a variable that only they have.
 _SCORES = {
-    "regret_vs_cv": ("Selectors", add_scores),
-    "risk": ("Meta-classifiers", add_point_scores),
+    "regret_vs_cv": (f"Selectors, {_HELD_OUT}", add_scores),
+    "optimism": ("Validation procedures against the truth", add_procedures),
+    "risk": (f"Meta-classifiers, {_HELD_OUT}", add_point_scores),
 }
 
 
@@ -38,7 +41,7 @@ def summarise(results: Any, *, selectors: Any = None, score: str | None = None) 
     Parameters
     ----------
     results : the results of any study, or the path of its store
-        Or the scores from `evaluate` or `evaluate_points`.
+        Or what `evaluate`, `evaluate_points` or `compare_procedures` returned.
     selectors, score : optional
         For the results of a selection study, as for `evaluate`.
 
@@ -49,8 +52,10 @@ def summarise(results: Any, *, selectors: Any = None, score: str | None = None) 
     for variable, (subject, add) in _SCORES.items():
         if isinstance(results, xr.Dataset) and variable in results:
             if score not in (None, results.attrs.get("score")):
-                raise MetadaskError(f"These scores are not by {score}. Give score= to `evaluate`.")
-            summary = Summary(f"{subject}, judged on datasets that they were not trained on")
+                raise MetadaskError(
+                    f"These scores are not by {score}. Give score= when you make them."
+                )
+            summary = Summary(subject)
             add(summary, results)
             return summary
     return _of_study(read_results(results, score=score, whole=True), selectors)

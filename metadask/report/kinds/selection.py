@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from metadask.analysis.results import failure_counts, read_results, with_dims
+from metadask.analysis.results import failure_counts, labels_of, read_results, with_dims
 from metadask.analysis.score import Score, score_of
 from metadask.analysis.selection.evaluation import DEFAULT_SELECTORS, evaluate
+from metadask.analysis.selection.procedures import CV, compare_procedures
 from metadask.analysis.selection.reading import MAX_TRAIN
 from metadask.analysis.selection.summaries import at_every_size, mean_scores
 from metadask.analysis.selectors.registry import named_selectors
 from metadask.report.kinds.combination import add_competence
+from metadask.report.kinds.procedures import add_procedures
 from metadask.report.plots import curves
 from metadask.report.plots.meta_space import meta_space
 from metadask.report.plots.ranks import critical_difference
@@ -58,6 +60,9 @@ def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) 
     table = folded_intervals(spaced(means)).rename(sizes, level="n_train")
     table = table.add_suffix(f" {score.scorer or 'error'}")
     summary.add_table(f"Classifiers' mean {score.label}", table)
+    if procedures := labels_of(results, "procedure"):
+        with optional(summary, "Procedures"):
+            add_procedures(summary, compare_procedures(results, [CV, *procedures]))
     if len(sizes) > 1:
         shown = best_first[:_MOST_CURVES]
         which = f" of the {len(shown)} best at first" if shown != best_first else ""

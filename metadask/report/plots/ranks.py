@@ -5,9 +5,9 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from metadask.analysis.results import chosen_size, failure_counts, read_results
-from metadask.analysis.selection.summaries import mean_ranks
-from metadask.report.plots.canvas import COLOURS, GREY, axes_or_new, failure_note, marked
+from metadask.analysis.ranking import ClassifierRanking
+from metadask.common.errors import MetadaskError
+from metadask.report.plots.canvas import COLOURS, GREY, axes_or_new, failure_note, literal, marked
 from metadask.report.text import p_clause
 
 
@@ -17,27 +17,40 @@ def critical_difference(
     *,
     score: str | None = None,
     n_train: int | None = None,
+    test: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Mean ranks by true error. A bar joins classifiers that Nemenyi's test does not tell apart.
+    """Mean ranks by true score. A bar joins classifiers that the test does not tell apart.
 
-    Datasets of one family are not independent, so each family counts once, by its mean errors.
+    Datasets of one family are not independent, so each family counts once, by its mean scores.
     A dagger marks a classifier that failed on some, where it counts as the majority-class rule.
 
     Parameters
     ----------
-    results : the results of a `Study`, or the path of its store
+    results : what `compare_classifiers` returned, or the results or store of a `Study`
     classifiers : names, optional
     score : a stored scorer, optional
         Instead of the error.
     n_train : int, optional
         By default the smallest size.
+    test : "wilcoxon" or "nemenyi"
+        By default Wilcoxon's with Holm's correction for a comparison, so that the plot agrees with
+        its `pairs`, and Nemenyi's for results.
     ax : matplotlib axes, optional
     """
-    results = read_results(results, "selection", classifiers=classifiers, score=score)
-    results = results.sel(n_train=[chosen_size(results, n_train)])
-    ranking, failures = mean_ranks(results), failure_counts(results)
-    k, cliques = len(ranking.ranks), ranking.cliques()
+    if not isinstance(ranking := results, ClassifierRanking):
+        ranking = ClassifierRanking.of(
+            results, classifiers=classifiers, score=score, n_train=n_train
+        )
+        test = test or "nemenyi"
+    elif (
+        classifiers
+        or score not in (None, ranking.score.name)
+        or n_train not in (None, ranking.n_train)
+    ):
+        raise MetadaskError("Give classifiers=, score= and n_train= to `compare_classifiers`.")
+    k, failures = len(ranking.ranks), ranking.failures
+    cliques = [ranking.ranks[list(ends)].tolist() for ends in ranking.cliques(test or "wilcoxon")]
     first_row = 1 + 0.5 * len(cliques)
     depth = first_row + (k + 1) // 2
     ax = axes_or_new(ax, height=1.1 + 0.25 * depth)
@@ -48,9 +61,13 @@ def critical_difference(
         label = f"{marked(name, failures)} ({value:.2f})"
         _point_at(ax, value, row, 1 if place < k / 2 else k, label)
     _frame(ax, k, depth)
+    bars = "bars by Wilcoxon's test with Holm's correction"
+    if test == "nemenyi":
+        bars = f"critical difference {ranking.critical_difference:.2f}"
     ax.set_xlabel(
-        f"Mean rank over {ranking.n_families:,} families; 1 is best\n"
-        f"Friedman's {p_clause(ranking.p)}; critical difference {ranking.critical:.2f}"
+        f"Mean rank by {literal(ranking.score.label)} "
+        f"over {len(ranking.families):,} families; 1 is best\n"
+        f"Friedman's {p_clause(ranking.friedman['p'])}; {bars}"
         f"{failure_note(failures)}",
         fontsize="small",
     )
