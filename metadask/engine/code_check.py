@@ -49,7 +49,8 @@ def refuse_edited_code(job: PackedJob, client: Client | None, store: Store) -> N
     if not cells or (client and not client.nthreads()):
         client = None  # A batch system's first worker may take hours.
     found: dict[str, list[_Recomputed]] = {key: [] for key in doubts}
-    recompute = partial(_recompute, replace(job, raise_errors=False))
+    varying = {variable.name for variable in store.layout.variables if variable.varies}
+    recompute = partial(_recompute, replace(job, raise_errors=False), varying)
     for cell, recomputed in map_unordered(recompute, cells, client):
         found[cell.unit.key].append(recomputed)
     for key, recomputed_cells in found.items():
@@ -108,16 +109,17 @@ def _listed(lines: Sequence[str]) -> str:
     return "".join(f"\n  {line}" for line in lines)
 
 
-def _recompute(job: PackedJob, stored: StoredCell) -> _Recomputed:
+def _recompute(job: PackedJob, varying: set[str], stored: StoredCell) -> _Recomputed:
     with computer(job, isolate=True) as compute:
 
         def recompute() -> Cell:
-            return compute(stored.address, [stored.unit], stored.repeats)[0]
+            (cell,) = compute(stored.address, [stored.unit], stored.repeats)
+            return cell._replace(values={n: v for n, v in cell.values.items() if n not in varying})
 
-        fresh = recompute()
+        fresh, has_gaps = recompute(), stored.status == Status.FALLBACK
         if fresh.status > Status.FALLBACK:
             outcome = _Outcome.FAULT
-        elif fresh.values and _agrees(fresh.values, stored.values):
+        elif fresh.values and _agrees(fresh.values, stored.values, has_gaps):
             outcome = _Outcome.SAME
         elif all(_agrees(recompute().values, fresh.values) for _ in range(_CONFIRMATIONS)):
             outcome = _Outcome.CHANGED
@@ -126,12 +128,16 @@ def _recompute(job: PackedJob, stored: StoredCell) -> _Recomputed:
     return _Recomputed(describe(stored.unit, stored.address), outcome, fresh.cause)
 
 
-def _agrees(values: Mapping[str, Any], others: Mapping[str, Any]) -> bool:
-    """Whether `values` are the start of `others`, to within what another processor may change."""
+def _agrees(values: Mapping[str, Any], others: Mapping[str, Any], has_gaps: bool = False) -> bool:
+    """Whether `values` are the start of `others`, to within what another processor may change.
+
+    A gap is a value that an earlier release could not compute, such as F1 on text labels.
+    """
     for name, value in values.items():
         corner = np.asarray(others.get(name, np.nan))[tuple(map(slice, np.shape(value)))]
         if corner.shape != np.shape(value):
             return False
-        if not np.allclose(value, corner, rtol=1e-4, atol=1e-6, equal_nan=True):
+        is_close = np.isclose(value, corner, rtol=1e-4, atol=1e-6, equal_nan=True)
+        if not (is_close | (has_gaps & np.isnan(corner))).all():
             return False
     return True

@@ -4,7 +4,7 @@ from metadask.store.activity import Progress, RunToken
 from metadask.store.blocks import Block, Piece
 from metadask.store.cells import Batch
 from metadask.store.damage import StoreDamagedError
-from metadask.store.layout import FAULTS, Address, Cell, Layout, Status, Unit, Variable
+from metadask.store.layout import FAULTS, Address, Cell, Layout, Pair, Status, Unit, Variable
 from metadask.store.local_reads import TASK_PREFIX, cannot_read, keep_reads_local
 from metadask.store.location import StorePath
 from metadask.store.reading import open_results, read_failures, read_status, route_lines, verify
@@ -19,6 +19,7 @@ __all__ = [
     "Block",
     "Cell",
     "Layout",
+    "Pair",
     "Piece",
     "Progress",
     "RunToken",

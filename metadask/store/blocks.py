@@ -14,7 +14,7 @@ import numpy as np
 from metadask.common.errors import MetadaskError
 from metadask.store.chunks import ChunkedArray, Index, chunk_file, value_array
 from metadask.store.damage import UNREADABLE, damaged
-from metadask.store.layout import Layout, Unit, Variable
+from metadask.store.layout import Layout, Pair, Unit, Variable, dims_of
 from metadask.store.location import LEDGER, Location, explaining_faults
 from metadask.store.locks import block_lock
 from metadask.store.manifest import Manifest
@@ -25,14 +25,19 @@ _HEAD = f"{LEDGER}/head.json"
 
 
 class Slot(NamedTuple):
-    """A unit, its position on its axis, and whether it has anything to do for each repeat."""
+    """A unit, its position on each dimension of its axis, and whether it works for each repeat."""
 
     unit: Unit
-    position: int
+    position: tuple[int, ...]
     repeated: bool
 
     def needs(self, repeats: int) -> int:
         return repeats if self.repeated else 1
+
+    @property
+    def line(self) -> tuple[str | None, tuple[int, ...]]:
+        """Slots of one line differ only in their last position, so one write fits them all."""
+        return self.unit.axis, self.position[:-1]
 
 
 class Request(NamedTuple):
@@ -129,7 +134,7 @@ class Block:
         return chunk_file(self.lane.status_names[slot.unit.axis], self._index(self.number, slot))
 
     def _index(self, along_datasets: int, slot: Slot) -> Index:
-        return (self.size_position, along_datasets, slot.position)[: 3 if slot.unit.axis else 2]
+        return (self.size_position, along_datasets, *slot.position)
 
     def record(self) -> Record:
         """For writers: a damaged record vouches for nothing, so its cells are pending."""
@@ -198,20 +203,28 @@ class Block:
             write_record(self.record().to_bytes())
 
     def _write_statuses(self, record: Record, repeats: int) -> None:
-        for axis in {slot.unit.axis for slot in self.lane.slots}:
-            slots = [slot for slot in self.lane.slots if slot.unit.axis == axis]
+        for axis, leading in {slot.line for slot in self.lane.slots}:
+            slots = [slot for slot in self.lane.slots if slot.line == (axis, leading)]
             array = self.lane.location.array(self.lane.status_names[axis])
             statuses = np.stack([record.statuses(s.unit.key, s.needs(repeats)) for s in slots], 1)
             statuses = statuses[: array.shape[1] - self.first].astype(np.int8)
             region = self.region(np.arange(len(statuses)), slots)
-            array.oindex[region] = statuses[None] if axis else statuses.T
+            array.oindex[region] = for_region(statuses, axis)
 
     def region(self, offsets: np.ndarray, slots: Sequence[Slot]) -> tuple[slice | np.ndarray, ...]:
-        """An orthogonal index for the size, the datasets and, if they have an axis, the units."""
+        """An orthogonal index for the size, the datasets and some units of one line."""
         indices = [np.array([self.size_position]), self.first + offsets]
-        if slots[0].unit.axis:
-            indices.append(np.array([slot.position for slot in slots]))
+        if position := slots[0].position:
+            indices += [np.array([leading]) for leading in position[:-1]]
+            indices.append(np.array([slot.position[-1] for slot in slots]))
         return tuple(map(slice_if_possible, indices))
+
+
+def for_region(values: np.ndarray, axis: str | None) -> np.ndarray:
+    """``values[offset, slot, ...]`` in the shape of their `Block.region`."""
+    if not axis:
+        return values[None, :, 0]
+    return np.expand_dims(values, (0, *range(2, 1 + len(dims_of(axis)))))
 
 
 @dataclass(frozen=True)
@@ -274,14 +287,12 @@ def blocks_of(
 
 def lanes_of(location: Location, manifest: Manifest, layout: Layout) -> list[Lane]:
     # A unit keeps the lane that it was first stored in, as the lane names its lock and record.
-    asked = {unit.key: unit for unit in layout.units}
     repeated = {variable.axis for variable in manifest.variables if "repeat" in variable.dims}
     slots: dict[str, list[Slot]] = {}
     for axis in manifest.status_names:
-        for position, unit in enumerate(unit for unit in manifest.units if unit.axis == axis):
-            if unit.key in asked:
-                plain = replace(asked[unit.key], identity=None)
-                slots.setdefault(unit.lane, []).append(Slot(plain, position, axis in repeated))
+        for lane, unit, position in _asked_units(manifest, layout, axis):
+            slots.setdefault(lane, []).append(Slot(unit, position, axis in repeated))
+    redefined = set(manifest.redefined)
     ragged = frozenset(dim for dim, extent in manifest.dims.items() if isinstance(extent, int))
     return [
         Lane(
@@ -296,7 +307,29 @@ def lanes_of(location: Location, manifest: Manifest, layout: Layout) -> list[Lan
             status_names=manifest.status_names,
             ragged_dims=ragged,
             repeats=layout.repeats,
-            redefined=[slot.unit.key for slot in members if slot.unit.key in manifest.redefined],
+            redefined=[slot.unit.key for slot in members if _is_among(slot.unit, redefined)],
         )
         for name, members in slots.items()
     ]
+
+
+def _asked_units(
+    manifest: Manifest, layout: Layout, axis: str | None
+) -> list[tuple[str, Unit, tuple[int, ...]]]:
+    """Each with its stored lane and its position."""
+    if len(dims := dims_of(axis)) == 2:
+        firsts, seconds = (_asked_units(manifest, layout, dim) for dim in dims)
+        return [
+            (lane, Pair.of(first, second), (*row, *column))
+            for (lane, first, row), (_, second, column) in product(firsts, seconds)
+        ]
+    asked = {unit.key: unit for unit in layout.units}
+    return [
+        (unit.lane, replace(asked[unit.key], identity=None), (position,) if axis else ())
+        for position, unit in enumerate(unit for unit in manifest.units if unit.axis == axis)
+        if unit.key in asked
+    ]
+
+
+def _is_among(unit: Unit, keys: set[str]) -> bool:
+    return any(each.key in keys for each in (unit.parts if isinstance(unit, Pair) else [unit]))

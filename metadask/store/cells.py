@@ -9,7 +9,7 @@ import numpy as np
 import zarr
 
 from metadask.common.errors import MetadaskError
-from metadask.store.blocks import Block, Request, Slot
+from metadask.store.blocks import Block, Request, Slot, for_region
 from metadask.store.layout import FAULTS, Cell, Variable
 from metadask.store.records import Record
 
@@ -19,7 +19,7 @@ _MOST_UNSAVED_BYTES = 64 * 2**20
 
 
 class _Rectangle(NamedTuple):
-    """Cells by slot and offset, of one axis and from one repeat on, so that one write fits all."""
+    """Cells by slot and offset, of one line and from one repeat on, so that one write fits all."""
 
     slots: list[Slot]
     start: int
@@ -64,10 +64,10 @@ class Batch:
         self._nbytes = 0
 
     def _rectangles(self, record: Record) -> Iterator[_Rectangle]:
-        found: dict[tuple[str | None, int, bytes], _Rectangle] = {}
+        found: dict[tuple[Any, int, bytes], _Rectangle] = {}
         for slot, start, cells in self._still_needed(record):
             offsets = np.array(sorted(cells))
-            key = (slot.unit.axis, start, offsets.tobytes())
+            key = (slot.line, start, offsets.tobytes())
             rectangle = found.setdefault(key, _Rectangle([], start, offsets, []))
             rectangle.slots.append(slot)
             rectangle.cells.append([cells[offset] for offset in offsets.tolist()])
@@ -137,7 +137,7 @@ class Batch:
         ends = [part.stop if isinstance(part, slice) else part.max() + 1 for part in region]
         if np.greater(ends, array.shape).any():  # zarr would drop the rest silently
             raise MetadaskError(f"Cells up to {ends} do not fit {variable.name}, {array.shape}.")
-        array.oindex[region] = values[None] if variable.axis else values[None, :, 0]
+        array.oindex[region] = for_region(values, variable.axis)
 
     def _mark(self, record: Record, rectangle: _Rectangle, filled: np.ndarray) -> None:
         for slot, cells, counts in zip(rectangle.slots, rectangle.cells, filled.T, strict=True):

@@ -104,4 +104,5 @@ def _of_parts(old: Manifest, layout: Layout) -> Iterator[Difference]:
             {variable.name: list(variable.dims) for variable in variables if variable.axis == axis}
             for variables in (old.variables, layout.variables)
         )
+        stored = {name: asked[name] for name in layout.addable if name in asked} | stored
         yield from _differences(old, "variable", stored, asked)

@@ -4,7 +4,7 @@ A *cell* is one unit of work (a classifier, a measure) on one dataset at one siz
 smallest thing that is computed, marked and retried.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -48,7 +48,10 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Variable:
-    """An array over ``(n_train, dataset, axis, *dims)``; with no `axis`, one for the dataset."""
+    """An array over ``(n_train, dataset, axis, *dims)``; with no `axis`, one for the dataset.
+
+    One that `varies`, such as a time, need not come out the same when its cell is computed again.
+    """
 
     name: str
     axis: str | None
@@ -56,6 +59,7 @@ class Variable:
     dtype: str = "float64"
     fill: float | int = float("nan")
     description: str = ""
+    varies: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,26 @@ class Unit:
         return f"{self.axis or ''}/{self.name}"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Pair(Unit):
+    """A unit of a paired axis, such as "classifier/procedure", with a label from each of the two.
+
+    Such an axis has a unit for every two labels, in the lane of the first. So no layout lists them.
+    """
+
+    parts: tuple[Unit, Unit]
+
+    @classmethod
+    def of(cls, first: Unit, second: Unit) -> "Pair":
+        axis, name = f"{first.axis}/{second.axis}", f"{first.name} [{second.name}]"
+        return cls(axis, name, first.lane, parts=(first, second))
+
+
+def dims_of(axis: str | None) -> list[str]:
+    """None for the dataset's own variables, one as a rule, and two for a paired axis."""
+    return axis.split("/") if axis else []
+
+
 @dataclass(frozen=True)
 class Layout:
     """The axes and variables of a study, and what must not change when they grow.
@@ -97,6 +121,8 @@ class Layout:
         only the start of a dimension given by length.
     growing_dims : those with labels that may get more, at the end. For each, the key under which
         the definition describes its labels.
+    addable : the names of variables that an axis may get later. Its cells are then computed again.
+    facts : for each of some attributes of the results, JSON by series
     shares_user_code : whether the user's code, such as a universe or a scorer, runs in every lane
     release_1 : whether this is what a store from that release holds
     """
@@ -113,4 +139,6 @@ class Layout:
     dims: Mapping[str, Sequence[str] | int] = field(default_factory=dict)
     shares_user_code: bool = False
     growing_dims: Mapping[str, str] = field(default_factory=dict)
+    addable: Collection[str] = ()
+    facts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     release_1: bool = False

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metadask.common.errors import MetadaskError
-from metadask.store.layout import Layout, Unit, Variable
+from metadask.store.layout import Layout, Unit, Variable, dims_of
 from metadask.store.location import LEDGER, Location
 
 FORMAT = 1
@@ -68,6 +68,7 @@ class Manifest:
     status_names: Mapping[str | None, str] = field(default_factory=dict)
     repeats: int = 1
     dims: Mapping[str, Sequence[str] | int] = field(default_factory=dict)
+    facts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     versions: Mapping[str, str] = field(default_factory=dict)
     named: int = 0
     name_widths: Mapping[str, int] = field(default_factory=dict)
@@ -112,6 +113,11 @@ class Manifest:
     def routes(self) -> dict[str, str]:
         """By name, of the units that have one. Release 1 recorded none."""
         return {unit.name: unit.route for unit in self.units if unit.route}
+
+    @property
+    def axes(self) -> list[str]:
+        """Those with labels of their own."""
+        return [axis for axis in self.status_names if axis and len(dims_of(axis)) == 1]
 
     def labels(self, axis: str | None) -> list[str]:
         return [unit.name for unit in self.units if unit.axis == axis]

@@ -122,6 +122,10 @@ def _with_axes(old: Manifest, layout: Layout) -> Manifest:
         units=[*old.units, *new_units],
         status_names={**layout.status_names, **old.status_names},
         repeats=max(old.repeats, layout.repeats),
+        facts={
+            **old.facts,
+            **{name: as_stored(new) | old.facts.get(name, {}) for name, new in layout.facts.items()},
+        },
         dims={
             **old.dims,
             **{dim: _longer(old.dims.get(dim), new) for dim, new in layout.dims.items()},

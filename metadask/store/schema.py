@@ -17,7 +17,7 @@ from zarr.storage import MemoryStore
 
 from metadask.common.identity import without_notes
 from metadask.store.chunks import ChunkedArray
-from metadask.store.layout import Status, Variable
+from metadask.store.layout import Status, Variable, dims_of
 from metadask.store.location import LEDGER, Location
 from metadask.store.manifest import FORMAT, LONGEST_NAME, Manifest
 
@@ -30,7 +30,7 @@ _NUMBERS = ("dataset", "draw")
 _NUMBERS_PER_CHUNK = 131_072
 _LABELS_PER_CHUNK = 256
 _CHUNK_BYTES = 2**20
-_SHORT_DIM, _LONG_DIM_CHUNK = 16, 256
+_SHORT_DIM, _LONG_DIM_CHUNK, _VERY_LONG_DIM_CHUNK = 16, 256, 4096
 STATUS_FLAGS: dict[str, Any] = {
     "flag_values": [int(status) for status in Status],
     "flag_meanings": " ".join(status.name.lower() for status in Status),
@@ -38,7 +38,7 @@ STATUS_FLAGS: dict[str, Any] = {
 
 
 def dimensions(variable: Variable) -> tuple[str, ...]:
-    return ("n_train", "dataset", *([variable.axis] if variable.axis else []), *variable.dims)
+    return ("n_train", "dataset", *dims_of(variable.axis), *variable.dims)
 
 
 def chunk_shape(manifest: Manifest, variable: Variable) -> list[int]:
@@ -47,12 +47,12 @@ def chunk_shape(manifest: Manifest, variable: Variable) -> list[int]:
     fitting = _CHUNK_BYTES // (math.prod(trailing) * np.dtype(variable.dtype).itemsize)
     most = max(1, min(fitting, manifest.block_size))
     datasets = next(count for count in range(most, 0, -1) if manifest.block_size % count == 0)
-    return [1, datasets, *([1] if variable.axis else []), *trailing]
+    return [1, datasets, *[1] * len(dims_of(variable.axis)), *trailing]
 
 
 def coordinates(manifest: Manifest) -> dict[str, np.ndarray]:
     """The labels of every dimension but `dataset`."""
-    labels = {axis: manifest.labels(axis) for axis in manifest.status_names if axis}
+    labels = {axis: manifest.labels(axis) for axis in manifest.axes}
     labels |= {dim: list(dims) for dim, dims in manifest.dims.items() if isinstance(dims, Sequence)}
     return {
         "n_train": np.array(manifest.sizes, dtype=np.int64),
@@ -103,6 +103,8 @@ def _trailing_chunk(manifest: Manifest, dim: str) -> int:
     extent = manifest.dims[dim]
     if isinstance(extent, Sequence):
         return max(len(extent), 1)
+    if extent > _VERY_LONG_DIM_CHUNK:
+        return _VERY_LONG_DIM_CHUNK
     return max(extent, 4) if extent <= _SHORT_DIM else _LONG_DIM_CHUNK
 
 
@@ -153,8 +155,7 @@ def _add(
 def attributes(manifest: Manifest) -> dict[str, Any]:
     units = {
         axis: {unit.name: unit.identity for unit in manifest.units if unit.axis == axis}
-        for axis in manifest.status_names
-        if axis
+        for axis in manifest.axes
     }
     return {
         "format_version": FORMAT,
@@ -165,4 +166,5 @@ def attributes(manifest: Manifest) -> dict[str, Any]:
         "identities": without_notes(units),
         "routes": manifest.routes,
         "versions": manifest.versions,
+        **manifest.facts,
     }

@@ -62,9 +62,12 @@ class StatusCounts:
 
 
 def size_names(sizes: Iterable[int], definition: Mapping[str, Any] | None) -> list[str]:
-    """The `n_train` coordinate in words, since a range stands there as its high end alone."""
+    """The `n_train` coordinate in words, since a range stands there as its high end alone.
+
+    0 stands for all the rows that each dataset has.
+    """
     size_range = (definition or {}).get("size_range")
-    return [f"{size_range[0]} to {size}" if size_range else str(size) for size in sizes]
+    return [f"{size_range[0]} to {size}" if size_range else str(size or "all") for size in sizes]
 
 
 def summarise_failures(failures: pd.DataFrame, definition: Mapping[str, Any] | None = None) -> str:

@@ -19,7 +19,7 @@ from metadask.store.assets import read_asset, write_assets
 from metadask.store.blocks import Block, Piece, blocks_of
 from metadask.store.conflicts import doubts
 from metadask.store.growth import Origins, grow
-from metadask.store.labels import with_added_labels
+from metadask.store.additions import warn_of_unasked, with_additions
 from metadask.store.layout import Address, Layout, Status, Unit
 from metadask.store.location import Location, StorePath, explaining_faults
 from metadask.store.locks import StoreBusyError, writer_lock
@@ -39,6 +39,7 @@ class StoredCell(NamedTuple):
     """A finished cell: the repeats that it holds, and its values by variable, padding included."""
 
     unit: Unit
+    status: Status
     address: Address
     repeats: range
     values: dict[str, np.ndarray]
@@ -116,6 +117,7 @@ class Store:
         write_assets(self.location, assets)
         if stored:
             check(replace(self, manifest=stored))
+            warn_of_unasked(stored, self.layout)
         return replace(self, manifest=grow(self.location, target, origins, self.layout.series))
 
     def _repair(self) -> None:
@@ -174,14 +176,14 @@ class Store:
         blocks = self._blocks(draws=draws, sizes=sizes or self.manifest.sizes)
         # A substitute rule may hide the unit's own code, so its cell is the second choice.
         for outcome, (block, offsets) in product((Status.OK, Status.FALLBACK), blocks):
-            for slot in (slot for slot in block.lane.slots if wanted[slot.unit.key]):
+            for slot in (slot for slot in block.lane.slots if wanted.get(slot.unit.key)):
                 marks = block.record().of(slot.unit.key)
                 usable = (marks["outcome"] == outcome) & (marks["filled"] > 0)
                 for offset in offsets[usable[offsets]][: wanted[slot.unit.key]].tolist():
                     wanted[slot.unit.key] -= 1
                     repeats = range(min(int(marks["repeats"][offset]), self.layout.repeats))
                     address = self.address(block, offset)
-                    yield StoredCell(slot.unit, address, repeats, block.read(slot, offset))
+                    yield StoredCell(slot.unit, outcome, address, repeats, block.read(slot, offset))
 
     def count_statuses(self, **changes: Any) -> StatusCounts:
         """From the records alone. `changes` replace fields of the layout."""
@@ -232,4 +234,4 @@ class Store:
 
 def _manifest_for(location: Location, layout: Layout) -> Manifest | None:
     stored = manifest_for(location, layout)
-    return stored and with_added_labels(stored, layout)
+    return stored and with_additions(stored, layout)

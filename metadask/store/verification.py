@@ -16,7 +16,7 @@ from metadask.store.blocks import Block, Slot, blocks_of, has_head
 from metadask.store.chunks import Index, value_array
 from metadask.store.damage import UNREADABLE
 from metadask.store.growth import labels_of, settle
-from metadask.store.layout import Status
+from metadask.store.layout import Status, dims_of
 from metadask.store.location import Location
 from metadask.store.locks import StoreReadOnlyError, block_lock
 from metadask.store.manifest import read_manifest
@@ -48,7 +48,7 @@ class _Verifier:
         self._findings = Findings()
         self._open = cache(partial(location.array, read_only=True))
         self._unreadable: list[str] = []
-        self._chunks: dict[tuple[str, int, int, int], list[Index]] = defaultdict(list)
+        self._chunks: dict[tuple[str, int, int, Index], list[Index]] = defaultdict(list)
 
     def run(self) -> Findings:
         files = metadata_files(self._manifest)
@@ -103,7 +103,7 @@ class _Verifier:
             array = value_array(self._location, variable, self._manifest.chunks)
             per_block = self._manifest.block_size // array.chunks[1]
             for index in array.stored():
-                unit = index[2] if variable.axis else 0
+                unit = index[2 : 2 + len(dims_of(variable.axis))]
                 self._chunks[variable.name, index[0], index[1] // per_block, unit].append(index)
 
     def _check_block(self, block: Block) -> None:
@@ -156,8 +156,7 @@ class _Verifier:
 
     def _check_status(self, block: Block, slot: Slot, record: Record) -> None:
         name = block.lane.status_names[slot.unit.axis]
-        unit = (slot.position,) if slot.unit.axis else ()
-        stored = self._read(name, (block.size_position, block.span, *unit))
+        stored = self._read(name, (block.size_position, block.span, *slot.position))
 
         def implied_by(record: Record) -> np.ndarray:
             statuses = record.statuses(slot.unit.key, slot.needs(self._manifest.repeats))

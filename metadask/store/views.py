@@ -12,7 +12,7 @@ from metadask.store.audit import require_values
 from metadask.store.blocks import Block, Lane, Slot
 from metadask.store.chunks import ChunkedArray, Chunks, Index
 from metadask.store.damage import damaged
-from metadask.store.layout import Status, Variable
+from metadask.store.layout import Status, Variable, dims_of
 from metadask.store.manifest import Manifest, has_manifest
 from metadask.store.records import Record
 from metadask.store.schema import status_array
@@ -61,7 +61,7 @@ class _CellsView(ArrayView):
             return block, block.checked_record()
 
         def record_of(index: Index) -> tuple[Block, Slot, Record]:
-            lane, slot = self._owners[index[2] if self._variable.axis else 0]
+            lane, slot = self._owners[index[2 : 2 + len(dims_of(self._variable.axis))]]
             number = index[1] * self.array.chunks[1] // self._lanes[lane].block_size
             block, record = read(lane, index[0], number)
             return block, slot, record
