@@ -9,6 +9,7 @@ from typing import Any
 TOP_LEVEL = {
     "BaggingStudy": "studies.bagging",
     "Between": "universes.sizes",
+    "Bootstrap": "crossval.procedures",
     "DynamicSelector": "pretrained.assessor.dynamic_selector",
     "EnsembleOutputs": "ensemble.bagging.outputs",
     "MetaSelector": "pretrained.selector.meta_selector",
@@ -21,6 +22,7 @@ TOP_LEVEL = {
     "StudySelector": "analysis.selection.study_selector",
     "TransformStudy": "studies.transform.study",
     "attach": "engine",
+    "best_params": "analysis.parameters",
     "compare_classifiers": "report.kinds.classifiers",
     "compare_combiners": "analysis.comparisons",
     "compare_complexity": "analysis.comparisons",
@@ -30,6 +32,7 @@ TOP_LEVEL = {
     "connect": "engine",
     "evaluate": "analysis.selection.evaluation",
     "evaluate_points": "analysis.points.evaluation",
+    "grid": "crossval.grid",
     "load_model": "pretrained.selector.saved_pipeline",
     "open_results": "store",
     "read_failures": "store",

@@ -12,13 +12,11 @@ import metadask as md
 from metadask.cli import main
 
 NAMES = """
-    BaggingStudy Between DynamicSelector EnsembleOutputs MetaSelector MetadaskError MetadaskWarning
-    PointAssessor PointStudy SelfTrainer Study StudySelector TransformStudy attach
-    classifiers
-    compare_classifiers compare_combiners compare_complexity compare_procedures
-    competence complexity connect evaluate evaluate_points
-    load_model measures open_results plots read_failures read_table selectors summarise universes
-    write_report
+    BaggingStudy Between Bootstrap DynamicSelector EnsembleOutputs MetaSelector MetadaskError
+    MetadaskWarning PointAssessor PointStudy SelfTrainer Study StudySelector TransformStudy attach
+    best_params classifiers compare_classifiers compare_combiners compare_complexity
+    compare_procedures competence complexity connect evaluate evaluate_points grid load_model
+    measures open_results plots read_failures read_table selectors summarise universes write_report
 """
 COMMANDS = """
     assess cancel compare

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from metadask.classifiers import Model, Predictions
 from metadask.common.errors import MetadaskError
@@ -111,6 +112,12 @@ class OrdinaryModel:
 
     def linear_rule(self) -> None:
         return None
+
+    def best_params(self) -> dict[str, Any] | None:
+        last = self.estimator
+        while isinstance(last, Pipeline):
+            last = last[-1]
+        return getattr(last, "best_params_", None)
 
     def _labels(self, points: Any) -> np.ndarray:
         if self.estimator is None:

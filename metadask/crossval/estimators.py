@@ -11,6 +11,7 @@ from metadask import classifiers
 from metadask.classifiers import CompiledClassifier
 from metadask.common.errors import MetadaskError
 from metadask.common.names import by_name
+from metadask.common.splitters import is_open_splitter
 from metadask.tables import Preprocessor
 
 
@@ -68,19 +69,13 @@ def seeded(estimator: Any, seed: int) -> Any:
     That includes splitters and the estimators in a search's grid, which `set_params` misses.
     """
     for name, value in estimator.get_params().items():
-        if _is_open_splitter(value):
+        if is_open_splitter(value):
             value.random_state = seed % 2**32
         elif name.endswith(("param_grid", "param_distributions")):
             for candidate in _estimators_in(value):
                 seeded(candidate, seed)
     open_states = [name for name, value in random_states(estimator).items() if value is None]
     return estimator.set_params(**dict.fromkeys(open_states, seed % 2**32))
-
-
-def _is_open_splitter(value: Any) -> bool:
-    is_splitter = hasattr(value, "get_n_splits") and not isinstance(value, type)
-    is_open = getattr(value, "random_state", 0) is None
-    return is_splitter and is_open and getattr(value, "shuffle", True)
 
 
 def _estimators_in(grid: Any) -> Iterator[Any]:

@@ -1,12 +1,14 @@
 """`scoring=`: scikit-learn's own scorers, applied to predictions that were already made."""
 
+import copy
+import inspect
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.metrics import get_scorer, get_scorer_names, roc_auc_score
 from sklearn.utils.metaestimators import available_if
 
 from metadask.classifiers import Predictions
@@ -17,6 +19,11 @@ from metadask.common.names import as_list, unknown_name
 Scorer = Callable[..., float]
 
 _SHORT_NAMES = {"auc": "roc_auc", "mcc": "matthews_corrcoef"}
+
+# These take the last of two labels for the positive one, and have no parameter for it.
+_RATIOS = [
+    get_scorer(name)._score_func for name in get_scorer_names() if "likelihood_ratio" in name
+]
 
 # Metrics refuse infinity, which is the decision value of a class absent from training.
 _LOWEST_DECISION = -1e30
@@ -37,13 +44,27 @@ def is_users_own(scorer: Scorer) -> bool:
     return not getattr(metric, "__module__", "").startswith("sklearn.")
 
 
+def is_listed(name: str) -> bool:
+    return name in {*_SHORT_NAMES, *get_scorer_names()}
+
+
+def takes_positive(scorer: Scorer) -> bool:
+    """Whether it is about one of two classes, and leaves open which."""
+    metric, given = getattr(scorer, "_score_func", None), getattr(scorer, "_kwargs", {})
+    is_open = "pos_label" not in given and given.get("average", "binary") == "binary"
+    return metric is not None and is_open and "pos_label" in inspect.signature(metric).parameters
+
+
+def is_ratio(scorer: Scorer) -> bool:
+    return getattr(scorer, "_score_func", None) in _RATIOS
+
+
 def identify_scorer(name: str, scorer: Scorer) -> Any:
     """One of scikit-learn's list is known by its name there, whatever its version makes of it."""
     if not type(scorer).__module__.startswith("sklearn."):
         return identify(scorer)
-    is_listed = name in {*_SHORT_NAMES, *get_scorer_names()} and not is_users_own(scorer)
-    is_listed = is_listed and repr(scorer) == repr(_scorer(name))
-    return identify_as(repr(scorer), name if is_listed else scorer)
+    by_name = is_listed(name) and not is_users_own(scorer) and repr(scorer) == repr(_scorer(name))
+    return identify_as(repr(scorer), name if by_name else scorer)
 
 
 def _scorer(spec: Any) -> Scorer:
@@ -62,14 +83,18 @@ def apply_scorers(
     classes: np.ndarray,
     *,
     probabilities: bool,
+    positives: Mapping[str, Any] | None = None,
 ) -> tuple[np.ndarray, list[str]]:
-    """Each scorer's value or NaN, and the reason for each NaN. `y` are codes of `classes`."""
+    """Each scorer's value or NaN, and the reason for each NaN.
+
+    `y` are codes of `classes`. `positives` has the positive label for some scorers, by name.
+    """
     replay = _Replay(predictions, y, classes, probabilities)
     values, reasons = np.full(len(scorers), np.nan), []
     for position, (name, scorer) in enumerate(scorers.items()):
         try:
             with warnings.catch_warnings(action="ignore"):
-                values[position] = scorer(replay, np.empty((len(y), 1)), classes[y])
+                values[position] = _score(scorer, replay, classes[y], (positives or {}).get(name))
         except (ValueError, AttributeError) as error:
             why = str(error).replace(_Replay.__name__, "the classifier")
             reasons.append(f"the scorer {name} does not apply: {why}")
@@ -79,19 +104,38 @@ def apply_scorers(
     return values, reasons
 
 
+def _score(scorer: Any, replay: "_Replay", labels: np.ndarray, positive: Any) -> float:
+    metric, given = getattr(scorer, "_score_func", None), getattr(scorer, "_kwargs", {})
+    if metric is roc_auc_score and len(replay.classes_) > 2 and not given:
+        # Each class against the rest. Unlike "roc_auc_ovr", this takes decision values too.
+        scores = replay.predict_proba(None) if replay.probabilities else replay.scores
+        return scorer._sign * roc_auc_score(labels[:, None] == replay.classes_, scores)
+    if positive is not None and takes_positive(scorer):
+        scorer = copy.copy(scorer)
+        scorer._kwargs = given | {"pos_label": positive}
+    elif positive is not None and is_ratio(scorer) and positive == replay.classes_[0]:
+        return scorer._sign * metric(labels == positive, replay.labels == positive)
+    return scorer(replay, np.empty((len(labels), 1)), labels)
+
+
 class _Replay(ClassifierMixin, BaseEstimator):
-    """A classifier that answers with recorded predictions, over the classes that occur in `y`."""
+    """A classifier that answers with recorded predictions, over the classes that occur in `y`.
+
+    Of two classes it knows both, as a test fold may lack the positive one.
+    """
 
     def __init__(
         self, predictions: Predictions, y: np.ndarray, classes: np.ndarray, probabilities: bool
     ) -> None:
         self.labels = classes[predictions.labels]
         self.probabilities = probabilities
-        self.classes_, first_rows = np.unique(classes[y], return_index=True)
+        codes = np.arange(2) if len(classes) == 2 else np.unique(y)
+        codes = codes[np.argsort(classes[codes])]
+        self.classes_ = classes[codes]
         known = np.asarray(predictions.scores)
         scores = np.full((len(y), len(classes)), 0.0 if probabilities else _LOWEST_DECISION)
         scores[:, : known.shape[1]] = np.maximum(known, _LOWEST_DECISION)
-        self.scores = scores[:, y[first_rows]]
+        self.scores = scores[:, codes]
 
     def predict(self, X: Any) -> np.ndarray:
         return self.labels

@@ -4,7 +4,7 @@ Built-in and `Accelerated` classifiers answer many folds at once. Every other es
 on each fold. All see the same preprocessing, fitted on that fold's training rows alone.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from metadask.classifiers import FoldBatch, Predictions, held_out_rows
+from metadask.classifiers import FoldBatch, Model, Predictions, held_out_rows
 from metadask.common.errors import MetadaskError
 from metadask.crossval.accelerated import (
     AcceleratedModel,
@@ -116,14 +116,36 @@ class TrainingSet:
                 compiled.append((estimator, result))
             else:
                 self._refit_folds(unwrapped(estimator), folds, result)
-        for batch, places in self._batches(folds) if compiled else ():
-            for estimator, result in compiled:
+        if compiled:
+            held_out, offsets = held_out_rows(folds)
+            places = held_out + np.arange(len(held_out)) // len(self.y) * len(self.y)
+            self.predict_folds(compiled, held_out, offsets, places)
+        return results
+
+    def predict_folds(
+        self,
+        pairs: Sequence[tuple[Any, OutOfFold]],
+        held_out: np.ndarray,
+        offsets: np.ndarray,
+        places: np.ndarray,
+    ) -> None:
+        """Put built-in classifiers' answers for folds, as a `FoldBatch` has them, at `places`."""
+        for batch, part in self._batches(held_out, offsets):
+            for estimator, result in pairs:
                 try:
                     if result.error is None:
-                        result.put(places, estimator.predict_folds(batch, with_scores=with_scores))
+                        found = estimator.predict_folds(
+                            batch, with_scores=result.scores is not None
+                        )
+                        result.put(places[part], found)
                 except Exception as error:
                     result.fail(slice(None), error)
-        return results
+
+    def matrices(self, kept: np.ndarray, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Both sides of a split, as a built-in classifier trains on and predicts them."""
+        matrix = np.asarray(self._matrix)
+        X, points = self._split(kept, held) if self.preprocess else (matrix[kept], matrix[held])
+        return np.ascontiguousarray(X), np.asfortranarray(points)
 
     def predict_splits(
         self,
@@ -194,13 +216,13 @@ class TrainingSet:
         matrix = self.X if self.preprocess else self.train.matrix
         return None if matrix is None else np.ascontiguousarray(matrix)
 
-    def _batches(self, folds: np.ndarray) -> Iterator[tuple[FoldBatch, np.ndarray]]:
+    def _batches(
+        self, held_out: np.ndarray, offsets: np.ndarray
+    ) -> Iterator[tuple[FoldBatch, slice]]:
         n_rows, n_classes = len(self.y), len(self.classes)
-        held_out, offsets = held_out_rows(folds)
-        places = held_out + np.arange(len(held_out)) // n_rows * n_rows
         if not self.preprocess:
             views = np.asarray(self._matrix)[None]
-            yield FoldBatch(views, self.y, n_classes, held_out, offsets), places
+            yield FoldBatch(views, self.y, n_classes, held_out, offsets), slice(None)
             return
         coded = self.train.coded
         # A fold needs room for its view and for the distances between its rows.
@@ -209,7 +231,7 @@ class TrainingSet:
             ends = offsets[first : first + step + 1]
             part, starts = slice(ends[0], ends[-1]), ends - ends[0]
             views = prepare_folds(coded, held_out[part], starts)
-            yield FoldBatch(views, self.y, n_classes, held_out[part], starts), places[part]
+            yield FoldBatch(views, self.y, n_classes, held_out[part], starts), part
 
     def _model(self, estimator: Any, y: np.ndarray, classes: np.ndarray) -> Any:
         if isinstance(estimator, Accelerated):
@@ -263,6 +285,14 @@ class Fitted:
         """Predict rows that are coded like the training rows."""
         parts = [self.model.predict(tile, with_scores=with_scores) for tile in self._tiles(rows)]
         return parts[0] if len(parts) == 1 else Predictions.joined(parts)
+
+    def prepare(self, rows: Rows) -> None:
+        """Draw and encode the rows now: all classifiers share that, so none is timed for it."""
+        next(self._tiles(rows), None)
+
+    def best_params(self) -> Mapping[str, Any] | None:
+        """What it chose, if it is a search."""
+        return None if isinstance(self.model, Model) else self.model.best_params()
 
     def _tiles(self, rows: Rows) -> Iterator[Any]:
         for tile in rows.tiles():

@@ -96,6 +96,10 @@ def _of_parts(old: Manifest, layout: Layout) -> Iterator[Difference]:
             yield from _differences(old, where, old.series[name], identity)
     for found in unit_differences(old, layout).values():
         yield from found
+    for name, facts in layout.facts.items():
+        for series in facts.keys() & old.facts.get(name, {}).keys():
+            where = f"{name} of table {series!r}" if series else name
+            yield from _differences(old, where, old.facts[name][series], facts[series])
     for dim, labels in layout.dims.items():
         if dim in old.dims and isinstance(labels, Sequence):
             yield from _differences(old, dim, old.dims[dim], list(labels))

@@ -124,7 +124,9 @@ def _with_axes(old: Manifest, layout: Layout) -> Manifest:
         repeats=max(old.repeats, layout.repeats),
         facts={
             **old.facts,
-            **{name: as_stored(new) | old.facts.get(name, {}) for name, new in layout.facts.items()},
+            **{
+                name: as_stored(new) | old.facts.get(name, {}) for name, new in layout.facts.items()
+            },
         },
         dims={
             **old.dims,

@@ -15,11 +15,11 @@ import xarray as xr
 from metadask.common.errors import warn
 from metadask.common.identity import Difference
 from metadask.store.activity import RunToken
+from metadask.store.additions import warn_of_unasked, with_additions
 from metadask.store.assets import read_asset, write_assets
 from metadask.store.blocks import Block, Piece, blocks_of
 from metadask.store.conflicts import doubts
 from metadask.store.growth import Origins, grow
-from metadask.store.additions import warn_of_unasked, with_additions
 from metadask.store.layout import Address, Layout, Status, Unit
 from metadask.store.location import Location, StorePath, explaining_faults
 from metadask.store.locks import StoreBusyError, writer_lock

@@ -76,11 +76,15 @@ class SampledStudy(BaseStudy):
         job, sampling = self._declared, self._sampling
         options = {field.name: _shown(getattr(job, field.name)) for field in fields(job)}
         del options["sampling"]
+        if recording := options.pop("recording", None):
+            options |= {
+                f.name: _shown(getattr(recording, f.name)) for f in fields(recording) if f.repr
+            }
         settings = {
             self._source_argument: sampling.universe,
             **options,
             "n_datasets": self.n_datasets,
-            "n_train": sampling.size_range or sampling.sizes,
+            "n_train": sampling.size_range or [size for size in sampling.sizes if size] or None,
             "seed": sampling.seed,
         }
         lines = "".join(f"    {name}={value!r},\n" for name, value in settings.items())

@@ -64,6 +64,7 @@ class StudyJob(Job):
         *,
         dataset_lane: str = "",
         shares_user_code: bool = False,
+        more_statuses: Mapping[str | None, str] | None = None,
         **dimensions: Any,
     ) -> Layout:
         """The first of the `units` is on the main axis. The dataset's own unit is added."""
@@ -71,6 +72,7 @@ class StudyJob(Job):
         status_names = {units[0].axis: "status"}
         if any(variable.axis == FEATURE for variable in variables):
             status_names[FEATURE] = "feature_status"
+        status_names |= more_statuses or {}
         return Layout(
             kind=kind,
             definition=definition,

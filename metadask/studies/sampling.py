@@ -3,17 +3,24 @@
 import copy
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 from metadask.common.names import unknown_name
 from metadask.common.seeds import rng_for, seed_for
 from metadask.engine import Address
-from metadask.universes import Subsample, Universe, names
+from metadask.universes import Splits, Subsample, Universe, names
 from metadask.universes.base import Draw, Identity, LeftOut
 from metadask.universes.registry import resolve
-from metadask.universes.sizes import MOST_TEST_ROWS, Between, draw_counts, size_axis
+from metadask.universes.sizes import (
+    ALL_ROWS,
+    MOST_TEST_ROWS,
+    Between,
+    draw_counts,
+    size_axis,
+    split_counts,
+)
 
 
 class WholeTables(Subsample):
@@ -50,7 +57,8 @@ class Sampling:
         seed: int,
         n_test: int = 1,
     ) -> None:
-        self.sizes = size_axis(n_train)
+        is_whole = n_train is None and isinstance(source, Splits)
+        self.sizes = [ALL_ROWS] if is_whole else size_axis(n_train)
         self.size_range = n_train if isinstance(n_train, Between) else None
         self.n_test = whole_number("n_test", n_test, least=1, most=MOST_TEST_ROWS)
         self.preprocess = None if preprocess is None else one_of("preprocess", preprocess, ["auto"])
@@ -60,15 +68,20 @@ class Sampling:
         if isinstance(self.universe, WholeTables) and n_datasets is draws_per_table is None:
             draws_per_table = 1
         self._declared = self.universe, n_datasets, draws_per_table
-        self.draws = draw_counts(self.universe.series(), n_datasets, draws_per_table)
+        self.draws = _draws(*self._declared)
         self.n_datasets = sum(self.draws.values())
+
+    @property
+    def most_rows(self) -> int:
+        """No training set has more."""
+        return max(self.sizes) or cast(Splits, self.universe).most_rows()
 
     def follow(self, stored: Mapping[str, Any], release_1: bool) -> None:
         """Name the tables as a store does. Their names seed their draws."""
         universe, n_datasets, draws_per_table = self._declared
         universe = universe.as_in_release_1(stored) if release_1 else universe
         self.universe = universe.named_as(stored)
-        self.draws = draw_counts(self.universe.series(), n_datasets, draws_per_table)
+        self.draws = _draws(self.universe, n_datasets, draws_per_table)
 
     def for_workers(self, read_asset: Callable[[str], bytes]) -> Self:
         light = copy.copy(self)
@@ -83,12 +96,19 @@ class Sampling:
             "n_test": self.n_test,
             "preprocess": self.preprocess,
             "seed": self.seed,
+            **({"n_train": "all rows"} if self.sizes == [ALL_ROWS] else {}),
         }
 
     def address(self, index: int, n_train: int) -> Address:
-        """Of the dataset with this label in the results. The tables take turns."""
-        draw, position = divmod(index, len(self.draws))
-        return Address(list(self.draws)[position], draw, n_train)
+        """Of the dataset with this label in the results. Tables take turns, while they last."""
+        first = 0
+        for end in sorted(set(self.draws.values())):
+            turns = [name for name, count in self.draws.items() if count >= end]
+            draw, position = divmod(index, len(turns))
+            if first + draw < end:
+                break
+            index, first = index - (end - first) * len(turns), end
+        return Address(turns[position], first + draw, n_train)
 
     def identity(self, address: Address) -> Identity:
         return Identity(self.seed, address.series, int(address.draw))
@@ -100,6 +120,12 @@ class Sampling:
 
     def seed_of(self, address: Address, *purpose: str) -> int:
         return seed_for(self.seed, *address, *purpose)
+
+
+def _draws(universe: Universe, n_datasets: int | None, per_table: int | None) -> dict[str, int]:
+    if isinstance(universe, Splits):
+        return split_counts(universe.n_splits(), n_datasets, per_table)
+    return draw_counts(universe.series(), n_datasets, per_table)
 
 
 def _as_universe(source: Any, of_tables: Callable[[Any], Universe]) -> Universe:

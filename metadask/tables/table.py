@@ -37,6 +37,8 @@ class Table:
         Rows that belong together get the same code, counted in order of first appearance.
     guessed : collection of str
         Which of "name" and "family" nobody chose. A store that has the table keeps its own.
+    group_ranks : int64 array or None
+        Like `groups`, but counted in the order of the groups' names. No digest or copy has them.
     """
 
     name: str
@@ -45,6 +47,7 @@ class Table:
     family: str = ""
     groups: np.ndarray | None = None
     guessed: Collection[str] = field(default=(), kw_only=True)
+    group_ranks: np.ndarray | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         X = columns.typed_frame(columns.as_frame(self.X))
@@ -54,7 +57,10 @@ class Table:
         object.__setattr__(self, "name", storable(self.name))
         object.__setattr__(self, "family", storable(self.family or self.name))
         if self.groups is not None:
-            object.__setattr__(self, "groups", group_codes(self.groups, len(X), one_group=True))
+            names = one_per_row("groups", self.groups, len(X))
+            object.__setattr__(self, "groups", group_codes(names, len(X), one_group=True))
+            if self.group_ranks is None:
+                object.__setattr__(self, "group_ranks", _ranks(names))
 
     def __repr__(self) -> str:
         return f"Table({self.name!r}, {len(self.X)} rows, {self.X.shape[1]} features)"
@@ -111,6 +117,12 @@ class Table:
 def storable(name: str) -> str:
     """With an escape for each byte of a file's name that is not UTF-8."""
     return str(name).encode(errors="backslashreplace").decode()
+
+
+def _ranks(names: pd.Series) -> np.ndarray:
+    numbers = pd.to_numeric(names.astype(str), errors="coerce")
+    is_numeric = numbers.notna().all() and numbers.nunique() == names.nunique()
+    return pd.factorize(numbers if is_numeric else names.astype(str), sort=True)[0].astype(np.int64)
 
 
 def _classes(y: pd.Series) -> pd.Series:

@@ -13,6 +13,7 @@ from metadask.universes.generators import (
 from metadask.universes.mixture import Mixture
 from metadask.universes.parzen import Parzen
 from metadask.universes.registry import get, names
+from metadask.universes.splits import Splits
 from metadask.universes.subsample import Subsample
 from metadask.universes.varied import Varied
 
@@ -26,6 +27,7 @@ __all__ = [
     "Lithuanian",
     "Mixture",
     "Parzen",
+    "Splits",
     "Subsample",
     "Universe",
     "Varied",

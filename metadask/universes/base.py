@@ -1,6 +1,7 @@
 """What a universe is, and what it gives."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
@@ -9,6 +10,8 @@ import numpy as np
 
 from metadask.common.identity import identify
 from metadask.tables import Rows
+
+_COUNTED_ROWS = 500
 
 
 class Identity(NamedTuple):
@@ -56,6 +59,11 @@ class Universe(ABC):
 
     @abstractmethod
     def most_classes(self) -> int: ...
+
+    def class_counts(self, series: str) -> dict[Any, int]:
+        """The rows of each label in a table. Without tables, in one fixed dataset."""
+        drawn = self.draw(Identity(0, series, 0), _COUNTED_ROWS, 1)
+        return dict(Counter(drawn.train.labels.tolist()))
 
     @property
     def runs_user_code(self) -> bool:

@@ -32,6 +32,10 @@ class Derived(Subsample):
         task = _task(self._prepared(identity.series), rng_for(*identity, "task"))
         return self._split(task, identity, n_train)
 
+    def class_counts(self, series: str) -> dict[Any, int]:
+        """Every task numbers its own classes, so those of the table do not count."""
+        return {0: 1, 1: 1}
+
     def most_classes(self) -> int:
         return MOST_CLASSES
 

@@ -14,6 +14,7 @@ from metadask.universes.function import Function, is_function
 from metadask.universes.generators import GENERATORS, Banana, Gaussian
 from metadask.universes.mixture import Mixture
 from metadask.universes.parzen import Parzen
+from metadask.universes.splits import Splits
 from metadask.universes.subsample import Subsample
 
 _LOADING_OPTIONS = [
@@ -33,6 +34,7 @@ UNIVERSES: dict[str, Callable[..., Universe]] = {
     **GENERATORS,
     "mixture": Mixture,
     "subsample": Subsample,
+    "splits": Splits,
     "parzen": Parzen,
     "derived": Derived,
 }

@@ -10,6 +10,9 @@ from metadask.common.names import as_list
 from metadask.common.seeds import seed_for
 from metadask.universes.base import Identity
 
+ALL_ROWS = 0
+"""The label on the `n_train` axis of training sets that are as large as they come."""
+
 MOST_ROWS = 1_000_000
 MOST_TEST_ROWS = 10_000_000
 MOST_DATASETS = 100_000_000
@@ -47,6 +50,14 @@ def size_axis(n_train: Any) -> list[int]:
     if not sizes:
         raise MetadaskError("n_train needs at least one size.")
     return sorted({whole_number("n_train", size, least=2, most=MOST_ROWS) for size in sizes})
+
+
+def split_counts(n_splits: Mapping[str, int], n_datasets: Any, per_table: Any) -> dict[str, int]:
+    """All the splits of each table, or the first few."""
+    if n_datasets is per_table is None:
+        return dict(sorted(n_splits.items()))
+    asked = draw_counts(n_splits, n_datasets, per_table)
+    return {name: min(count, n_splits[name]) for name, count in asked.items()}
 
 
 def draw_counts(series: Mapping[str, Any], n_datasets: Any, per_table: Any) -> dict[str, int]:

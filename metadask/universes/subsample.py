@@ -17,6 +17,12 @@ class Population(NamedTuple):
     rows: Rows
     groups: np.ndarray | None
 
+    @classmethod
+    def of(cls, asset: bytes, columns: list[str]) -> "Population":
+        table = Table.from_bytes(asset)
+        groups = None if table.groups is None else pd.factorize(table.groups)[0]
+        return cls(Rows.of(table.X.set_axis(columns, axis=1), table.y), groups)
+
 
 class Subsample(TableUniverse[Population]):
     """Draw training rows from real tables, and keep the rest as ground truth.
@@ -35,11 +41,14 @@ class Subsample(TableUniverse[Population]):
     disjoint : bool
         The draws from a table at one size share no training row. Draws beyond those that the
         table can supply are left out.
+    nested : bool
+        Each training set holds those of all smaller sizes, so that learning curves are paired.
     **reading
         Filters on the tables, and ``two_classes=True``.
     """
 
     holds_real_rows: ClassVar[bool] = True
+    nested = False  # Only True is an attribute of the instance, which stores know it by.
 
     def __init__(
         self,
@@ -50,6 +59,7 @@ class Subsample(TableUniverse[Population]):
         stratify: bool = False,
         min_per_class: int = 0,
         disjoint: bool = False,
+        nested: bool = False,
         **reading: Any,
     ) -> None:
         self.min_test = whole_number("min_test", min_test, least=1)
@@ -57,8 +67,12 @@ class Subsample(TableUniverse[Population]):
             max_test = whole_number("max_test", max_test, least=min_test)
         self.max_test = max_test
         self.min_per_class = whole_number("min_per_class", min_per_class, least=0)
-        if not isinstance(stratify, bool) or not isinstance(disjoint, bool):
-            raise MetadaskError("stratify and disjoint must each be True or False.")
+        if not all(isinstance(each, bool) for each in (stratify, disjoint, nested)):
+            raise MetadaskError("nested, stratify and disjoint must each be True or False.")
+        if nested and disjoint:
+            raise MetadaskError("Draws cannot be both nested and disjoint.")
+        if nested:
+            self.nested = True
         self.stratify = stratify or min_per_class > 0
         self.disjoint = disjoint
         super().__init__(source, **reading)
@@ -67,16 +81,14 @@ class Subsample(TableUniverse[Population]):
         return self._split(self._prepared(identity.series), identity, n_train)
 
     def _unpack(self, asset: bytes, columns: list[str]) -> Population:
-        table = Table.from_bytes(asset)
-        groups = None if table.groups is None else pd.factorize(table.groups)[0]
-        return Population(Rows.of(table.X.set_axis(columns, axis=1), table.y), groups)
+        return Population.of(asset, columns)
 
     def _split(self, population: Population, identity: Identity, n_train: int) -> Draw:
         rows, groups = population
         if len(rows) < n_train + self.min_test:
             raise LeftOut(self._too_small())
         shuffle = identity._replace(draw=0) if self.disjoint else identity
-        rng = rng_for(*shuffle, n_train, "rows")
+        rng = rng_for(*shuffle, "nested" if self.nested else n_train, "rows")
         order = _shuffled_rows(len(rows), groups, rng)
         quotas = self._quotas(rows.codes, n_train, rng) if self.stratify else None
         unused = order
@@ -89,7 +101,9 @@ class Subsample(TableUniverse[Population]):
         if len(test) < self.min_test:
             raise LeftOut(self._too_small())
         if self.max_test is not None and len(test) > self.max_test:
-            test = rng.choice(test, self.max_test, replace=False)
+            # Training rows come from the start of the order, so nested sizes share its end.
+            last = test[-self.max_test :]
+            test = last if self.nested else rng.choice(test, self.max_test, replace=False)
         train_groups = None if groups is None else groups[train]
         return Draw(rows.take(train), rows.take(np.sort(test)), train_groups, positions=train)
 
@@ -102,9 +116,12 @@ class Subsample(TableUniverse[Population]):
         quotas = np.minimum(counts, self.min_per_class)
         if quotas.sum() > n_train:
             raise LeftOut(f"{n_train} rows cannot hold {self.min_per_class} of every class")
-        shares = counts * n_train / len(codes) + rng.random(len(counts)) * 1e-9
+        jitter = rng.random(len(counts)) * 1e-9
+        shares = counts * n_train / len(codes) + jitter
         for _ in range(n_train - quotas.sum()):
-            quotas[np.argmax(shares - quotas)] += 1
+            # Only by ratios does a class never lose a row when the size grows.
+            claims = (counts + jitter) / (quotas + 0.5) if self.nested else shares - quotas
+            quotas[np.argmax(claims)] += 1
         return quotas
 
 

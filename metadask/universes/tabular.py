@@ -107,6 +107,10 @@ class TableUniverse(Universe, Generic[Prepared]):
     def most_classes(self) -> int:
         return max(entry.n_classes for entry in self._entries.values())
 
+    def class_counts(self, series: str) -> dict[Any, int]:
+        counts = self._tables[series].y.value_counts()
+        return {label: count for label, count in counts.to_dict().items() if count}
+
     def assets(self) -> Mapping[str, Callable[[], bytes]]:
         return {
             self._asset_key(self._entries[name].digest): partial(self._pack, table)

@@ -79,6 +79,14 @@ class AcceleratedModel:
     def linear_rule(self) -> None:
         """None, so that true errors are measured on the same test rows by either route."""
 
+    def best_params(self) -> dict[str, Any] | None:
+        matrix = as_matrix(self._training[1])
+        if self._predictor and matrix is not None:
+            with unless_declined():
+                chosen = self._predictor(Points(matrix[None, :1]), False).best_params
+                return chosen[0] if chosen else None
+        return self._ordinary.best_params()
+
     @cached_property
     def _ordinary(self) -> OrdinaryModel:
         estimator, X, y, classes = self._training

@@ -1,71 +1,30 @@
 """The results of one dataset: its classifiers' errors, and facts about the dataset itself."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from metadask.classifiers import Predictions
-from metadask.crossval import OutOfFold, TrainingSet, error_rate
+from metadask.crossval import Fitted, OutOfFold, TrainingSet, error_rate, is_built_in
 from metadask.crossval.adaptor import gives_probabilities
-from metadask.crossval.scorers import Scorer, apply_scorers
+from metadask.crossval.estimators import Accelerated
 from metadask.engine import Cell
-from metadask.store import Status, Variable
-from metadask.studies.job import CLASSIFIER, floats, integers, joined_causes
-from metadask.studies.measures import META_FEATURE
+from metadask.store import Status
+from metadask.studies.job import joined_causes
+from metadask.studies.selection.recording import MOST_PARAMS_BYTES, Recording
+from metadask.studies.timing import timed
+from metadask.tables import Rows
 from metadask.universes.base import Draw
+
+T = TypeVar("T")
 
 TEST_SET, CLOSED_FORM = 1, 2
 
-_ALWAYS = [
-    floats("cv_error", CLASSIFIER, "mistakes pooled over the folds of a repeat", "repeat"),
-    floats("true_error", CLASSIFIER, "error after training on all the training rows"),
-    integers("truth_kind", CLASSIFIER, "1: measured on test rows, 2: closed form", dtype="int8"),
-    META_FEATURE,
-    integers("n_rows", None, "training rows"),
-    integers("n_test_rows", None, "test rows"),
-    integers("n_folds", None, "folds used"),
-    floats("majority_cv_error", None, "cv_error of the majority-class rule", "repeat"),
-    floats("majority_true_error", None, "true_error of the majority-class rule"),
-]
-_WITH_SCORERS = [
-    floats("cv_score", CLASSIFIER, "score of a repeat's pooled predictions", "repeat", "scorer"),
-    floats("true_score", CLASSIFIER, "score on the test rows", "scorer"),
-    floats("majority_cv_score", None, "cv_score of the majority-class rule", "repeat", "scorer"),
-    floats("majority_true_score", None, "true_score of the majority-class rule", "scorer"),
-]
-_WITH_PREDICTIONS = [
-    integers(
-        "train_label", None, "position among the sorted training classes", "row", dtype="int16"
-    ),
-    integers("cv_label", CLASSIFIER, "out-of-fold prediction", "repeat", "row", dtype="int16"),
-    integers("gives_probabilities", CLASSIFIER, "1: probabilities, 0: decisions", dtype="int8"),
-    floats(
-        "cv_class_score",
-        CLASSIFIER,
-        "out-of-fold probabilities or decision values",
-        *("repeat", "row", "class"),
-        dtype="float32",
-    ),
-]
-
-_ONE_CLASS = "a training fold holds one class, so that class is predicted"
-
-
-@dataclass(eq=False)
-class Recording:
-    """What is recorded of each classifier."""
-
-    metric: str
-    scoring: Mapping[str, Scorer]
-    closed_form: bool
-    keep_predictions: bool
-
-    def variables(self) -> list[Variable]:
-        scores = _WITH_SCORERS if self.scoring else []
-        return _ALWAYS + scores + (_WITH_PREDICTIONS if self.keep_predictions else [])
+ONE_CLASS = "a training fold holds one class, so that class is predicted"
 
 
 @dataclass(eq=False)
@@ -73,15 +32,53 @@ class DatasetCells:
     """One dataset with its folds, shared by all the cells that a task computes on it."""
 
     options: Recording
+    estimators: Mapping[str, Any]
+    series: str
     drawn: Draw
     training: TrainingSet
     folds: np.ndarray
     with_truth: bool
 
-    def classifier_cells(self, estimators: Sequence[Any]) -> list[Cell]:
+    def __post_init__(self) -> None:
+        self._fits: dict[str, tuple[Fitted, float]] = {}
+
+    def classifier_cells(self, names: Sequence[str]) -> list[Cell]:
         with_scores = self.options.keep_predictions or bool(self.options.scoring)
-        results = self.training.out_of_fold(estimators, self.folds, with_scores=with_scores)
-        return [self._classifier_cell(*pair) for pair in zip(estimators, results, strict=True)]
+        predict = partial(self.training.out_of_fold, folds=self.folds, with_scores=with_scores)
+        results = self.each(names, predict, "cv")
+        return [self._classifier_cell(name, *results[name]) for name in names]
+
+    def each(
+        self, names: Sequence[str], predict: Callable[[list[Any]], list[T]], stage: Hashable
+    ) -> dict[str, tuple[T, float]]:
+        """Each classifier's result and seconds. They share their work unless they are timed."""
+        found = {}
+        for some in [[name] for name in names] if self.options.timing else [list(names)]:
+            work = partial(predict, [self.estimators[name] for name in some])
+            results, seconds = self._timed(some[0], stage, work)
+            found |= {name: (each, seconds) for name, each in zip(some, results, strict=True)}
+        return found
+
+    def fitted(self, name: str) -> tuple[Fitted, float]:
+        """The classifier trained on all the training rows, and the seconds that it took."""
+        if name not in self._fits:
+            if self.options.timing:
+                self.training.X  # noqa: B018  All classifiers share the preprocessing.
+            fit = partial(self.training.fit, self.estimators[name])
+            self._fits[name] = self._timed(name, "fit", fit)
+        return self._fits[name]
+
+    def predicted(self, name: str, fitted: Fitted, rows: Rows) -> tuple[Predictions, float]:
+        if self.options.timing:
+            fitted.prepare(rows)
+        predict = partial(fitted.predict, rows, with_scores=bool(self.options.scoring))
+        return self._timed(name, "predict", predict)
+
+    def scores(
+        self, predictions: Predictions, y: np.ndarray, probabilities: bool = True
+    ) -> tuple[np.ndarray, list[str]]:
+        classes = self.training.all_classes
+        return self.options.scores(self.series, predictions, y, classes, probabilities)
 
     def dataset_cell(self) -> Cell:
         """The sizes, and the majority-class rule, which stands in for a classifier that failed."""
@@ -100,18 +97,21 @@ class DatasetCells:
             values["majority_cv_score"], _ = self._cv_scores(OutOfFold(labels, certain[labels]))
             guesses = np.full(len(self._test_y), majority)
             constant = Predictions(guesses, certain[guesses])
-            values["majority_true_score"], _ = self._scores(constant, self._test_y)
+            values["majority_true_score"], _ = self.scores(constant, self._test_y)
         if self.options.keep_predictions:
             values["train_label"] = self.training.y
         return Cell(Status.OK, values)
 
-    def _classifier_cell(self, estimator: Any, result: OutOfFold) -> Cell:
+    def _classifier_cell(self, name: str, result: OutOfFold, seconds: float) -> Cell:
+        estimator = self.estimators[name]
         values: dict[str, Any] = {}
+        if self.options.timing and result.error is None:
+            values["cv_seconds"] = np.full(len(self.folds), seconds / len(self.folds))
         caveats = [self._one_class_caveat, result.caveat, *self._cv(estimator, result, values)]
         error = result.error
         if self.with_truth:
             try:
-                caveats += self._truth(estimator, values)
+                caveats += self._truth(name, values)
             except Exception as raised:
                 error = error or raised
         if error is not None:
@@ -131,23 +131,26 @@ class DatasetCells:
         values["cv_score"], caveats = self._cv_scores(result, gives_probabilities(estimator))
         return caveats
 
-    def _truth(self, estimator: Any, values: dict[str, Any]) -> list[str | None]:
-        fitted = self.training.fit(estimator)
+    def _truth(self, name: str, values: dict[str, Any]) -> list[str | None]:
+        options, (fitted, fit_seconds) = self.options, self.fitted(name)
+        caveats = [_keep_params(fitted, values) if options.keep_params else None]
         rule = fitted.model.linear_rule() if self._has_closed_form else None
         if rule is not None:
             assert self.drawn.class_errors is not None
             values["true_error"] = self._over_classes(self.drawn.class_errors(*rule))
             values["truth_kind"] = CLOSED_FORM
-            if not self.options.scoring:
+            if not (options.scoring or options.timing):
                 return [fitted.model.caveat]
-        predictions = fitted.predict(self.drawn.test, with_scores=bool(self.options.scoring))
+        predictions, seconds = self.predicted(name, fitted, self.drawn.test)
+        if options.timing:
+            values["fit_seconds"], values["predict_seconds"] = fit_seconds, seconds
         if rule is None:
-            values["true_error"] = error_rate(predictions.labels, self._test_y, self.options.metric)
+            values["true_error"] = error_rate(predictions.labels, self._test_y, options.metric)
             values["truth_kind"] = TEST_SET
-        if not self.options.scoring:
-            return [predictions.caveat]
-        probabilities = gives_probabilities(estimator)
-        values["true_score"], caveats = self._scores(predictions, self._test_y, probabilities)
+        if options.scoring:
+            probabilities = gives_probabilities(self.estimators[name])
+            values["true_score"], reasons = self.scores(predictions, self._test_y, probabilities)
+            caveats += reasons
         return [predictions.caveat, *caveats]
 
     def _cv_scores(
@@ -156,15 +159,14 @@ class DatasetCells:
         values, caveats = np.full((len(result.labels), len(self.options.scoring)), np.nan), []
         for repeat in np.flatnonzero(result.labels[:, 0] >= 0):
             pooled = Predictions(result.labels[repeat], np.asarray(result.scores)[repeat])
-            values[repeat], reasons = self._scores(pooled, self.training.y, probabilities)
+            values[repeat], reasons = self.scores(pooled, self.training.y, probabilities)
             caveats += reasons
         return values, caveats
 
-    def _scores(
-        self, predictions: Predictions, y: np.ndarray, probabilities: bool = True
-    ) -> tuple[np.ndarray, list[str]]:
-        scorers, classes = self.options.scoring, self.training.all_classes
-        return apply_scorers(scorers, predictions, y, classes, probabilities=probabilities)
+    def _timed(self, name: str, stage: Hashable, work: Callable[[], T]) -> tuple[T, float]:
+        estimator = self.estimators[name]
+        is_compiled = is_built_in(estimator) or isinstance(estimator, Accelerated)
+        return timed(work, (name, stage) if is_compiled and self.options.timing else None)
 
     @property
     def _has_closed_form(self) -> bool:
@@ -190,4 +192,18 @@ class DatasetCells:
 
     @cached_property
     def _one_class_caveat(self) -> str | None:
-        return _ONE_CLASS if (self._training_counts > 0).sum(axis=2).min() < 2 else None
+        return ONE_CLASS if (self._training_counts > 0).sum(axis=2).min() < 2 else None
+
+
+def _keep_params(fitted: Fitted, values: dict[str, Any]) -> str | None:
+    if not (chosen := fitted.best_params()):
+        return None
+    text = json.dumps(chosen, default=_plain).encode()
+    if len(text) > MOST_PARAMS_BYTES:
+        return f"the chosen parameters are not kept, as they take over {MOST_PARAMS_BYTES} bytes"
+    values["best_params"] = np.frombuffer(text, np.uint8)
+    return None
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else repr(value)

@@ -190,7 +190,8 @@ def _two_largest_classes(table: Table) -> Table:
         return table
     kept = np.isin(codes, np.argsort(-sizes, kind="stable")[:2])
     groups = None if table.groups is None else table.groups[kept]
-    return replace(table, X=table.X[kept], y=table.y[kept], groups=groups)
+    ranks = None if table.group_ranks is None else table.group_ranks[kept]
+    return replace(table, X=table.X[kept], y=table.y[kept], groups=groups, group_ranks=ranks)
 
 
 def _report_failures(failures: dict[str, str], n_entries: int) -> None:

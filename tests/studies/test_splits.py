@@ -1,0 +1,224 @@
+"""Whole tables under a splitter, and scorers on any labels, against `cross_val_score`."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.metrics import (
+    average_precision_score,
+    class_likelihood_ratios,
+    f1_score,
+    make_scorer,
+    roc_auc_score,
+)
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneGroupOut,
+    ShuffleSplit,
+    StratifiedKFold,
+    TimeSeriesSplit,
+    cross_val_score,
+)
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import SVC
+
+import metadask as md
+from metadask.cli.study_file import read_study
+from metadask.universes import Splits, Subsample
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(60, 3))
+IS_ILL = X[:, 0] + RNG.normal(size=60) > 0.5
+Y = np.where(IS_ILL, "ill", "well")
+GROUPS = RNG.permutation(np.repeat([30, 4, 100, 7, 12, 9], 10))
+QUICK = {"folds": 2, "repeats": 1}
+
+
+def first_classifier(study):
+    """Its values on each dataset, without the cost of a store."""
+    job = study._job()
+    job.follow(None)
+    job.choose_routes(None)
+    addresses = (job.sampling.address(index, 0) for index in range(study.n_datasets))
+    return [
+        job.compute(address, job.layout().units[1:2], range(1))[0].values for address in addresses
+    ]
+
+
+@pytest.mark.parametrize(
+    "splitter",
+    [
+        StratifiedKFold(3),
+        ShuffleSplit(2, test_size=0.3, random_state=3),
+        TimeSeriesSplit(2),
+        GroupKFold(3),
+    ],
+    ids=lambda splitter: type(splitter).__name__,
+)
+def test_ground_truth_is_cross_val_score(splitter):
+    groups = GROUPS if isinstance(splitter, GroupKFold) else None
+    scoring = {
+        "accuracy": "accuracy",
+        "roc_auc": "roc_auc",
+        "f1": make_scorer(f1_score, pos_label="ill"),
+        "average_precision": make_scorer(
+            average_precision_score, response_method="predict_proba", pos_label="ill"
+        ),
+    }
+    universe = Splits({"t": (X, Y, groups)}, splitter)
+    study = md.Study(universe, [GaussianNB()], scoring=list(scoring), preprocess=None, **QUICK)
+    cells = first_classifier(study)
+    expected = [
+        cross_val_score(GaussianNB(), X, Y, groups=groups, cv=splitter, scoring=scoring[name])
+        for name in sorted(scoring)
+    ]
+    np.testing.assert_allclose([cell["true_score"] for cell in cells], np.transpose(expected))
+    np.testing.assert_allclose([1 - cell["true_error"] for cell in cells], expected[0])
+
+
+def test_time_order_holds_inside_too(run):
+    inner = TimeSeriesSplit(3)
+    study = md.Study(Splits({"t": (X, Y)}, TimeSeriesSplit(2)), "lda", procedures=[inner], **QUICK)
+    scores = cross_val_score(study.estimator("lda"), X[:40], Y[:40], cv=inner)
+    assert run(study).estimated_error[0, 1].item() == pytest.approx(1 - scores.mean())
+
+
+def test_tables_may_have_different_numbers_of_splits(run):
+    tables = {
+        "a": (X, Y, GROUPS % 2),
+        "b": (X, Y, GROUPS % 4),
+        "c": (X[:30], Y[:30], GROUPS[:30] % 3),
+    }
+    study = md.Study(Splits(tables, LeaveOneGroupOut()), "lda", folds=2, repeats=1)
+    results = run(study).squeeze()
+    assert "".join(results.source.values) == "abcabcbb"
+    for index in range(study.n_datasets):
+        data = study.dataset(index)
+        assert (data.source, len(data.y_test)) == (
+            results.source[index],
+            results.n_test_rows[index],
+        )
+
+
+@pytest.mark.parametrize(
+    "universe",
+    [
+        lambda nested: Splits({"t": (X, Y)}, 3, nested=nested),
+        lambda nested: Subsample({"t": (X, Y)}, min_test=5, nested=nested),
+        lambda nested: Subsample({"t": (X, Y)}, min_test=5, stratify=True, nested=nested),
+    ],
+)
+@pytest.mark.parametrize("nested", [True, False])
+def test_training_sets_are_nested_on_request(universe, nested):
+    study = md.Study(universe(nested), "lda", n_train=[8, 15, 30])
+    small, middle, large = ({*study.dataset(1, n).X_train.index} for n in (8, 15, 30))
+    assert (len(small), len(large)) == (8, 30)
+    assert (small < middle < large) is nested
+
+
+@pytest.mark.parametrize(
+    ("splitter", "message"),
+    [
+        ([(np.arange(60), [])], "table 't'.*leaves the test fold of split 0 empty"),
+        ([(np.arange(30), np.arange(20, 60))], "both trains and tests"),
+        (KFold(70), "table 't', KFold cannot split 60 rows"),
+        (GroupKFold(3), "groups"),
+        ("five", "no splitter"),
+    ],
+)
+def test_a_bad_splitter_is_refused(splitter, message):
+    with pytest.raises(md.MetadaskError, match=message):
+        Splits({"t": (X, Y)}, splitter)
+
+
+def test_a_splitter_that_divides_groups_draws_a_warning():
+    with pytest.warns(md.MetadaskWarning, match="one group on both sides"):
+        Splits({"t": (X, Y, GROUPS)}, KFold(3))
+
+
+@pytest.mark.parametrize(
+    ("labels", "asked", "positive"),
+    [
+        (Y, None, IS_ILL),
+        (Y, "well", ~IS_ILL),
+        (Y, {"t": "well"}, ~IS_ILL),
+        (~IS_ILL, None, ~IS_ILL),
+        (1 + IS_ILL, None, ~IS_ILL),
+        (np.where(IS_ILL, 2, 4), None, IS_ILL),
+    ],
+)
+def test_the_positive_class(labels, asked, positive):
+    train, test = np.arange(40), np.arange(40, 60)
+    universe = Splits({"t": (X, labels)}, [(train, test)])
+    scoring = ["f1", "positive_likelihood_ratio"]
+    study = md.Study(universe, "lda", scoring=scoring, positive=asked, **QUICK)
+    guesses = study.estimator("lda").fit(X[train], positive[train]).predict(X[test])
+    expected = (
+        f1_score(positive[test], guesses),
+        class_likelihood_ratios(positive[test], guesses)[0],
+    )
+    np.testing.assert_allclose(first_classifier(study)[0]["true_score"], expected)
+
+
+def test_another_positive_class_is_refused(run, tmp_path):
+    def study(positive):
+        return md.Study(Splits({"t": (X, Y)}, 2), "lda", scoring="f1", positive=positive, **QUICK)
+
+    run(study(None), tmp_path / "s")
+    assert study("ill").to_delayed(tmp_path / "s") == []
+    with pytest.raises(md.MetadaskError, match="positive of table 't': 'ill' in the store"):
+        study("well").to_delayed(tmp_path / "s")
+    with pytest.raises(md.MetadaskError, match=r"'sick' is no label.*'well'"):
+        study("sick").to_delayed(tmp_path / "new")
+
+
+def test_auc_takes_three_classes_and_f1_says_why_it_does_not(run, tmp_path):
+    X, y = load_iris(return_X_y=True)
+    X, models = X[:, :2], {"nb": GaussianNB(), "svm": SVC()}
+    universe = Splits({"t": (X, y)}, 2)
+    study = md.Study(universe, models, scoring=["roc_auc", "f1"], preprocess=None, **QUICK)
+    auc = run(study, tmp_path / "s").true_score.sel(scorer="roc_auc").squeeze()
+    expected = cross_val_score(GaussianNB(), X, y, cv=2, scoring="roc_auc_ovr")
+    np.testing.assert_allclose(auc.sel(classifier="nb"), expected)
+    train, test = next(StratifiedKFold(2).split(X, y))
+    values = SVC().fit(X[train], y[train]).decision_function(X[test])
+    by_class = [roc_auc_score(y[test] == label, values[:, label]) for label in range(3)]
+    assert auc.sel(classifier="svm")[0].item() == pytest.approx(np.mean(by_class))
+    assert (
+        md.read_failures(tmp_path / "s").cause.str.contains("f1 does not apply.*multiclass").all()
+    )
+
+
+def test_a_study_file_has_it_all(tmp_path, run):
+    rows = [f"{a},{b},{c},{label}" for (a, b, c), label in zip(X, Y, strict=True)]
+    (tmp_path / "t.csv").write_text("\n".join(["a,b,c,class", *rows]))
+    (tmp_path / "study.toml").write_text("""
+        folds = 2
+        repeats = 1
+        scoring = ["f1"]
+        positive = "well"
+        keep_params = true
+        [universe]
+        name = "splits"
+        source = "t.csv"
+        target = "class"
+        splitter = { name = "KFold", n_splits = 2, shuffle = true }
+        [classifiers]
+        nb = { name = "sklearn.naive_bayes.GaussianNB", grid = { var_smoothing = [0.1, 1] } }
+        [classifiers.tuned]
+        name = "sklearn.model_selection.GridSearchCV"
+        estimator = "sklearn.naive_bayes.GaussianNB"
+        param_grid = { var_smoothing = [0.5] }
+        cv = { name = "KFold", n_splits = 2 }
+        [procedures]
+        3cv = 3
+        holdout = { name = "ShuffleSplit", n_splits = 1, test_size = 0.3 }
+        "632+" = { name = "bootstrap632+", resamples = 4 }
+    """)
+    results = run(read_study(tmp_path / "study.toml"))
+    names = ["nb var_smoothing=0.1", "nb var_smoothing=1", "tuned"]
+    assert results.classifier.values.tolist() == names
+    assert results.n_splits[0, 0].values.tolist() == [3, 1, 4]
+    assert results.estimated_score.notnull().all()
+    assert results.attrs["positive"] == {"t": "well"}
+    assert md.best_params(results).var_smoothing.tolist() == [0.5, 0.5]
