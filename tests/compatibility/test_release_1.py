@@ -88,6 +88,23 @@ def test_an_old_store_resumes_and_grows_into_what_a_fresh_run_gives(old, name, r
     assert_complete_and_undamaged(store)
 
 
+def test_an_old_store_takes_procedures_and_then_a_scorer(old, run, tmp_path, monkeypatch):
+    store, declare = shutil.copytree(old / "selection", tmp_path / "grown"), md.Study
+    pinned = cases.as_arrays(md.open_results(store).compute())
+
+    def grown(**added):
+        monkeypatch.setattr(md, "Study", lambda *args, **given: declare(*args, **given | added))
+        return run(cases.selection(), store, check_code=False)
+
+    results = grown(procedures=[2])
+    assert_as_pinned(results, pinned)
+    np.testing.assert_array_equal(results.estimated_error[..., 0], results.cv_error[..., 0])
+    results = grown(procedures=[2], scoring=["accuracy"])
+    assert_as_pinned(results.isel(scorer=[0]), pinned)
+    np.testing.assert_allclose(results.estimated_score[..., 1], 1 - results.estimated_error)
+    assert_complete_and_undamaged(store)
+
+
 @pytest.mark.parametrize("name", cases.ANALYSES)
 def test_an_analysis_of_an_old_store_is_as_pinned(old, name):
     assert_as_pinned(cases.ANALYSES[name](old), PINNED[name])

@@ -38,11 +38,10 @@ def first_classifier(study):
     """Its values on each dataset, without the cost of a store."""
     job = study._job()
     job.follow(None)
-    job.choose_routes(None)
+    job.choose_routes({})
+    units = job.layout().units[1:2]
     addresses = (job.sampling.address(index, 0) for index in range(study.n_datasets))
-    return [
-        job.compute(address, job.layout().units[1:2], range(1))[0].values for address in addresses
-    ]
+    return [job.compute(address, units, range(1))[0].values for address in addresses]
 
 
 @pytest.mark.parametrize(
@@ -85,13 +84,13 @@ def test_time_order_holds_inside_too(run):
 
 def test_tables_may_have_different_numbers_of_splits(run):
     tables = {
-        "a": (X, Y, GROUPS % 2),
+        "a": (X, Y, GROUPS % 5),
         "b": (X, Y, GROUPS % 4),
-        "c": (X[:30], Y[:30], GROUPS[:30] % 3),
+        "c": (X[:30], Y[:30], GROUPS[:30] % 5),
     }
     study = md.Study(Splits(tables, LeaveOneGroupOut()), "lda", folds=2, repeats=1)
     results = run(study).squeeze()
-    assert "".join(results.source.values) == "abcabcbb"
+    assert "".join(results.source.values) == "abcabcabcb"
     for index in range(study.n_datasets):
         data = study.dataset(index)
         assert (data.source, len(data.y_test)) == (
