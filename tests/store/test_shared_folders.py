@@ -1,10 +1,12 @@
-"""Filesystems without locks, and NFS, each as a stand-in."""
+"""Filesystems that are slow, lack locks or cache like NFS, each as a stand-in."""
 
 import builtins
 import errno
 import io
 import os
+import time
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import dask
 import pytest
@@ -43,6 +45,20 @@ def test_a_worker_that_joins_late_must_see_the_clients_lock(store, monkeypatch):
             with pytest.raises(MetadaskError, match="does not see the client's lock"):
                 task.compute(scheduler="sync")
         assert task.compute(scheduler="sync").datasets == 2
+
+
+def test_a_slow_store_does_not_shrink_tasks(store, monkeypatch):
+    def save_for_an_hour(_):
+        delays.append(3600)
+
+    delays, clock = [], SimpleNamespace(monotonic=lambda: time.monotonic() + sum(delays))
+    monkeypatch.setattr("metadask.engine.task.time", clock)
+    monkeypatch.setattr("metadask.store.Batch.save_if_due", save_for_an_hour)
+    with ExitStack() as held:
+        plan = prepare(STUDY, store, {}, None, held)
+        receipt = plan.delayed(plan.store.missing()[0], budget=600).compute(scheduler="sync")
+    assert receipt.datasets == 2
+    assert receipt.seconds_each < 600
 
 
 def hide(paths, monkeypatch):
