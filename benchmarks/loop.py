@@ -62,6 +62,7 @@ class Case:
             n_datasets=n_datasets,
             n_train=self.n_train,
             repeats=self.repeats,
+            accelerate=False,
         )
 
 
