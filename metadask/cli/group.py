@@ -16,6 +16,7 @@ from metadask.cli.output import escaped, escaping_output
 from metadask.cli.predict import predict
 from metadask.cli.report import report
 from metadask.cli.reproduce import reproduce
+from metadask.cli.rewrite import drop, merge
 from metadask.cli.run import run
 from metadask.cli.select import select
 from metadask.cli.status import status
@@ -36,6 +37,7 @@ _FOR_STUDIES = [
     export,
     list_names,
 ]
+_FOR_STORES = [merge, drop]
 _FOR_TABLES = [describe, select, predict, assess, train]
 
 
@@ -71,7 +73,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 @click.group(
     cls=_Commands,
-    commands=_FOR_STUDIES + _FOR_TABLES,
+    commands=_FOR_STUDIES + _FOR_STORES + _FOR_TABLES,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="metadask")

@@ -92,8 +92,8 @@ def _edited(finding: str, doubts: Sequence[Difference]) -> MetadaskError:
     causes = _listed(_texts(doubts, Severity.DOUBT))
     return MetadaskError(
         f"{_CONFLICT} {finding}, so its code, a default or the code that makes the data has "
-        "changed. Use another store, give it a new name, or pass check_code=False to keep the "
-        f"stored cells.{causes}"
+        "changed. Give it a new name, copy the store without it (`metadask drop`), use another "
+        f"store, or pass check_code=False to keep the stored cells.{causes}"
     )
 
 

@@ -8,6 +8,7 @@ from metadask.store.layout import FAULTS, Address, Cell, Layout, Pair, Status, U
 from metadask.store.local_reads import TASK_PREFIX, cannot_read, keep_reads_local
 from metadask.store.location import StorePath
 from metadask.store.reading import open_results, read_failures, read_status, route_lines, verify
+from metadask.store.rewriting import drop, merge
 from metadask.store.status_counts import size_names, summarise_failures
 from metadask.store.store import Store, StoredCell
 
@@ -31,7 +32,9 @@ __all__ = [
     "Unit",
     "Variable",
     "cannot_read",
+    "drop",
     "keep_reads_local",
+    "merge",
     "open_results",
     "read_failures",
     "read_status",

@@ -11,6 +11,10 @@ from metadask.store.layout import Layout, Unit
 from metadask.store.manifest import Manifest
 
 _MOST_DIFFERENCES = 8
+_FOR_CHANGED_PARTS = (
+    "Use another store, or give what has changed a new name. `metadask drop` copies the store "
+    "without a classifier or a table, whose name is then free."
+)
 
 
 def refuse_conflicts(old: Manifest, layout: Layout) -> None:
@@ -20,11 +24,10 @@ def refuse_conflicts(old: Manifest, layout: Layout) -> None:
             "Use another store."
         )
     found = _conflicts(_of_definition(old, layout))
-    advice = "Use another store" + ("." if found else ", or give what has changed a new name.")
+    advice = "Use another store." if found else _FOR_CHANGED_PARTS
     found = found or _conflicts(_of_parts(old, layout))
     if found:
-        lines = "".join(f"\n  {line}" for line in found[:_MOST_DIFFERENCES])
-        more = f"\n  ... {len(found)} in all" if len(found) > _MOST_DIFFERENCES else ""
+        lines, more = difference_lines(found), ""
         if any(line.startswith("table ") for line in found):
             more += "\nA table changes with its cells, and with the target or the dropped columns."
             if old.release_1:
@@ -32,6 +35,11 @@ def refuse_conflicts(old: Manifest, layout: Layout) -> None:
         raise MetadaskError(
             f"This study conflicts with the one in the store:{lines}{more}\n{advice}"
         )
+
+
+def difference_lines(found: Sequence[str]) -> str:
+    more = [f"... {len(found)} in all"] if len(found) > _MOST_DIFFERENCES else []
+    return "".join(f"\n  {line}" for line in [*found[:_MOST_DIFFERENCES], *more])
 
 
 def unit_differences(old: Manifest, layout: Layout) -> dict[str, list[Difference]]:

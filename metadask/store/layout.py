@@ -81,6 +81,12 @@ class Unit:
     def key(self) -> str:
         return f"{self.axis or ''}/{self.name}"
 
+    @property
+    def base(self) -> str:
+        """The name of the unit that it is built on, such as an ensemble's member; else its own."""
+        is_plain = isinstance(self.identity, Mapping) and "class" not in self.identity
+        return self.identity.get("base", self.name) if is_plain else self.name
+
 
 @dataclass(frozen=True, kw_only=True)
 class Pair(Unit):

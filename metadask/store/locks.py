@@ -2,7 +2,7 @@
 
 import errno
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,8 @@ from metadask.store.fencing import obeys_conditions
 from metadask.store.lease import Lease
 from metadask.store.location import LEDGER, Location
 
-_LOCKS = f"{LEDGER}/locks"
-_BLOCK_PATIENCE = 600.0
+LOCKS = f"{LEDGER}/locks"
+_BLOCK_PATIENCE, _COPIER_PATIENCE = 600.0, 1.0
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
@@ -32,6 +32,16 @@ def writer_lock(location: Location, patience: float) -> AbstractContextManager[N
     """Held by the one process that may grow, run or repair the store."""
     busy = f"Another run is writing to {location}. Wait for it, or stop it with `metadask cancel`."
     return _lock(location, "writer", patience, busy)
+
+
+@contextmanager
+def copier_lock(location: Location) -> Iterator[None]:
+    """The writer's lock for one who only reads: it makes no file, and needs no right to write."""
+    with ExitStack() as held:
+        with suppress(StoreReadOnlyError):
+            if not location.is_local or "writer" in location.names_in(LOCKS):
+                held.enter_context(writer_lock(location, _COPIER_PATIENCE))
+        yield
 
 
 def block_lock(location: Location, name: str) -> AbstractContextManager[None]:
@@ -66,11 +76,11 @@ def _lock(location: Location, name: str, patience: float, busy: str) -> Iterator
 
 
 def _new_lock(location: Location, name: str) -> "filelock.BaseFileLock | Lease":
-    path = location.path(f"{_LOCKS}/{name}")
+    path = location.path(f"{LOCKS}/{name}")
     if not location.is_local:
-        _require_conditional_writes(location.filesystem, location.path(_LOCKS))
+        _require_conditional_writes(location.filesystem, location.path(LOCKS))
         return Lease(location.filesystem, path)
-    location.refresh(f"{_LOCKS}/{name}")
+    location.refresh(f"{LOCKS}/{name}")
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     # filelock's substitute for flock is a marker file, which a dead node would leave for ever.
     return filelock.FileLock(path, thread_local=False, fallback_to_soft=False)

@@ -16,7 +16,7 @@ from metadask.store.location import LEDGER, Location
 FORMAT = 1
 LONGEST_NAME = 100
 
-_MANIFEST = f"{LEDGER}/manifest.json"
+MANIFEST = f"{LEDGER}/manifest.json"
 
 
 class Datasets(NamedTuple):
@@ -124,12 +124,12 @@ class Manifest:
 
     def write(self, location: Location) -> None:
         content = asdict(self) | {"status_names": list(self.status_names.items())}
-        location.write(_MANIFEST, json.dumps({"format": FORMAT, **content}).encode())
+        location.write(MANIFEST, json.dumps({"format": FORMAT, **content}).encode())
 
 
 def find_manifest(location: Location) -> Manifest | None:
     """The store's manifest, or None where a store can be made. Anything else is refused."""
-    text = location.read(_MANIFEST)
+    text = location.read(MANIFEST)
     if text is None:
         _refuse_foreign(location)
         return None
@@ -139,13 +139,13 @@ def find_manifest(location: Location) -> Manifest | None:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise MetadaskError(
-            f"{location.path(_MANIFEST)} is damaged. Restore it from a copy; "
+            f"{location.path(MANIFEST)} is damaged. Restore it from a copy; "
             "xarray.open_zarr can still read the results."
         ) from error
 
 
 def has_manifest(location: Location) -> bool:
-    return location.filesystem.exists(location.path(_MANIFEST))
+    return location.filesystem.exists(location.path(MANIFEST))
 
 
 def read_manifest(location: Location) -> Manifest:
@@ -177,7 +177,7 @@ def _refuse_foreign(location: Location) -> None:
     names = location.names_in()
     if LEDGER in names and ("zarr.json" in names or "records" in location.names_in(LEDGER)):
         raise MetadaskError(
-            f"{location.path(_MANIFEST)} is missing. Restore it from a copy; "
+            f"{location.path(MANIFEST)} is missing. Restore it from a copy; "
             "xarray.open_zarr can still read the results."
         )
     if names and LEDGER not in names:

@@ -26,19 +26,22 @@ _MOST_READ_FILES, _MOST_READ_OBJECTS = 1000, 200
 _FIRST = np.zeros(1, dtype=int)
 
 
-def find_damage(location: Location) -> StoreDamagedError | None:
-    """The first damage that shows. What a kill or a running study leaves is none."""
+def find_damage(location: Location, *, whole: bool = False) -> StoreDamagedError | None:
+    """The first damage that shows. What a kill or a running study leaves is none.
+
+    With `whole`, even a large store is read.
+    """
     manifest = read_manifest(location)
     try:
-        _Survey(location, manifest).run()
+        _Survey(location, manifest, whole).run()
     except StoreDamagedError as error:
         has_grown = read_manifest(location) != manifest
-        return find_damage(location) if has_grown else error
+        return find_damage(location, whole=whole) if has_grown else error
     return None
 
 
 class _Survey:
-    def __init__(self, location: Location, manifest: Manifest) -> None:
+    def __init__(self, location: Location, manifest: Manifest, whole: bool) -> None:
         self._location, self._manifest = location, manifest
         arrays = [
             *(value_array(location, variable, manifest.chunks) for variable in manifest.variables),
@@ -48,7 +51,7 @@ class _Survey:
         self._sizes = {array.name: array.stored() for array in arrays}
         sizes = [size for of_array in self._sizes.values() for size in of_array.values()]
         most = _MOST_READ_FILES if location.is_local else _MOST_READ_OBJECTS
-        self._is_small = len(sizes) <= most and sum(sizes) <= _MOST_READ_BYTES
+        self._reads_all = whole or (len(sizes) <= most and sum(sizes) <= _MOST_READ_BYTES)
 
     def run(self) -> None:
         if self._manifest.settled:
@@ -84,22 +87,23 @@ class _Survey:
             array = label_array(self._location, name)
             view, sizes = NamesView(array, [range(named)], named), array.stored()
             for number in range(-(-named // array.chunks[0])):
-                if self._is_small or not sizes.get((number,)):
+                if self._reads_all or not sizes.get((number,)):
                     view[number * array.chunks[0]]
 
     def _check_files(self) -> None:
         for name, sizes in self._sizes.items():
-            doubtful = [index for index, size in sizes.items() if self._is_small or not size]
-            for _ in self._arrays[name].read(doubtful):
-                pass
-        for key in self._location.files_under(ASSETS) if self._is_small else ():
+            doubtful = [index for index, size in sizes.items() if self._reads_all or not size]
+            for first in range(0, len(doubtful), _MOST_READ_OBJECTS):
+                for _ in self._arrays[name].read(doubtful[first : first + _MOST_READ_OBJECTS]):
+                    pass
+        for key in self._location.files_under(ASSETS) if self._reads_all else ():
             read_asset(self._location, key)
 
     def _check_cells(self, block: Block, slot: Slot, record: Record) -> None:
         marks = record.of(slot.unit.key)
         offsets = np.flatnonzero(marks["filled"])
         arrays = map(block.lane.array, block.lane.variables_of(slot.unit.axis))
-        if self._is_small or not all(self._is_listed(a, block, slot, offsets) for a in arrays):
+        if self._reads_all or not all(self._is_listed(a, block, slot, offsets) for a in arrays):
             require_values(block, slot, offsets, record)
 
     def _check_status(self, block: Block, slot: Slot, record: Record) -> None:

@@ -83,7 +83,7 @@ class ClassifierJob(StudyJob):
         if not self.accelerate:
             remarks.append(
                 f"{name!r} keeps the compiled route that it has in the store. For the ordinary "
-                "one, use another store or give it a new name."
+                "one, give it a new name or copy the store without it (`metadask drop`)."
             )
         return Routed(found, COMPILED)
 

@@ -10,7 +10,7 @@ import s3fs
 from botocore.exceptions import ClientError, EndpointConnectionError
 from s3fs.errors import translate_boto_error
 
-from metadask import MetadaskError, MetadaskWarning
+from metadask import MetadaskError, MetadaskWarning, drop, merge, open_results
 from metadask.store import Status, read_status, verify
 from metadask.store.fencing import Fence, FencedStore
 from metadask.store.location import Location
@@ -221,3 +221,29 @@ def test_a_store_is_refused_where_a_condition_fails(condition, is_silent, option
     with pytest.raises(MetadaskError, match=r"Conditional writes .* do not work"):
         Toy().to_delayed("s3://bucket/unsafe.zarr", storage_options=options)
     assert Location.of("s3://bucket/unsafe.zarr", options).names_in("_ledger/locks") == set()
+
+
+def test_merging_into_s3_and_dropping_from_it(options, tmp_path, monkeypatch):
+    out, whole = "s3://bucket/merged.zarr", Toy({"a": 2})
+    stores = [tmp_path / name for name in whole.models]
+    for store in stores:
+        fill(replace(whole, models=(store.name,)), store)
+
+    def put_all_but_the_last(sources, targets):
+        if targets[0].endswith("manifest.json"):
+            raise OSError("The connection is lost.")
+        put(sources, targets)
+
+    files = Location.of(out, options).filesystem
+    put = files.put
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "put", put_all_but_the_last)
+        with pytest.raises(OSError, match="connection is lost"):
+            merge(stores, out=out, storage_options=options)
+    assert not files.find(out)
+
+    assert_right(merge(stores, out=out, storage_options=options), whole)
+    with pytest.raises(MetadaskError, match="exists already"):
+        merge(stores, out=out, storage_options=options)
+    rest = drop(out, classifiers="a", out=tmp_path / "rest", storage_options=options)
+    assert rest.identical(open_results(stores[1]))

@@ -52,10 +52,12 @@ class Comparison:
     ----------
     seed : the study's, which stands in every `random_state` that the user left open
     versions : of the libraries that created the store
+    sides : what messages call the holders of the stored identity and of the other
     """
 
     seed: int = 0
     versions: Mapping[str, str] = field(default_factory=dict)
+    sides: tuple[str, str] = ("the store", "this study")
 
     def differences(self, where: str, stored: Any, asked: Any) -> Iterator[Difference]:
         if asked == HIDDEN:
@@ -70,9 +72,9 @@ class Comparison:
             for index, pair in enumerate(zip(stored, asked, strict=True)):
                 yield from self.differences(f"{where}[{index}]", *pair)
         elif stored != asked:
-            yield _difference(Severity.CONFLICT, where, stored, asked)
+            yield self._difference(Severity.CONFLICT, where, stored, asked)
         elif repr(stored) != repr(asked):  # C=1 is C=1.0, but max_features=1 is not 1.0.
-            yield _difference(Severity.DOUBT, where, stored, asked)
+            yield self._difference(Severity.DOUBT, where, stored, asked)
 
     def _labelled(self, where: str, stored: Any, asked: Any) -> Iterator[Difference]:
         if _has(stored, NOTES):
@@ -83,17 +85,17 @@ class Comparison:
             # A library prints the scorer behind a name as it likes.
             by_name = isinstance(asked[NOTES]["settings"], str)
             is_open = by_name and not self._knows_defaults("sklearn")
-            yield _difference(
+            yield self._difference(
                 Severity.AMBIGUOUS if is_open else Severity.CONFLICT, where, stored, asked
             )
-        yield from _origins(where, stored, asked)
+        yield from self._origins(where, stored, asked)
 
     def _mappings(self, where: str, stored: Any, asked: Any) -> Iterator[Difference]:
         names = stored.get("class"), asked.get("class")
         if names[0] != names[1]:
             is_private = all(str(name).startswith("_") for name in names)
             severity = Severity.DOUBT if is_private else Severity.CONFLICT
-            yield _difference(severity, f"{where} class", *names)
+            yield self._difference(severity, f"{where} class", *names)
             if not is_private:
                 return
         ignored = ("class", NOTES, *(_WITHOUT_EFFECT if "class" in stored else ()))
@@ -103,7 +105,7 @@ class Comparison:
                 severity = self._severity(key, stored, asked)
                 found = [each._replace(severity=min(each.severity, severity)) for each in found]
             yield from found
-        yield from _origins(where, stored, asked)
+        yield from self._origins(where, stored, asked)
 
     def _severity(self, key: str, stored: Any, asked: Any) -> Severity:
         """Of an object's parameter whose value has changed, or that has come or gone."""
@@ -115,12 +117,14 @@ class Comparison:
                 return Severity.UNSEEDED
             if _DEPRECATED in (was, now):
                 return Severity.DOUBT
-        if key in asked[NOTES]["set"]:
+        if key in asked[NOTES].get("set", ()):
             # Spelling out what a changing default stood for is how one keeps it.
             return Severity.AMBIGUOUS if was == _WILL_CHANGE else Severity.CONFLICT
         if NOTES in stored:
-            is_set = key in stored[NOTES]["set"]
-            is_attribute = key in stored and key in asked and key not in asked[NOTES]["unset"]
+            is_set = key in stored[NOTES].get("set", ())
+            is_attribute = (
+                key in stored and key in asked and key not in asked[NOTES].get("unset", ())
+            )
             return Severity.CONFLICT if is_set or is_attribute else Severity.DOUBT
         return self._unrecorded_severity(key, stored, asked)
 
@@ -129,7 +133,7 @@ class Comparison:
         was, package = stored.get(key, _DEPRECATED), asked[NOTES].get("package")
         if was in (_DEPRECATED, _WILL_CHANGE):
             return Severity.DOUBT
-        if key in asked and key not in asked[NOTES]["unset"]:
+        if key in asked and key not in asked[NOTES].get("unset", ()):
             return Severity.CONFLICT
         if (asked["class"], key) in _FORMER_DEFAULTS and package == "sklearn":
             is_default = was == _FORMER_DEFAULTS[asked["class"], key]
@@ -146,24 +150,27 @@ class Comparison:
         minors = {".".join(each.split(".")[:2]) for each in both}
         return len(minors) == 1 or minors <= _SCIKIT_LEARNS
 
+    def _origins(self, where: str, stored: Any, asked: Any) -> Iterator[Difference]:
+        where, now = where.strip(), asked.get(NOTES, {})
+        if _has(stored, NOTES) and stored[NOTES].get("unseeded"):
+            yield Difference(Severity.UNSEEDED, f"{where}: some of its cells were not seeded")
+        if not _has(stored, NOTES):
+            if "code" in now:
+                yield Difference(
+                    Severity.UNRECORDED, f"{where}: the store has no record of its code"
+                )
+        elif stored[NOTES].get("package") != now.get("package"):
+            packages = (notes.get("package", "your own code") for notes in (stored[NOTES], now))
+            yield self._difference(Severity.DOUBT, f"{where} from", *packages)
+        elif stored[NOTES].get("code") != now.get("code"):
+            yield Difference(
+                Severity.DOUBT, f"{where}: its code, or a value that it uses, is another"
+            )
 
-def _origins(where: str, stored: Any, asked: Any) -> Iterator[Difference]:
-    where, now = where.strip(), asked.get(NOTES, {})
-    if _has(stored, NOTES) and stored[NOTES].get("unseeded"):
-        yield Difference(Severity.UNSEEDED, f"{where}: some of its cells were not seeded")
-    if not _has(stored, NOTES):
-        if "code" in now:
-            yield Difference(Severity.UNRECORDED, f"{where}: the store has no record of its code")
-    elif stored[NOTES].get("package") != now.get("package"):
-        packages = (notes.get("package", "your own code") for notes in (stored[NOTES], now))
-        yield _difference(Severity.DOUBT, f"{where} from", *packages)
-    elif stored[NOTES].get("code") != now.get("code"):
-        yield Difference(Severity.DOUBT, f"{where}: its code, or a value that it uses, is another")
-
-
-def _difference(severity: Severity, where: str, stored: Any, asked: Any) -> Difference:
-    was, now = (repr(without_notes(value))[:_LONGEST_SHOWN] for value in (stored, asked))
-    return Difference(severity, f"{where.strip()}: {was} in the store, {now} in this study")
+    def _difference(self, severity: Severity, where: str, stored: Any, asked: Any) -> Difference:
+        was, now = (repr(without_notes(value))[:_LONGEST_SHOWN] for value in (stored, asked))
+        first, second = self.sides
+        return Difference(severity, f"{where.strip()}: {was} in {first}, {now} in {second}")
 
 
 def _has(value: Any, key: str) -> bool:
