@@ -190,9 +190,10 @@ def _search(search: GridSearchCV) -> Search:
 
 def _checked(estimator: Any, tests: dict[str, Test]) -> dict[str, Any]:
     """Its parameters, if each has its default or passes its test."""
-    name, values = type(estimator).__name__, estimator.get_params(deep=False)
+    kind: type = type(estimator)
+    name, values = kind.__name__, estimator.get_params(deep=False)
     for key, value in values.items():
-        default = _defaults(type(estimator))[key]
+        default = _defaults(kind)[key]
         is_default = type(value) is type(default) and repr(value) == repr(default)
         if not (is_default or (key in tests and tests[key](value))):
             raise Unsupported(f"this value of {name}'s {key} has no compiled form")

@@ -173,7 +173,10 @@ def _all_answers(
             labels, scores, _ = model.predict(points, with_scores=with_scores)
         except Exception:
             continue
-        yield place[None], BatchAnswers(labels[None], None if scores is None else scores[None])
+        yield (
+            np.array([place]),
+            BatchAnswers(labels[None], None if scores is None else scores[None]),
+        )
 
 
 def _stratified_folds(y: np.ndarray, n_folds: int) -> np.ndarray:

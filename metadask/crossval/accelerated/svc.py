@@ -111,5 +111,6 @@ def _squared_distances(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
     distances += squared_lengths(points)[..., None]
     distances += squared_lengths(rows)[:, None]
     if is_square:
-        distances[:, *np.diag_indices(rows.shape[1])] = 0
+        own = np.arange(rows.shape[1])
+        distances[:, own, own] = 0
     return distances

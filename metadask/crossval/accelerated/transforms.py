@@ -1,6 +1,6 @@
 """Imputers, scalers and PCA, and the pipeline that puts them before a classifier."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
@@ -26,7 +26,7 @@ _LEAST_GAP = 1e-6
 _OVER_ROWS: dict[str, Any] = {"axis": 1, "keepdims": True}
 
 
-class Step(Protocol):
+class Step(Hashable, Protocol):
     def fit(self, train: Subsets) -> Transform: ...
 
 
@@ -151,7 +151,7 @@ def _most_frequent(X: np.ndarray) -> np.ndarray:
     return np.take_along_axis(ordered, lengths.argmax(**_OVER_ROWS), axis=1)
 
 
-_STATISTICS: dict[str, Transform] = {
+_STATISTICS: dict[str, Callable[[np.ndarray], Any]] = {
     "mean": partial(np.nanmean, **_OVER_ROWS),
     "median": partial(np.nanmedian, **_OVER_ROWS),
     "most_frequent": _most_frequent,
