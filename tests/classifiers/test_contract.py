@@ -21,6 +21,13 @@ THESIS = {
 }
 ESTIMATORS = DEFAULTS | THESIS
 every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS.values(), ids=ESTIMATORS)
+# For the others, the fast path is refitting, and a comparison could not fail.
+FAST = {
+    name: estimator
+    for name, estimator in ESTIMATORS.items()
+    if type(estimator).predict_folds is not CompiledClassifier.predict_folds
+}
+every_fast_path = pytest.mark.parametrize("estimator", FAST.values(), ids=FAST)
 
 
 def one_hot(rng, n, d):
@@ -84,7 +91,7 @@ def test_passes_the_checks_of_scikit_learn(name):
     check_estimator(classifiers.get(name))
 
 
-@every_estimator
+@every_fast_path
 @given(batch=batches)
 @example(batch=awkward_batch(0, "normal", 30, 28, 2, 5))
 @example(batch=awkward_batch(1, "one-hot", 24, 5, 3, 36))
@@ -97,7 +104,7 @@ def test_the_fast_path_equals_refitting(estimator, batch):
     assert plain.scores is None
 
 
-@every_estimator
+@every_fast_path
 @pytest.mark.parametrize("d", [1, 5, 70])
 @pytest.mark.parametrize("row", [0, 7])
 def test_a_wild_row_leaves_the_labels_equal_to_refitting(estimator, d, row):
@@ -107,7 +114,17 @@ def test_a_wild_row_leaves_the_labels_equal_to_refitting(estimator, d, row):
     np.testing.assert_array_equal(labels, refitted(estimator, batch).labels)
 
 
-@every_estimator
+@pytest.mark.parametrize("name", [name for name in ESTIMATORS if name not in FAST])
+@pytest.mark.parametrize("kind", FEATURES)
+def test_a_classifier_without_a_fast_path_answers_on_awkward_folds(name, kind):
+    for n, d, n_classes in [(2, 1, 2), (9, 70, 6), (25, 5, 3)]:
+        batch = awkward_batch(3, kind, n, d, n_classes, 2)
+        labels, scores, _ = refitted(ESTIMATORS[name], batch)
+        np.testing.assert_allclose(scores.sum(axis=1), 1)
+        assert (scores[np.arange(len(labels)), labels] > scores.max(axis=1) - 1e-6).all()
+
+
+@every_fast_path
 @pytest.mark.parametrize("kind", FEATURES)
 def test_one_view_a_fold_equals_refitting(estimator, kind):
     batch = awkward_batch(3, kind, 25, 5, 3, 4)

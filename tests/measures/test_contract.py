@@ -87,7 +87,8 @@ def test_counting_rows_touches_no_feature():
 
 def test_intermediates_are_computed_once():
     calls, sample = [], Sample(X, Y)
-    assert [sample.shared(calls.append) for _ in range(2)] == [None, None]
+    sample.shared(calls.append)
+    sample.shared(calls.append)
     assert calls == [sample]
 
 

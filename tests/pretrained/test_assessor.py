@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import joblib
 import numpy as np
@@ -20,7 +21,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 import metadask as md
-from metadask.ensemble.calibrated import CalibratedEnsemble
+from metadask.ensemble.calibrated import FULL_EFFORT, CalibratedEnsemble
 from metadask.ensemble.panel import Effort
 from metadask.pretrained.assessor.network import SHIPPED
 
@@ -52,17 +53,25 @@ class LabelsOnly(ClassifierMixin, BaseEstimator):
 
 
 @pytest.fixture(scope="module")
-def small_ensemble():
-    """The checks fit the same few tables hundreds of times, so each gets one small panel."""
-    known = {}
+def known_ensembles():
+    return {}
 
-    def fitted(train, y, seed, groups):
-        key = joblib.hash((train.values, train.levels, y, seed, groups))
-        if key not in known:
-            known[key] = CalibratedEnsemble(train, y, seed, groups, effort=Effort(0.1, 100, 50))
-        return known[key]
 
-    return fitted
+@pytest.fixture
+def share_ensembles(known_ensembles, monkeypatch):
+    """After a call, each training set gets one panel, however often it is fitted."""
+
+    def fitted(train, y, seed, groups, effort):
+        key = joblib.hash((train.values, train.levels, y, seed, groups, effort))
+        if key not in known_ensembles:
+            known_ensembles[key] = CalibratedEnsemble(train, y, seed, groups, effort=effort)
+        return known_ensembles[key]
+
+    def share(effort=FULL_EFFORT):
+        target = "metadask.pretrained.assessor.base.CalibratedEnsemble"
+        monkeypatch.setattr(target, partial(fitted, effort=effort))
+
+    return share
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -71,8 +80,8 @@ def small_ensemble():
     [md.PointAssessor("lda"), md.DynamicSelector(["lda", "tree"]), md.SelfTrainer("lda")],
     ids=lambda estimator: type(estimator).__name__,
 )
-def test_scikit_learns_checks(estimator, small_ensemble, monkeypatch):
-    monkeypatch.setattr("metadask.pretrained.assessor.base.CalibratedEnsemble", small_ensemble)
+def test_scikit_learns_checks(estimator, share_ensembles):
+    share_ensembles(Effort(0.1, 100, 50))
     check_estimator(estimator.set_params(random_state=0))
 
 
@@ -85,7 +94,8 @@ def test_the_same_seed_gives_the_same_chances():
 @pytest.mark.parametrize(
     "base", [GaussianNB(), KNeighborsClassifier(), SVC(), Perceptron(), LabelsOnly()], ids=repr
 )
-def test_the_chances_are_near_the_true_ones(base):
+def test_the_chances_are_near_the_true_ones(base, share_ensembles):
+    share_ensembles()
     (X, y, _), (points, _, truth) = logistic_problem(200, 0), logistic_problem(1000, 1)
     assessor = md.PointAssessor(base, random_state=0).fit(X, y)
     labels = assessor.predict(points)
@@ -120,7 +130,8 @@ def test_a_classifier_that_sees_more_than_the_panel_is_trusted():
 
 
 @pytest.mark.parametrize("base", ["tree", GaussianNB()], ids=repr)
-def test_raw_tables_are_matched_by_name_and_each_row_stands_alone(base):
+def test_raw_tables_are_matched_by_name_and_each_row_stands_alone(base, share_ensembles):
+    share_ensembles()
     (X, y), (new, _) = frame(80, 0), frame(30, 1)
     assessor = pickle.loads(pickle.dumps(md.PointAssessor(base, random_state=0).fit(X, y)))
     new.iloc[0, 4] = "unseen"
@@ -201,12 +212,13 @@ def test_dynamic_selection_joins_two_experts_on_their_own_halves():
     }
     selector = md.DynamicSelector(experts, random_state=0).fit(X[:300], y[:300])
     assert selector.cv_accuracy_.max() < 0.82 < 0.92 < selector.score(X[300:], y[300:])
-    contested = X[300:][X[300:, 1] * X[300:, 2] < 0]
-    chosen = selector.assess(contested)["classifier"]
-    assert ((chosen == "right") == (contested[:, 0] > 0)).mean() > 0.85
+    disputed = X[300:][X[300:, 1] * X[300:, 2] < 0]
+    chosen = selector.assess(disputed)["classifier"]
+    assert ((chosen == "right") == (disputed[:, 0] > 0)).mean() > 0.85
 
 
-def test_self_training_accepts_the_labels_that_are_right():
+def test_self_training_accepts_the_labels_that_are_right(share_ensembles):
+    share_ensembles()
     X, y = make_moons(400, noise=0.15, random_state=0)
     names = np.array(["in", "out"], dtype=object)[y]
     given = np.arange(400) < 60

@@ -100,7 +100,7 @@ def test_the_label_makes_correctness_predictable(scores):
     assert (scores["error_low"].fillna(0) <= scores["error"].fillna(0)).all()
 
 
-def test_a_test_familys_outcomes_reach_neither_its_verdicts_nor_the_choice_of_the_best():
+def test_a_test_familys_outcomes_reach_neither_its_predictions_nor_the_choice_of_the_best():
     rng = np.random.default_rng(0)
     X, dataset = rng.normal(size=(800, 3)), np.repeat(np.arange(8), 100)
     right, rank = X[:, 0] + rng.normal(size=800) > 0, np.tile(np.arange(100), 8)
@@ -110,8 +110,8 @@ def test_a_test_familys_outcomes_reach_neither_its_verdicts_nor_the_choice_of_th
     before, chosen = level.predictions(PointSample(X, right, dataset, rank))
     after, chosen_after = level.predictions(PointSample(X, right ^ held, dataset, rank))
     assert chosen[0] == chosen_after[0]
-    for name, verdicts in before.items():
-        assert (verdicts.chances[held] == after[name].chances[held]).all()
+    for name, predicted in before.items():
+        assert (predicted.chances[held] == after[name].chances[held]).all()
 
 
 @pytest.mark.parametrize(
