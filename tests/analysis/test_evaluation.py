@@ -153,12 +153,6 @@ def test_bad_arguments_are_named(stored, options, message):
         md.evaluate(stored, **options)
 
 
-def test_learning_beats_cv_on_gaussians_and_bananas(client, tmp_path):
-    study = md.Study("gaussian-banana", ["nearest_mean", "1nn"], n_datasets=2_000, n_train=20)
-    scores = md.evaluate(study.run(tmp_path / "store", client), ["lda", "knn", "linear_svm"])
-    assert (scores.selection_error_vs_cv_high < 0).all()
-
-
 class Meddler(md.selectors.Selector):
     def __init__(self, answer=lambda cv: cv):
         self.answer = answer

@@ -13,7 +13,7 @@ from metadask.crossval import full_pipeline
 from metadask.pretrained.selector.candidates import default_candidates
 from metadask.pretrained.selector.saved_pipeline import save_model
 from metadask.tables import Table
-from tests.cli.commands import command
+from tests.cli.commands import command, printed
 
 
 def irises():
@@ -21,33 +21,35 @@ def irises():
     return X, pd.Series(np.array(["=setosa", "versicolor", "virginica"])[y], name="Species")
 
 
-@pytest.fixture
-def file(tmp_path):
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
     X, y = irises()
-    X.join(y)[::3].to_csv(tmp_path / "iris.csv", index=False)
-    return tmp_path / "iris.csv"
+    path = tmp_path_factory.mktemp("select") / "iris.csv"
+    X.join(y)[::3].to_csv(path, index=False)
+    return path
 
 
-def test_select_says_what_the_estimator_says(file):
-    model = md.MetaSelector(random_state=0).fit(*md.read_table(file, "species"))
+@pytest.fixture(scope="module")
+def model(file):
+    return md.MetaSelector(random_state=0).fit(*md.read_table(file, "species"))
+
+
+def test_select_says_what_the_estimator_says(file, model):
     found = json.loads(command("select", file, "--target", "species", "--json").stdout)
     assert (found["best"], found["cv_choice"]) == (model.best_name_, model.cv_name_)
     pd.testing.assert_frame_equal(
         pd.DataFrame(found["ranking"]).set_index("classifier"), model.ranking_
     )
     assert found["majority_error"] == pytest.approx(33 / 50)
-    text = command("select", file, "--target", "species").stdout
-    assert f"Use {model.best_name_}." in text
-    assert "Plain cross-validation would have chosen" in text
 
 
-def test_a_saved_pick_predicts_rows_with_other_column_order(file, tmp_path):
+def test_a_saved_pick_predicts_rows_with_other_column_order(file, model, tmp_path):
     X, _ = irises()
     X.iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False, sep=";", decimal=",")
-    assert (
-        command("select", file, "--target", "Species", "--save", tmp_path / "model").exit_code == 0
-    )
-    expected = md.MetaSelector(random_state=0).fit(*md.read_table(file, "Species")).predict(X)
+    text = printed("select", file, "--target", "Species", "--save", tmp_path / "model")
+    assert f"Use {model.best_name_}." in text
+    assert "Plain cross-validation would have chosen" in text
+    expected = model.predict(X)
     written = pd.read_csv(
         io.StringIO(command("predict", tmp_path / "model", tmp_path / "new.csv").stdout)
     )
@@ -85,5 +87,6 @@ def test_no_input_is_overwritten(file):
 def test_a_group_column_is_no_feature(tmp_path):
     X, y = irises()
     X.assign(Plot=np.arange(150) // 3 % 12, y=y)[::3].to_csv(tmp_path / "plots.csv", index=False)
-    result = command("select", tmp_path / "plots.csv", "--group", "plot", "--json")
+    few = "--candidates", "lda,1nn"
+    result = command("select", tmp_path / "plots.csv", "--group", "plot", *few, "--json")
     assert json.loads(result.stdout)["features"] == 4

@@ -114,10 +114,11 @@ def test_reproduce_saves_its_store_and_figures(tmp_path, on_cluster):
 
 def test_a_range_of_sizes_is_named_by_both_its_ends(client, tmp_path):
     store, page = tmp_path / "range.zarr", tmp_path / "range.html"
+    few = {"repeats": 1, "n_test": 100}
     classifiers = {"1nn": "1nn", "lda": "lda", "broken": LogisticRegression(C=-1)}
-    study = md.Study("banana", classifiers, n_datasets=3, n_train=md.Between(20, 30), repeats=1)
+    study = md.Study("banana", classifiers, n_datasets=3, n_train=md.Between(20, 30), **few)
     with pytest.warns(md.MetadaskWarning, match="broken at n_train 20 to 30,"):
         study.run(store, client)
     assert printed("status", store).count("n_train 20 to 30,") == 2
-    printed("report", store, "--out", page)
+    printed("report", store, "--out", page, "--selectors", "cv")
     assert "broken at n_train 20 to 30," in page.read_text(encoding="utf-8")

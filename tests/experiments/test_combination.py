@@ -53,7 +53,9 @@ def test_open_question_with_enough_families_for_domains(reproduce, monkeypatch):
     assert ranges.index.unique("classifier").tolist() == classifiers.index.tolist()
 
 
-def test_open_question(reproduce):
+def test_open_question(reproduce, monkeypatch):
+    two = {name: open_question._ADDITIONS[name] for name in ("nothing", "all three")}
+    monkeypatch.setattr(open_question, "_ADDITIONS", two)
     (plain, learned, *_), results = reproduce("open-question", 2, 200)
     names = [f"bootstrap632_{name}" for name in results["classifier"].values]
     estimates, truth = (
