@@ -3,7 +3,7 @@ import pytest
 ISOLATES = "metadask.engine.sandbox.CAN_ISOLATE"
 
 
-@pytest.fixture(scope="package", autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def without_sandboxes():
     """A sandbox takes seconds to start and changes no value. Real workers still use them."""
     with pytest.MonkeyPatch.context() as patch:
