@@ -9,7 +9,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from metadask.classifiers import RidgeCommittee
 from metadask.classifiers.kernel_ridge import shapes
-from metadask.classifiers.kernel_ridge.machine import fit_machine
+from metadask.classifiers.kernel_ridge.machine import fit_linear_machine, fit_machine
 from metadask.classifiers.kernel_ridge.spaces import Ranks, Spaces
 
 
@@ -19,11 +19,16 @@ def problem(n, d, k):
     return rng.normal(size=(n, d)) + rng.normal(size=(k, d))[y], y
 
 
+def fit_by_rows(X, targets, ridge):
+    return fit_machine(shapes.linear(shapes.euclidean(X, X)), targets, ridge)
+
+
+@pytest.mark.parametrize("fit", [fit_by_rows, fit_linear_machine])
 @pytest.mark.parametrize("shape", [(30, 4, 2), (12, 40, 3), (2, 1, 2)])
-def test_a_linear_machine_is_scikit_learns_ridge_with_its_leave_one_out(shape):
+def test_a_linear_machine_is_scikit_learns_ridge_with_its_leave_one_out(shape, fit):
     X, y = problem(*shape)
     targets, points = np.eye(shape[2])[y], X * 2 + 1
-    machine, left_out = fit_machine(shapes.linear(shapes.euclidean(X, X)), targets, 0.3)
+    machine, left_out = fit(X, targets, 0.3)
     ridge = Ridge(alpha=0.3 * X.var(axis=0).sum())
     scores = shapes.linear(shapes.euclidean(points, X)) @ machine.weights + machine.offsets
     np.testing.assert_allclose(scores, ridge.fit(X, targets).predict(points), atol=1e-9)

@@ -9,7 +9,7 @@ import numpy as np
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import Predictions
 from metadask.classifiers.decisions import decided
-from metadask.classifiers.kernel_ridge.machine import Machine, fit_machine
+from metadask.classifiers.kernel_ridge.machine import Machine, fit_linear_machine, fit_machine
 from metadask.classifiers.kernel_ridge.shapes import (
     Distance,
     Shape,
@@ -39,6 +39,8 @@ _ROWS_OF_RARE_CLASS = 5
 _LEAST_SCORE = 0.01
 _SHARPNESS = 2.1
 _TILE_CELLS = 50_000
+# With fewer rows, a linear member's kernel matrix costs less than the calls that avoid it.
+_MANY_ROWS = 128
 
 
 class Committee(NamedTuple):
@@ -53,7 +55,7 @@ class Committee(NamedTuple):
         kernels = _kernels(_distances(self.spaces.of(points), self.spaces.rows), self.units)
         scores = [
             kernel @ machine.weights + machine.offsets
-            for (kernel, _), machine in zip(kernels, self.machines, strict=True)
+            for kernel, machine in zip(kernels, self.machines, strict=True)
         ]
         return np.einsum("m,mpc->pc", self.weights, _probabilities(np.array(scores)))
 
@@ -82,7 +84,7 @@ class RidgeCommittee(CompiledClassifier):
     ----------
     max_rows : int
         Of more rows than this, it learns from so many, evenly spaced within the classes.
-        Memory grows with its square: about 90 MB at the default.
+        Memory grows with its square: about 40 MB at the default.
     """
 
     gives_probabilities = True
@@ -122,9 +124,18 @@ def _spaced_rows(y: np.ndarray, n_rows: int) -> np.ndarray:
 
 def _fit_committee(X: np.ndarray, targets: np.ndarray) -> Committee:
     spaces = Spaces(X, targets)
-    distances = list(_distances(spaces.rows, spaces.rows))
-    units = [float(each.sum() / each.size) for each in distances]
-    fits = [fit_machine(kernel, targets, ridge) for kernel, ridge in _kernels(distances, units)]
+    units, fits = [], []
+    for (space, distance), shapes in _MEMBERS.items():
+        rows = spaces.rows[space]
+        distances = distance(rows, rows)
+        units.append(float(distances.sum() / distances.size))
+        distances *= 1 / units[-1]
+        for shape, ridges in shapes.items():
+            if shape is linear and len(rows) > max(_MANY_ROWS, rows.shape[1]):
+                fits += [fit_linear_machine(rows / units[-1], targets, ridge) for ridge in ridges]
+            else:
+                kernel = shape(distances)
+                fits += [fit_machine(kernel, targets, ridge) for ridge in ridges]
     machines, left_out = zip(*fits, strict=True)
     losses = ((_probabilities(np.array(left_out)) - targets) ** 2).sum(axis=(1, 2)) / len(X)
     # A lead counts for more the more rows show it, and the lower the losses are.
@@ -137,15 +148,12 @@ def _distances(points: BySpace, rows: BySpace) -> Iterator[np.ndarray]:
     return (distance(points[space], rows[space]) for space, distance in _MEMBERS)
 
 
-def _kernels(
-    distances: Iterable[np.ndarray], units: list[float]
-) -> Iterator[tuple[np.ndarray, float]]:
-    """Each member's kernel matrix and ridge."""
+def _kernels(distances: Iterable[np.ndarray], units: list[float]) -> Iterator[np.ndarray]:
+    """Each member's kernel matrix."""
     for values, unit, shapes in zip(distances, units, _MEMBERS.values(), strict=True):
         scaled = values * (1 / unit)
         for shape, ridges in shapes.items():
-            kernel = shape(scaled)
-            yield from ((kernel, ridge) for ridge in ridges)
+            yield from [shape(scaled)] * len(ridges)
 
 
 def _probabilities(scores: np.ndarray) -> np.ndarray:

@@ -28,6 +28,22 @@ def fit_machine(gram: np.ndarray, targets: np.ndarray, ridge: float) -> tuple[Ma
     return Machine(weights, offsets), left_out
 
 
+def fit_linear_machine(
+    X: np.ndarray, targets: np.ndarray, ridge: float
+) -> tuple[Machine, np.ndarray]:
+    """`fit_machine` for the kernel ``-|x - z|^2 / 2``, by a system of columns and not of rows."""
+    Z, shares = X - X.mean(axis=0), targets.mean(axis=0)
+    lengths = np.einsum("ij,ij->i", Z, Z)
+    penalty = ridge * max(lengths.mean(), _LEAST_VARIANCE)
+    # ``basis @ basis.T`` is the hat matrix, apart from the intercept.
+    basis = Z @ inverse_root(Z.T @ Z + penalty * np.eye(Z.shape[1]))
+    residuals = targets - shares - basis @ (basis.T @ (targets - shares))
+    leverage = np.einsum("ij,ij->i", basis, basis) + 1 / len(Z)
+    weights = residuals / penalty
+    machine = Machine(weights, shares + (lengths + lengths.mean()) @ weights / 2)
+    return machine, targets - residuals / (1 - leverage)[:, None]
+
+
 def inverse_root(matrix: np.ndarray) -> np.ndarray:
     """``R`` with ``R @ R.T`` the inverse of a positive definite matrix, which is overwritten."""
     factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)

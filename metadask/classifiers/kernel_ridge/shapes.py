@@ -27,12 +27,17 @@ def linear(distances: np.ndarray) -> np.ndarray:
 
 def additive(distances: np.ndarray) -> np.ndarray:
     """Of Manhattan distances, this gives a sum of one function for each column."""
-    return -distances / 2
+    return distances * -0.5
 
 
 def laplace(distances: np.ndarray) -> np.ndarray:
-    return np.exp(-distances)
+    exponents = -distances
+    return np.exp(exponents, out=exponents)
 
 
 def matern(distances: np.ndarray) -> np.ndarray:
-    return (1 + 2 * distances) * np.exp(-2 * distances)
+    """``(1 + 2 d) exp(-2 d)``, with few passes over a large matrix."""
+    exponents = -2 * distances
+    kernel = np.exp(exponents)
+    kernel *= np.subtract(1, exponents, out=exponents)
+    return kernel

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, clone
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.folds import assign_folds
+from metadask.common.threads import one_thread
 from metadask.crossval import METRICS, full_pipeline
 from metadask.crossval.adaptor import NO_SCORES, PROBABILITIES, class_scores, score_kind
 from metadask.ensemble.blend import as_probabilities
@@ -76,6 +77,7 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
         self.model = model
         self.random_state = random_state
 
+    @one_thread()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows that share a value of `groups` stay on one side of every fold."""
         metric = one_of("metric", self.metric, METRICS)
