@@ -7,14 +7,18 @@ import re
 import time
 from dataclasses import replace
 from importlib import import_module
+from unittest import mock
 
 import click
 import numba
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 from threadpoolctl import threadpool_limits
 
 from metadask import classifiers
 from metadask.classifiers import FoldBatch
+from metadask.common.compiler import backend
+from metadask.common.compiler.frontend import compile_kernel
 from metadask.common.folds import assign_folds
 
 EIGHT = ["nearest_mean", "knn", "fisher", "qda", "parzen", "stump", "linear_svm", "rbf_svm"]
@@ -90,15 +94,21 @@ def report(case, make, rounds):
         print(f"{name:<18}" + "".join(f"{value:10.3f}" for value in [*row, row.sum()]))
 
 
+@global_compiler_lock
+def assembly_of(kernel, signature):
+    with mock.patch.object(backend, "_object_file", wraps=backend._object_file) as emit:
+        compile_kernel(kernel, signature, "0")
+    module, machine, _ = emit.call_args.args
+    return machine.emit_assembly(module)
+
+
 def report_assembly():
-    """Cached code cannot be inspected, so each loop is compiled afresh with the same options."""
+    """The cache holds no assembly, so each loop is compiled afresh."""
     print(f"\n{'kernel':<38}packed arithmetic instructions, by register")
     for path in HOT_LOOPS:
         module, name = path.rsplit(".", 1)
         kernel = getattr(import_module(f"metadask.classifiers.{module}"), name)
-        fresh = numba.jit(**kernel.targetoptions)(kernel.py_func)
-        fresh.compile(SIGNATURES.get(path) or kernel.signatures[0])
-        code = fresh.inspect_asm(fresh.signatures[0])
+        code = assembly_of(kernel, SIGNATURES.get(path) or kernel.signatures[0])
         found = re.findall(
             r"\bv?(?:\w*(?:add|sub|mul|min|max|cmp)\w*pd|pm(?:in|ax)sq)\s.*%([xyz]mm)", code
         )

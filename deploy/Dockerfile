@@ -8,11 +8,13 @@ ENV MALLOC_MMAP_THRESHOLD_=33554432 \
     OMP_NUM_THREADS=1 \
     MKL_NUM_THREADS=1 \
     OPENBLAS_NUM_THREADS=1 \
-    NUMBA_CACHE_DIR=/tmp/numba
+    XDG_CACHE_HOME=/tmp/cache
 
 COPY pyproject.toml README.md /src/
 COPY metadask /src/metadask
 RUN pip install --no-cache-dir "/src[s3]" bokeh ipywidgets jupyterlab
+# For the processor that builds the image. On another kind, a container compiles once for itself.
+RUN metadask compile && rm -rf /tmp/cache
 
 ARG UID=1000
 RUN useradd --create-home --uid "$UID" metadask && install -d -o metadask /data

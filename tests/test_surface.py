@@ -20,8 +20,8 @@ NAMES = """
     write_report
 """
 COMMANDS = """
-    assess cancel compare describe drop evaluate export list merge predict report reproduce run
-    select status train verify
+    assess cancel compare compile describe drop evaluate export list merge predict report reproduce
+    run select status train verify
 """
 EXPORTS = {
     "selection": "Between MetaSelector Study StudySelector evaluate load_model",

@@ -1,5 +1,6 @@
 """The ``metadask`` command, and how mistakes and warnings reach the terminal."""
 
+import gc
 import warnings
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 from metadask.cli.assess import assess
 from metadask.cli.cancel import cancel
 from metadask.cli.compare import compare
+from metadask.cli.compile import compile_kernels
 from metadask.cli.describe import describe
 from metadask.cli.evaluate import evaluate
 from metadask.cli.export import export
@@ -73,9 +75,11 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 @click.group(
     cls=_Commands,
-    commands=_FOR_STUDIES + _FOR_STORES + _FOR_TABLES,
+    commands=[*_FOR_STUDIES, *_FOR_STORES, *_FOR_TABLES, compile_kernels],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="metadask")
 def main() -> None:
     """Meta-learning studies on a Dask cluster."""
+    # Imports make a million lasting objects, which Python would search for garbage as they come.
+    gc.set_threshold(50_000)

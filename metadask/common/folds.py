@@ -29,11 +29,12 @@ def assign_folds(
 
 @kernel
 def _deal_rows(y: np.ndarray, n_folds: int, seeds: np.ndarray) -> np.ndarray:
-    n = len(y)
-    starts = np.zeros(n + 2 + y.max(), np.int64)
+    n, highest = len(y), 0
+    for row in range(n):
+        highest = max(highest, y[row])
     folds = np.empty((len(seeds), n), np.int64)
     for repeat in range(len(seeds)):
-        starts[:] = 0
+        starts = np.zeros(highest + 2, np.int64)
         for row in range(n):
             starts[y[row] + 1] += 1
         for label in range(1, len(starts)):

@@ -1,13 +1,17 @@
 """Results as aligned text."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import xarray as xr
 
 from metadask.common.wording import printable
-from metadask.store import size_names
+
+# Commands on one table print with this module, and start sooner without xarray and the store.
+if TYPE_CHECKING:
+    import xarray as xr
 
 INTERVALS = "In brackets: 95% intervals that resample whole families."
 
@@ -104,6 +108,8 @@ def units_of(scores: xr.Dataset) -> str:
 
 
 def size_label(scores: xr.Dataset) -> str:
+    from metadask.store import size_names
+
     return size_names([int(scores["n_train"])], scores.attrs)[0]
 
 

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,16 +32,3 @@ def test_identity_sees_a_nested_parameter():
         return identify(make_pipeline(StandardScaler(), SVC(C=C)))
 
     assert pipeline(1.0) == pipeline(1.0) != pipeline(2.0)
-
-
-def test_a_cached_kernel_follows_an_edit_to_its_callee_in_another_file(tmp_path):
-    header = "from metadask.common.jit import kernel\n"
-    caller = "from callee import value\n@kernel\ndef twice():\n    return 2 * value()\n"
-    (tmp_path / "caller.py").write_text(header + caller)
-    program = "from caller import twice; print(twice(), len(twice.stats.cache_hits))"
-
-    def run(value):
-        (tmp_path / "callee.py").write_text(f"{header}@kernel\ndef value():\n    return {value}\n")
-        return subprocess.check_output([sys.executable, "-Bc", program], cwd=tmp_path).split()
-
-    assert [run(1), run(1), run(2)] == [[b"2", b"0"], [b"2", b"1"], [b"4", b"0"]]

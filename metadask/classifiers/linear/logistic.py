@@ -9,7 +9,7 @@ from metadask.classifiers.base import CompiledClassifier
 from metadask.classifiers.batch import FoldBatch, Predictions
 from metadask.classifiers.decisions import decided
 from metadask.classifiers.linear.newton import minimise
-from metadask.classifiers.numerics.primitives import columns_of
+from metadask.classifiers.numerics.primitives import columns_of, multiply
 from metadask.classifiers.parameters import positive
 from metadask.common.checks import whole_number
 from metadask.common.jit import kernel, vector_kernel
@@ -90,7 +90,10 @@ def _fold_scores(arrays: tuple, settings: tuple) -> tuple[np.ndarray, bool]:
         data = centred_without(X, y, n_classes, held)
         weights, steps = _fit(data, settings)
         converged &= steps >= 0
-        terms = data.classes, data.used, data.mean.reshape(1, len(data.mean)), weights
+        centres = np.empty((1, len(data.mean)))
+        for j in range(len(data.mean)):
+            centres[0, j] = data.mean[j]
+        terms = data.classes, data.used, centres, weights
         add_terms(columns_of(X, held), terms, np.bool_(False), raw, offsets[fold])
     return raw, converged
 
@@ -110,7 +113,7 @@ def _fit(data: Centred, settings: tuple) -> tuple[np.ndarray, int]:
     basis, coordinates = _row_space(data.Z)
     reduced = np.zeros((len(free), coordinates.shape[1]))
     steps = minimise(coordinates, data.y, reduced, ridge, tol, max_iter)
-    np.dot(reduced, basis, free)
+    multiply(reduced, basis, free)
     return weights, steps
 
 

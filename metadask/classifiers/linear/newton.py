@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from metadask.classifiers.numerics.primitives import exp_negative
+from metadask.classifiers.numerics.primitives import exp_negative, multiply
 from metadask.common.jit import vector_kernel
 
 # Past this many numbers in all blocks, only their diagonals are kept.
@@ -51,7 +51,7 @@ def minimise(
             _add(weights, 1.0, step)
             return iteration + 1
         accuracy = min(0.1, decrement / loss)
-        np.dot(step, Zt, change)
+        multiply(step, Zt, change)
         length, move = 0.0, 1.0
         for _ in range(_MOST_HALVINGS):
             _add(weights, move, step)
@@ -126,7 +126,7 @@ def _solve(
             return count
         _add(eased, size / last, direction)
         direction, eased, last = eased, direction, size
-        np.dot(direction, Zt, change)
+        multiply(direction, Zt, change)
         _through_softmax(chances, change)
         _back_project(change, Z, direction, ridge, curved)
         curvature = _inner(direction, curved)
@@ -153,7 +153,7 @@ def _through_softmax(chances: np.ndarray, change: np.ndarray) -> None:
 def _back_project(
     by_row: np.ndarray, Z: np.ndarray, weights: np.ndarray, ridge: float, out: np.ndarray
 ) -> None:
-    np.dot(by_row, Z, out)
+    multiply(by_row, Z, out)
     for c in range(len(out)):
         for j in range(out.shape[1] - 1):
             out[c, j] += ridge * weights[c, j]
@@ -170,7 +170,7 @@ def _factorise(
             for row in range(n):
                 weighted[j, row] = Zt[j, row] * chances[c, row] * (1 - chances[c, row])
         if factors.shape[2] == d:
-            np.dot(weighted, Z, factors[c])
+            multiply(weighted, Z, factors[c])
             _cholesky(factors[c], ridge)
             continue
         for j in range(d):

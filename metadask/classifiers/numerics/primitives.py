@@ -154,5 +154,13 @@ def column_squares(Z: np.ndarray) -> tuple[np.ndarray, int]:
 
 @kernel
 def product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """``A @ B`` of two matrices."""
+    out = np.empty((len(A), B.shape[1]))
+    multiply(A, B, out)
+    return out
+
+
+@kernel
+def multiply(A: np.ndarray, B: np.ndarray, out: np.ndarray) -> None:
     """``A @ B`` by BLAS. As a kernel of its own it is compiled once for each pair of layouts."""
-    return np.dot(A, B)
+    np.dot(A, B, out)

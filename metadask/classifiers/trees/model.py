@@ -115,7 +115,9 @@ def descend(
                     reached[point] += step * (reached[point] == node)
         return
     # A level at a time, so that the processor overlaps the steps of different points.
-    moving, n_moving = np.arange(len(reached)), len(reached)
+    moving, n_moving = np.empty(len(reached), np.int64), len(reached)
+    for point in range(n_moving):
+        moving[point] = point
     while n_moving:
         n_still = 0
         for i in range(n_moving):
