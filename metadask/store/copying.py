@@ -80,7 +80,8 @@ class Copier:
                 values = self._values(block, slot, variable, offsets, held, found)
                 if (filled := count_filled(values, variable, keep=1)).any():
                     span = slice(block.first + first, block.first + first + len(offsets))
-                    self._array(variable.name)[block.size_position, span, *slot.position] = values
+                    region: tuple[int | slice, ...] = (block.size_position, span, *slot.position)
+                    self._array(variable.name)[region] = values
                     marks["filled"][offsets] += filled
 
     def _values(

@@ -42,7 +42,7 @@ class InputCells:
 
         shape = (len(offsets), *cell_shape(variable, target))
         values, is_held = np.full(shape, variable.fill, variable.dtype), np.zeros(shape, bool)
-        region = (slice(None), *np.ix_(*places))
+        region: tuple[Any, ...] = (slice(None), *np.ix_(*places))
         values[region], is_held[region] = found.reshape(len(offsets), *map(len, places)), True
         return values, is_held & in_repeats(variable, self.repeats[offsets], shape)
 
