@@ -114,7 +114,7 @@ def _classifiers(specs: Any) -> Any:
         return [_classifier(spec) for spec in specs]
     if not isinstance(specs, Mapping):
         return specs
-    found = {}
+    found: dict[str, Any] = {}
     for name, spec in specs.items():
         if isinstance(spec, Mapping) and isinstance(spec.get("grid"), Mapping):
             base = _classifier({key: value for key, value in spec.items() if key != "grid"})

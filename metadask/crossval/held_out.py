@@ -79,8 +79,9 @@ class _Work:
 
     def refit(self, estimator: Any, result: OutOfFold) -> None:
         """The splits that have no answer yet."""
+        lacking = np.flatnonzero(result.labels[0, self.offsets[:-1]] == NO_LABEL)
         try:
-            for number in np.flatnonzero(result.labels[0, self.offsets[:-1]] == NO_LABEL):
+            for number in lacking.tolist():
                 sides = self._splits[number].sides(self._n_rows)
                 found = self._training.refit(estimator, *sides, with_scores=self._with_scores)
                 result.put(self._places(number), found)

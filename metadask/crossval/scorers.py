@@ -105,8 +105,9 @@ def apply_scorers(
 
 
 def _score(scorer: Any, replay: "_Replay", labels: np.ndarray, positive: Any) -> float:
-    metric, given = getattr(scorer, "_score_func", None), getattr(scorer, "_kwargs", {})
-    if metric is roc_auc_score and len(replay.classes_) > 2 and not given:
+    metric, given = getattr(scorer, "_score_func", scorer), getattr(scorer, "_kwargs", {})
+    is_auc = metric is roc_auc_score and metric is not scorer and not given
+    if is_auc and len(replay.classes_) > 2:
         # Each class against the rest. Unlike "roc_auc_ovr", this takes decision values too.
         scores = replay.predict_proba(None) if replay.probabilities else replay.scores
         return scorer._sign * roc_auc_score(labels[:, None] == replay.classes_, scores)

@@ -52,7 +52,7 @@ class DatasetCells:
         self, names: Sequence[str], predict: Callable[[list[Any]], list[T]], stage: Hashable
     ) -> dict[str, tuple[T, float]]:
         """Each classifier's result and seconds. They share their work unless they are timed."""
-        found = {}
+        found: dict[str, tuple[T, float]] = {}
         for some in [[name] for name in names] if self.options.timing else [list(names)]:
             work = partial(predict, [self.estimators[name] for name in some])
             results, seconds = self._timed(some[0], stage, work)

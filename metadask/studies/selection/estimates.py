@@ -70,7 +70,7 @@ class EstimateCells:
         alike: dict[Hashable, list[tuple[str, Procedure]]] = defaultdict(list)
         for name, procedure in pairs:
             alike[procedure.splitting].append((name, procedure))
-        cells = {}
+        cells: dict[tuple[str, Procedure], Cell] = {}
         for members in alike.values():
             cells |= self._alike_cells(members)
         return [cells[pair] for pair in pairs]
