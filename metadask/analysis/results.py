@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from metadask.analysis.imports.aslib import read_aslib
+from metadask.analysis.imports.scenario import is_scenario
 from metadask.analysis.progress import unstarted
 from metadask.analysis.score import score_of, with_score
 from metadask.common.checks import one_of
@@ -27,7 +29,7 @@ _KINDS = {
 _DIMS = {
     "n_train": ".*",
     "dataset": ".*",
-    "classifier": "(cv|true|truth|gives|estimated?)_.*|status|accuracy|predicted|correct"
+    "classifier": "(cv|true|truth|gives|estimated?)_.*|(run_)?status|accuracy|predicted|correct"
     "|with(out)?_label|row_loss|(fit|predict|procedure)_seconds",
     "transform": "after|status",
     "repeat": "(majority_)?cv_.*",
@@ -37,6 +39,7 @@ _DIMS = {
     "feature": "before|after|meta_feature|feature_status",
 }
 _STATUS_OF = {"classifier": "status", "feature": "feature_status", "procedure": "estimate_status"}
+_BY_DATASET = ("source", "family", "draw", "meta_fold")
 _NAMES_AT_ONCE = 100_000
 
 
@@ -48,16 +51,19 @@ def read_results(
     whole: bool = False,
     storage_options: Mapping[str, Any] | None = None,
 ) -> xr.Dataset:
-    """From a store's path or a dataset, of one of some `kinds` of study or by default of any.
+    """From a store, an ASlib folder or a dataset, of some `kinds` of study or by default of any.
 
     `whole` results also have their statuses and attributes, which hand-made ones may lack. Others
     of some `kinds` are for analysis, and lose the classifiers and measures that have no value yet.
     The results remember a `score`, for `losses` and `score_of`.
     """
-    if not isinstance(results, xr.Dataset):
+    if is_scenario(results):
+        results, score = read_aslib(results, measure=score), None
+    elif not isinstance(results, xr.Dataset):
         results = open_results(results, storage_options=storage_options)
     recorded = kind_of(results)
     fits = recorded in (None, *kinds) and any(_KINDS[k][1] <= {*results.variables} for k in kinds)
+    fits |= is_imported(results) and recorded in kinds
     if (kinds and not fits) or (whole and not (recorded and "status" in results)):
         studies = " or ".join(_KINDS[kind][0] for kind in kinds) or "a study"
         raise MetadaskError(f"These are not the {'whole ' * whole}results of {studies}.")
@@ -88,7 +94,7 @@ def _without_unstarted(results: xr.Dataset, *, keep_classifiers: bool) -> xr.Dat
 def _with_dim(results: xr.Dataset, dim: str) -> xr.Dataset:
     names = [name for name in results.data_vars if re.fullmatch(_DIMS[dim], str(name))]
     if dim == "dataset":
-        names += [name for name in ("source", "family", "draw") if name in results.coords]
+        names += [name for name in _BY_DATASET if name in results.coords]
     restored = {name: results[name].variable.set_dims([dim, *results[name].dims]) for name in names}
     results = results.assign_coords({dim: [results[dim].item()]}).assign(restored)
     return results.transpose(*_DIMS, ..., missing_dims="ignore")
@@ -107,6 +113,15 @@ def kind_of(results: xr.Dataset) -> str | None:
     """As the store records it, and None for results that have no such attributes."""
     definition = definition_of(results)
     return definition.get("study", results.attrs.get("kind")) if definition else None
+
+
+def is_imported(results: xr.Dataset) -> bool:
+    return "imported" in definition_of(results)
+
+
+def has_estimates(results: xr.Dataset) -> bool:
+    """Imported results may have the truth alone."""
+    return score_of(results).stored(results, "cv") is not None
 
 
 def labels_of(results: xr.Dataset, dim: str) -> list[Any]:

@@ -15,7 +15,7 @@ from metadask.cli.output import json_option, print_json
 @names_option("--features", "What trained selectors see. [default: CV errors, spread, measures]")
 @names_option("--classifiers", "The candidates. [default: all]")
 @score_option
-@click.option("--split", metavar="grouped|plain|half", help="[default: grouped]")
+@click.option("--split", metavar="grouped|plain|half|given", help="[default: grouped]")
 @click.option("--folds", type=int, help="Folds at the meta-level. [default: 10]")
 @click.option("--ties", metavar="expected|first", help="[default: expected]")
 @click.option("--true-size", type=int, metavar="N", help="Score picks by the truth at this size.")
@@ -35,11 +35,11 @@ def evaluate(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Evaluate selectors on the results in a store."""
+    """Evaluate selectors on the results in a store or an ASlib folder."""
     import metadask as md
     from metadask.report.text import scores_records, scores_text
 
-    results = md.open_results(store, repeats=repeats)
+    results = store if repeats is None else md.open_results(store, repeats=repeats)
     given = {name: value for name, value in options.items() if value is not None}
     with md.connect(scheduler, workers) if scheduler or workers else nullcontext():
         scores = md.evaluate(results, common_datasets=not all_datasets, **given)

@@ -29,12 +29,15 @@ _SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".tex": "latex"}
 @score_option
 def export(store: str, kind: str | None, out: Path | None, score: str | None) -> None:
     """Write a study's results as tidy CSV or Parquet, LaTeX tables or an ASlib scenario."""
+    from metadask.analysis.imports.scenario import is_scenario
     from metadask.analysis.results import read_results
 
     by_suffix = _SUFFIXES.get(out.suffix.lower()) if out else None
     kind = kind or by_suffix or "csv"
     if by_suffix not in (None, kind):
         raise click.UsageError(f"{out} is the name of a {by_suffix} file, not of {kind}.")
+    if kind == "aslib" and out and is_scenario(store) and out.resolve() == Path(store).resolve():
+        raise click.UsageError(f"--out must be another folder than {store} itself.")
     if out is None:
         _print(read_results(store, score=score), kind)
         return

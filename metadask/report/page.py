@@ -13,11 +13,11 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from metadask.analysis.progress import cell_counts, unsuccessful
-from metadask.analysis.results import read_results
+from metadask.analysis.results import is_imported, read_results
 from metadask.common.errors import MetadaskError
 from metadask.common.files import drafts
 from metadask.engine import beside_studies
-from metadask.report.kinds import summarise
+from metadask.report.kinds import summarise, unsuccessful_runs
 from metadask.report.plots.canvas import offscreen
 from metadask.report.settings import settings_tables
 from metadask.report.summary import Summary, optional, render
@@ -58,11 +58,12 @@ def write_report(
     if path.is_dir():
         raise MetadaskError(f"{path} is a folder. Name the page itself, as in report.html.")
     results = read_results(store, score=score, whole=True, storage_options=storage_options)
-    if isinstance(store, xr.Dataset):
-        name = path.stem
+    name = path.stem if isinstance(store, xr.Dataset) else PurePath(store).stem
+    if is_imported(results):
+        causes = unsuccessful_runs(results)
+    elif isinstance(store, xr.Dataset):
         causes = ["The causes are in the store: see metadask.read_failures."]
     else:
-        name = PurePath(store).stem
         failures = read_failures(store, storage_options=storage_options)
         lines = summarise_failures(failures, results.attrs["definition"]).splitlines()
         causes = [line.strip() for line in lines]
@@ -74,6 +75,7 @@ def write_report(
         pictures=_pictures(summary),
         unsuccessful=unsuccessful(cell_counts(results)),
         causes=causes,
+        imported=is_imported(results),
         settings=settings_tables(results),
     )
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from metadask.analysis.results import definition_of, labels_of
+from metadask.analysis.results import definition_of, has_estimates, labels_of
 from metadask.store import size_names
 
 _CAPTIONS = {"feature": "Measures of your own"}
@@ -37,7 +37,7 @@ def _settings(results: xr.Dataset) -> dict[str, Any]:
     return {
         "n_datasets": sum(results.attrs["draws"].values()),
         "n_train": None if "point" in results.dims else labels_of(results, "n_train"),
-        "repeats": results.sizes["repeat"] if "cv_error" in results else None,
+        "repeats": results.sizes["repeat"] if has_estimates(results) else None,
         **results.attrs["definition"],
         "measures": labels_of(results, "feature") or None,
     }

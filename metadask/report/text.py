@@ -60,13 +60,17 @@ def _cell(value: Any) -> str:
 
 def selector_table(scores: xr.Dataset) -> pd.DataFrame:
     """The selectors' scores at one size, with their intervals."""
-    rows = {}
+    rows, paired = {}, {}
+    if "regret_vs_cv" in scores:
+        paired["regret minus CV's"] = "regret_vs_cv"
+    elif "baseline" in scores.attrs:
+        paired[f"regret minus {scores.attrs['baseline']}'s"] = "regret_vs_baseline"
     for name in scores["selector"].values.tolist():
         one = scores.sel(selector=name)
         rows[name] = {
             "selection error": with_interval(one, "selection_error"),
             "regret": with_interval(one, "regret", 4),
-            "regret minus CV's": with_interval(one, "regret_vs_cv", 4, signed=True),
+            **{label: with_interval(one, each, 4, signed=True) for label, each in paired.items()},
             "variance": number(float(one["regret_variance"]), 5),
             "worst": number(float(one["regret_max"])),
         }

@@ -9,6 +9,7 @@ import xarray as xr
 from metadask.analysis.results import (
     definition_of,
     families_of,
+    has_estimates,
     labels_of,
     read_results,
     require_finished,
@@ -33,6 +34,13 @@ from metadask.engine import beside_studies
 from metadask.store import Status
 
 DEFAULT_SELECTORS = ("cv", "single_best", "random", "lda", "regret", "oracle")
+
+
+def applicable(results: xr.Dataset, defaults: Sequence[str]) -> list[str]:
+    """Those of some default selectors that have what they need, which imported results may lack."""
+    lacking = [] if has_estimates(results) else ["cv"]
+    lacking += [] if resolve_features(results, None) else ["lda", "regret"]
+    return [name for name in defaults if name not in lacking]
 
 
 @beside_studies()
@@ -69,9 +77,9 @@ def evaluate(
         The candidates. By default all.
     score : a stored scorer, optional
         Select and evaluate by this instead of the error. Regret is then in its units.
-    split : "grouped", "plain" or "half"
+    split : "grouped", "plain", "half" or "given"
         Meta-level cross-validation that keeps families together, or one that ignores them, or one
-        split of the families into a training and a test half.
+        split of the families into a training and a test half, or an ASlib scenario's own folds.
     folds : int
         Of the meta-level cross-validation.
     ties : "expected" or "first"
@@ -95,14 +103,17 @@ def evaluate(
         Over (selector, n_train): `selection_error` and `regret`; `selection_error_vs_cv`,
         `regret_vs_cv` and `regret_cut`, paired with plain cross-validation; each with the ends of
         a 95% interval over families as ``*_low`` and ``*_high``; `regret_variance` and
-        `regret_max`. Also `best_share`, `pick_share`, and counts of the datasets.
+        `regret_max`. Also `best_share`, `pick_share`, and counts of the datasets. Results without
+        CV estimates give nothing that is paired with cross-validation.
     """
     results = read_results(results, "selection", classifiers=classifiers, score=score)
+    if selectors is DEFAULT_SELECTORS:
+        selectors = applicable(results, selectors)
     chosen = named_selectors(selectors, labels_of(results, "procedure"))
     procedures = list(dict.fromkeys(name for each in chosen.values() for name in each.procedures))
     places = {name: place for place, name in enumerate(chosen)}
     settings = EvaluationSettings(
-        split=one_of("split", split, ("grouped", "plain", "half")),
+        split=one_of("split", split, ("grouped", "plain", "half", "given")),
         n_folds=whole_number("folds", folds, least=2),
         max_train=whole_number("max_train", max_train, least=10),
         first_on_ties=one_of("ties", ties, ("expected", "first")) == "first",
@@ -137,6 +148,8 @@ def evaluate(
     scores.attrs = {"score": score_of(results).name, "units": score_of(results).label}
     scores.attrs |= {"split": split, "ties": ties, "features": names}
     scores.attrs["trained"] = [name for name, selector in chosen.items() if selector.learns]
+    if baseline is not None:
+        scores.attrs["baseline"] = baseline
     if size_range := definition_of(results).get("size_range"):
         scores.attrs["size_range"] = size_range
     _check_undefined(scores, results, procedures)

@@ -12,6 +12,9 @@ from metadask.common.errors import MetadaskError
 from metadask.common.names import as_list
 
 CV_ERROR, CV_SPREAD = "cv_error", "cv_spread"
+NO_ESTIMATES = (
+    "These results hold no CV estimates, which {} needs. `from_frame` takes them as estimate=."
+)
 
 
 def expanded(features: Sequence[str], available: Sequence[str]) -> list[str]:
@@ -29,6 +32,7 @@ class Evidence:
     ----------
     classifiers : their names
     cv : ``cv[dataset, classifier]``, the mean cross-validated loss; lower is better
+        It is NaN if the results were imported without estimates.
     by_classifier : meta-features over (dataset, classifier), by name
     by_dataset : meta-features over (dataset,), by name
     estimates : the losses over (dataset, classifier) that each stored procedure estimates, by name
@@ -71,6 +75,14 @@ class Evidence:
             self.listed,
         )
 
+    def require_cv(self, selector: str) -> None:
+        if np.isnan(self.cv).all():
+            raise MetadaskError(NO_ESTIMATES.format(f"the selector {selector}"))
+
+    def require_features(self) -> None:
+        if not (self.by_classifier or self.by_dataset):
+            raise MetadaskError("A trained selector needs at least one meta-feature.")
+
     def narrowed(self, features: Sequence[str]) -> "Evidence":
         """Only some meta-features, given by name or by group."""
         features = expanded(features, [*self.by_classifier, *self.by_dataset])
@@ -90,7 +102,5 @@ class Evidence:
 
     def matrix(self) -> np.ndarray:
         """All meta-features side by side, a row a dataset. NaN is a value that is undefined."""
-        columns = [*self.by_classifier.values(), *self.by_dataset.values()]
-        if not columns:
-            raise MetadaskError("A trained selector needs at least one meta-feature.")
-        return np.column_stack(columns)
+        self.require_features()
+        return np.column_stack([*self.by_classifier.values(), *self.by_dataset.values()])

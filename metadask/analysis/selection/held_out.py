@@ -1,11 +1,13 @@
 """Selectors at one size: trained on some datasets, and scored on the others."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
 
+from metadask.analysis.results import has_estimates
 from metadask.analysis.selection.detail import DatasetPicks
 from metadask.analysis.selection.reading import EvidenceReader, read_sample, why_undefined
 from metadask.analysis.selectors.base import MetaDataset, Selector, lowest, shared
@@ -36,8 +38,9 @@ def score_selectors(
     settings: EvaluationSettings,
 ) -> xr.Dataset:
     """The scores on `datasets`, which are positions; `families` has a code for every position."""
-    selectors = [*selectors, LowestCV()]
-    folds = _meta_folds(datasets, families, settings)
+    with_cv = has_estimates(reader.results)
+    selectors = [*selectors, LowestCV() if with_cv else Random()]
+    folds = _meta_folds(reader.results, datasets, families, settings)
     tested = np.flatnonzero(folds >= 0)
     trained: dict[int, Sequence[Selector]] = {0: selectors}
     n_meta_train = 0
@@ -70,6 +73,8 @@ def score_selectors(
                 if settings.detail:
                     detail.add(run[rows], picks, part.truth)
     scores = totals.scores(settings.seed, settings.baseline)
+    if not with_cv:
+        scores = scores.drop_vars([name for name in scores if re.search("_vs_cv|_cut", str(name))])
     return scores.assign(detail.variables() if settings.detail else {}).assign(
         n_failed=("classifier", n_failed),
         n_undefined=len(tested) - scores["n_datasets"],
@@ -83,16 +88,24 @@ def default_folds(families: np.ndarray) -> np.ndarray:
 
 
 def _meta_folds(
-    datasets: np.ndarray, families: np.ndarray, settings: EvaluationSettings
+    results: xr.Dataset, datasets: np.ndarray, families: np.ndarray, settings: EvaluationSettings
 ) -> np.ndarray:
     """A fold for every position, and -1 for those that are never tested."""
     units = datasets if settings.split == "plain" else families[datasets]
     folds = np.full(len(families), -1)
-    if settings.split == "half":
+    if settings.split == "given":
+        folds[datasets] = _given_folds(results)[datasets]
+    elif settings.split == "half":
         folds[datasets] = -family_folds(units, 2, settings.seed)
     else:
         folds[datasets] = family_folds(units, settings.n_folds, settings.seed)
     return folds
+
+
+def _given_folds(results: xr.Dataset) -> np.ndarray:
+    if "meta_fold" not in results.coords or (results["meta_fold"] < 0).all():
+        raise MetadaskError("The split 'given' needs folds, as from an ASlib scenario's cv.arff.")
+    return results["meta_fold"].values
 
 
 def _trained(selectors: Sequence[Selector], sample: MetaDataset) -> list[Selector]:

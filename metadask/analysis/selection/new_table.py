@@ -9,7 +9,8 @@ import numpy as np
 import xarray as xr
 
 from metadask import classifiers as built_in
-from metadask.analysis.results import labels_of
+from metadask.analysis.results import has_estimates, labels_of
+from metadask.analysis.score import score_of
 from metadask.common.errors import MetadaskError
 from metadask.common.identity import Comparison, Severity, identify
 from metadask.crossval import named_estimators
@@ -38,6 +39,15 @@ def settings_of(results: xr.Dataset, measures: Sequence[str]) -> StudySettings:
     if "definition" not in results.attrs:
         raise MetadaskError("These results have lost their attributes. Use `open_results`.")
     definition, known = results.attrs["definition"], results.attrs["identities"]
+    if "classifier" not in known:  # Imported, so there is nothing to repeat.
+        sign = score_of(results).signed(1) if has_estimates(results) else None
+        return StudySettings(
+            settings={"sign_of_estimates": sign},
+            classifiers=dict.fromkeys(labels_of(results, "classifier")),
+            measures={},
+            scorers=[],
+            real_rows=True,
+        )
     return StudySettings(
         settings={name: definition[name] for name in _SETTINGS}
         | {"repeats": results.sizes.get("repeat", 1)},
@@ -59,6 +69,11 @@ def results_for(
     scoring: Any,
 ) -> xr.Dataset:
     """Results with one dataset. Its true errors mean nothing, as no rows are set aside."""
+    if "sign_of_estimates" in study["settings"]:
+        raise MetadaskError(
+            "This selector learned from imported results, whose features it cannot compute. Give "
+            "them to `expected_regrets`."
+        )
     table = Table("table", *as_read(X, as_labels(y)), groups=groups)
     if table.y.nunique() < 2:
         raise MetadaskError("The table needs two or more classes.")

@@ -10,6 +10,7 @@ from metadask.analysis.results import (
     chosen,
     definition_of,
     families_of,
+    has_estimates,
     labels_of,
     read_results,
     require_finished,
@@ -17,6 +18,7 @@ from metadask.analysis.results import (
 )
 from metadask.analysis.score import score_of
 from metadask.analysis.selection.corrected_estimates import corrected_losses
+from metadask.analysis.selection.evidence import NO_ESTIMATES
 from metadask.analysis.selection.reading import (
     MAX_TRAIN,
     EvidenceReader,
@@ -83,6 +85,8 @@ def compare_procedures(
         whole_number("max_datasets", max_datasets, least=1),
         whole_number("seed", seed, least=0),
     )
+    if not has_estimates(results):
+        raise MetadaskError(NO_ESTIMATES.format("a comparison of procedures"))
     needed = [name for name in names if name != CV]
     readers, statuses = size_readers(results, [], procedures=needed)
     statuses[:, missing_a_size(statuses)] = Status.LEFT_OUT

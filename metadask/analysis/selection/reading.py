@@ -13,6 +13,7 @@ from metadask.analysis.results import (
     definition_of,
     failed,
     families_of,
+    has_estimates,
     labels_of,
     losses,
     read_results,
@@ -34,14 +35,20 @@ def resolve_features(results: xr.Dataset, features: Any) -> list[str]:
     """Sorted names. By default the CV errors, their spread, measures and kept predictions."""
     spread = [CV_SPREAD] if results.sizes.get("repeat", 1) > 1 else []
     derived = out_of_fold.NAMES if "cv_label" in results else ()
-    default = [CV_ERROR, *spread, *derived, *labels_of(results, "feature")]
+    default = [
+        *[CV_ERROR] * has_estimates(results),
+        *spread,
+        *derived,
+        *labels_of(results, "feature"),
+    ]
     if features is None:
         return sorted(set(default))
     if CV_SPREAD in features and not spread:
         raise MetadaskError(f"{CV_SPREAD} needs a study with two or more repeats.")
     if out_of_fold.GROUP in features and not derived:
         raise MetadaskError(f"{out_of_fold.GROUP} needs a study with keep_predictions=True.")
-    on_request = ["n_train", *labels_of(results, "scorer"), *labels_of(results, "procedure")]
+    scorers = labels_of(results, "scorer") * has_estimates(results)
+    on_request = [*["n_train"] * ("n_rows" in results), *scorers, *labels_of(results, "procedure")]
     return expanded(features, [*default, *on_request])
 
 
@@ -90,7 +97,7 @@ class EvidenceReader:
         part = part.isel(dataset=slice(datasets[0], datasets[-1] + 1))
         here, there = (part.sel(n_train=size, drop=True) for size in (self.n_train, self.true_size))
         lazy = self._lazy_features(here) | {
-            "/cv": _mean(losses(here, "cv")),
+            "/cv": _mean_cv(here),
             "/truth": losses(there, "true"),
             "/failed": failed(here),
         }
@@ -118,7 +125,8 @@ class EvidenceReader:
 
     def defined(self, evidence: Evidence, truth: np.ndarray) -> np.ndarray:
         """The datasets on which every classifier has a score."""
-        needed = [evidence.cv, truth, *(evidence.estimates[name] for name in self.procedures)]
+        needed = [truth, *(evidence.estimates[name] for name in self.procedures)]
+        needed += [evidence.cv] * has_estimates(self.results)
         return np.isfinite(np.hstack(needed)).all(axis=1)
 
     def _standard_error(self, cv: np.ndarray, n_rows: Any) -> np.ndarray | None:
@@ -158,7 +166,7 @@ class EvidenceReader:
                 found[name] = losses(here, "estimated").sel(procedure=name)
             else:
                 scored = here if name == CV_ERROR else with_score(here, name)
-                found[name] = _mean(losses(scored, "cv"))
+                found[name] = _mean_cv(scored)
         return found
 
 
@@ -186,7 +194,8 @@ def missing_a_size(statuses: np.ndarray) -> np.ndarray:
     return left_out[~left_out.all(axis=1)].any(axis=0)
 
 
-def _mean(values: xr.DataArray) -> xr.DataArray:
+def _mean_cv(results: xr.Dataset) -> xr.DataArray:
+    values = losses(results, "cv") if has_estimates(results) else np.nan * losses(results, "true")
     return values.mean("repeat", skipna=False) if "repeat" in values.dims else values
 
 
@@ -234,7 +243,9 @@ def why_undefined(results: xr.Dataset, n_datasets: int, procedures: Sequence[str
     """Why so many finished datasets are not `defined`, and what to do."""
     score = score_of(results).scorer
     message = f"{n_datasets:,} datasets have an undefined {score or 'score'}, and are left out."
-    lacking = _mean(losses(results, "cv")).isnull() | losses(results, "true").isnull()
+    lacking = (_mean_cv(results).isnull() & has_estimates(results)) | losses(
+        results, "true"
+    ).isnull()
     if "status" in results:
         lacking &= ~results["status"].isin([Status.PENDING, Status.LEFT_OUT])
     counts = lacking.sum({*lacking.dims} - {"classifier"}).to_series()

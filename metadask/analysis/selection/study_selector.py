@@ -8,7 +8,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from metadask.analysis.imports.new_datasets import given_estimates, given_evidence
 from metadask.analysis.results import labels_of, read_results
+from metadask.analysis.selection.evidence import CV_SPREAD
 from metadask.analysis.selection.new_table import StudySettings, results_for, settings_of
 from metadask.analysis.selection.reading import (
     MAX_TRAIN,
@@ -46,11 +48,13 @@ class StudySelector:
     ) -> Self:
         """Learn from the finished datasets of all sizes. The arguments are those of `evaluate`."""
         results = read_results(results, "selection", classifiers=classifiers).sortby("classifier")
-        names = sorted({*resolve_features(results, features), "n_train"})
+        names = sorted({*resolve_features(results, features), *["n_train"] * ("n_rows" in results)})
+        if features is None and results.attrs.get("identities") == {}:
+            names = [name for name in names if name != CV_SPREAD]  # `expected_regrets` has none.
         each = whole_number("max_train", max_train, least=10) // results.sizes["n_train"] + 1
         by_size = meta_datasets(results, names, each, whole_number("seed", seed, least=0))
         pooled = MetaDataset.joined(list(by_size.values()))
-        sizes = pooled.evidence.by_dataset["n_train"]
+        sizes = pooled.evidence.by_dataset["n_train"] if "n_rows" in results else np.zeros(1)
         study = settings_of(results, [n for n in labels_of(results, "feature") if n in names])
         return cls(Regret().fit(pooled), study, names, [int(sizes.min()), int(sizes.max())])
 
@@ -107,9 +111,30 @@ class StudySelector:
         ranking.loc[failed[0]] = np.nan
         return ranking.sort_values("expected_regret", kind="stable")
 
+    def expected_regrets(
+        self, features: pd.DataFrame, estimates: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
+        """By dataset and classifier, from evidence that you computed, as for imported results.
+
+        Parameters
+        ----------
+        features : a row for each dataset, with the meta-features, and `n_train` if sizes were known
+        estimates : the same rows, with each classifier's CV estimate, if the results had any
+        """
+        if not isinstance(features, pd.DataFrame) or not len(features):
+            raise MetadaskError("features must be a pandas DataFrame with a row for each dataset.")
+        names = list(self._study["classifiers"])
+        cv = np.full((len(features), len(names)), np.nan)
+        if sign := self._study["settings"].get("sign_of_estimates", 1):
+            cv = sign * given_estimates(estimates, features.index, names)
+        regrets = self._regret.expected_regrets(given_evidence(features, self._features, names, cv))
+        return pd.DataFrame(regrets.clip(0), features.index, pd.Index(names, name="classifier"))
+
     @property
     def _range(self) -> str:
         low, high = self._sizes
+        if not high:
+            return "unknown sizes"
         return f"{low:,} rows" if low == high else f"{low:,} to {high:,} rows"
 
     def __repr__(self) -> str:

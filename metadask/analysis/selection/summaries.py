@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from metadask.analysis.results import chosen_size, require_finished
+from metadask.analysis.results import chosen_size, has_estimates, require_finished
 from metadask.analysis.score import score_of
 from metadask.analysis.selection.evaluation import evaluate
 from metadask.analysis.selection.evidence import CV_ERROR, Evidence
@@ -40,7 +40,8 @@ def mean_scores(results: xr.Dataset) -> pd.DataFrame:
         if len(truth := score.signed(sample.truth)):
             resampled = family_bootstrap(truth, sample.families, seed=0)
             columns = with_ends("true", truth.mean(axis=0), resampled)
-            columns["CV"] = score.signed(sample.evidence.cv).mean(axis=0)
+            if has_estimates(results):
+                columns["CV"] = score.signed(sample.evidence.cv).mean(axis=0)
             tables[size] = pd.DataFrame(columns, list(sample.evidence.classifiers))
     if not tables:
         raise MetadaskError(why_undefined(results, results.sizes["dataset"]))

@@ -14,6 +14,7 @@ class LowestCV(Selector):
     learns = reads_features = False
 
     def losses(self, evidence: Evidence) -> np.ndarray:
+        evidence.require_cv("cv")
         return evidence.cv
 
 

@@ -30,6 +30,7 @@ class Hybrid(Winner):
         super().__init__(estimator, features=features)
 
     def fit(self, experience: MetaDataset) -> Self:
+        experience.evidence.require_cv("hybrid")
         self.least_lead_ = self._least_lead(experience)
         return super().fit(experience)
 

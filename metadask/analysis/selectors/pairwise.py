@@ -16,6 +16,7 @@ class Pairwise(TrainedSelector):
 
     def fit(self, experience: MetaDataset) -> Self:
         evidence, truth = self._seen(experience.evidence), experience.truth
+        evidence.require_features()
         self.models_ = {
             (a, b): _PairModel(_pair_features(evidence, a, b), truth[:, a] - truth[:, b])
             for a, b in combinations(range(truth.shape[1]), 2)

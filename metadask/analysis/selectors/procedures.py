@@ -25,6 +25,7 @@ class OneStandardError(Selector):
     learns = reads_features = False
 
     def losses(self, evidence: Evidence) -> np.ndarray:
+        evidence.require_cv("one_se")
         if evidence.cv_se is None:
             raise MetadaskError(
                 "one_se needs the standard error of the CV estimates. It is known for the error "

@@ -1,8 +1,10 @@
 """A selection study as an ASlib scenario (Bischl et al., 2016)."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,31 +13,41 @@ import pandas as pd
 import xarray as xr
 import yaml
 
+from metadask.analysis.imports import exported
 from metadask.analysis.results import (
+    definition_of,
     families_of,
+    has_estimates,
+    is_imported,
     labels_of,
+    losses,
     read_results,
     require_finished,
     warn_of_pending,
 )
-from metadask.analysis.score import score_of
+from metadask.analysis.score import ERROR, score_of, with_score
+from metadask.analysis.selection.evidence import Evidence
 from metadask.analysis.selection.held_out import default_folds
-from metadask.analysis.selection.reading import EvidenceReader, size_readers
+from metadask.analysis.selection.reading import EvidenceReader, size_readers, why_undefined
+from metadask.common.errors import MetadaskError, warn
 from metadask.common.files import drafts
 from metadask.store import Status
 
 _KEYS = ["instance_id", "repetition"]
-_RUN_STATUSES = {Status.FAILED: "other", Status.TIMED_OUT: "timeout", Status.CRASHED: "crash"}
-_RUN_STATUS = "{ok, timeout, memout, not_applicable, crash, other}"
+_SCORES = exported.SCORES.removesuffix(".arff")
+_RUN_STATUSES = ("ok", "timeout", "memout", "not_applicable", "crash", "other")
+_RUN_STATUS = f"{{{', '.join(_RUN_STATUSES)}}}"
 _STEP_STATUS = "{ok, timeout, memout, presolved, crash, other}"
 _README = """\
-Classifier selection, exported by metadask.
+{first_line}
 
 An instance is one dataset at one training size, named source/draw/n_train. The performance is a
-classifier's true {metric}. A run whose status is not ok has that of the majority-class rule.
-The features are its cross-validated estimates and the stored measures. Each measure is a step of
-its own, and is missing where it is undefined or failed. The folds keep related datasets together.
-Time was not measured: the cutoff of 1 is there for readers that need a number.
+classifier's true {metric}. A run whose status is not ok has {of_failures}.
+The features are any CV estimates and the stored measures. Each measure is a step of its
+own, and is missing where it is undefined or failed. The folds keep related datasets together.
+A cutoff of 1 is only there for readers that need a number.
+The files whose names start with metadask are no part of ASlib. With them, `metadask.read_aslib`
+restores the original names, the families, the repeats and the other scores.
 """
 
 
@@ -54,46 +66,65 @@ def write_scenario(results: xr.Dataset, folder: Path) -> None:
                 )
         description = yaml.safe_dump(scenario.description(), sort_keys=False)
         draft(folder / "description.txt").write_text(description)
+        draft(folder / exported.NOTES).write_text(json.dumps(asdict(scenario.notes()), default=str))
         draft(folder / "readme.txt").write_text(scenario.readme())
 
 
 class _Scenario:
     def __init__(self, results: xr.Dataset, name: str) -> None:
         self.results, self.name, self.score = results, name, score_of(results)
-        self.performance, self.cv_step = (f"{s}_{_plain(self.score.name)}" for s in ("true", "cv"))
+        measure = self.score.label if is_imported(results) else self.score.name
+        self.performance, self.cv_step = (f"{stage}_{_plain(measure)}" for stage in ("true", "cv"))
+        stored = [*[ERROR] * ("true_error" in results), *labels_of(results, "scorer")]
+        self.scores = list(dict.fromkeys([self.score.name, *stored]))
         self.algorithms = _plain_names(labels_of(results, "classifier"))
         self.cv_errors = [f"{self.cv_step}.{each}" for each in self.algorithms.values()]
-        measures = list(dict.fromkeys(["n_train", *labels_of(results, "feature")]))
+        self.cv_errors *= has_estimates(results)
+        sizes = ["n_train"] * ("n_rows" in results)
+        measures = list(dict.fromkeys([*sizes, *labels_of(results, "feature")]))
         self.measures = _plain_names(measures, taken=[*_KEYS, self.cv_step, *self.cv_errors])
         self.sources = _plain_names(np.unique(results["source"].values).tolist())
         self.readers, self.statuses = size_readers(results, measures)
         require_finished(results, self.statuses)
         warn_of_pending(self.statuses)
         self.folds = 1 + default_folds(families_of(results, hashed=True))
+        if "meta_fold" in results.coords:
+            self.folds = results["meta_fold"].values
 
     def pieces(self) -> Iterator[dict[str, pd.DataFrame]]:
         """Some instances' rows of each file."""
-        for reader, status in zip(self.readers, self.statuses, strict=True):
-            for datasets in reader.runs(np.flatnonzero(status == Status.OK)):
-                yield self._tables(reader, datasets)
+        n_undefined, finished = 0, self.statuses == Status.OK
+        for reader, done in zip(self.readers, finished, strict=True):
+            for datasets in reader.runs(np.flatnonzero(done)):
+                evidence, truth, _ = reader.read(datasets)
+                known = reader.defined(evidence, truth)
+                n_undefined += np.count_nonzero(~known)
+                if known.any():
+                    yield self._tables(reader, datasets[known], evidence.take(known), truth[known])
+        if n_undefined == finished.sum():
+            raise MetadaskError(why_undefined(self.results, n_undefined))
+        if n_undefined:  # ASlib allows no gap among the runs.
+            warn(why_undefined(self.results, n_undefined))
 
     def header(self, file: str, table: pd.DataFrame) -> str:
         words = _STEP_STATUS if file == "feature_runstatus" else _RUN_STATUS
         types = {name: "NUMERIC" if table[name].dtype.kind in "if" else words for name in table}
         types |= dict.fromkeys(
-            ["instance_id", *["algorithm"] * (file == "algorithm_runs")], "STRING"
+            ["instance_id", *["algorithm"] * (file in ("algorithm_runs", _SCORES))], "STRING"
         )
         attributes = "".join(f"@ATTRIBUTE {name} {kind}\n" for name, kind in types.items())
         return f"@RELATION {file.upper()}_{self.name}\n\n{attributes}\n@DATA\n"
 
     def description(self) -> dict[str, Any]:
-        steps = {self.cv_step: self.cv_errors} | {name: [name] for name in self.measures.values()}
+        steps = {self.cv_step: self.cv_errors} if self.cv_errors else {}
+        steps |= {name: [name] for name in self.measures.values()}
+        timing = definition_of(self.results) if self.score.scorer is None else {}
         return {
             "scenario_id": self.name,
             "performance_measures": [self.performance],
             "maximize": [self.score.greater_is_better],
-            "performance_type": ["solution_quality"],
-            "algorithm_cutoff_time": 1,
+            "performance_type": ["runtime" if timing.get("is_runtime") else "solution_quality"],
+            "algorithm_cutoff_time": timing.get("cutoff") or 1,
             "algorithm_cutoff_memory": "?",
             "features_cutoff_time": "?",
             "features_cutoff_memory": "?",
@@ -113,27 +144,76 @@ class _Scenario:
     def readme(self) -> str:
         pairs = [*self.algorithms.items(), *self.measures.items(), *self.sources.items()]
         renamed = "".join(f"\n{new} stands for {old!a}." for old, new in pairs if old != new)
-        return _README.format(metric=self.score.label) + renamed + "\n" * bool(renamed)
+        of_failures = "that of the majority-class rule" if self._majority else "its recorded value"
+        text = _README.format(
+            first_line=exported.FIRST_LINE, metric=self.score.label, of_failures=of_failures
+        )
+        return (text + renamed + "\n" * bool(renamed)).encode("ascii", "backslashreplace").decode()
 
-    def _tables(self, reader: EvidenceReader, datasets: np.ndarray) -> dict[str, pd.DataFrame]:
-        evidence, truth, _ = reader.read(datasets)
-        part = self.results["status"].sel(n_train=reader.n_train).isel(dataset=datasets)
+    def notes(self) -> exported.ExportNotes:
+        columns = (self.results[n].values.tolist() for n in ("dataset", "source", "draw", "family"))
+        stored = labels_of(self.results, "feature")
+        return exported.ExportNotes(
+            classifiers={new: old for old, new in self.algorithms.items()},
+            measures={self.measures[name]: name for name in stored},
+            datasets={
+                f"{self.sources[row[1]]}/{row[2]}": row for row in zip(*columns, strict=True)
+            },
+            attrs={name: value for name, value in self.results.attrs.items() if name != "score"},
+            scores=self.scores,
+            procedures=labels_of(self.results, "procedure"),
+            majority=self._majority,
+        )
+
+    @property
+    def _majority(self) -> bool:
+        return "run_status" not in self.results
+
+    def _tables(
+        self, reader: EvidenceReader, datasets: np.ndarray, evidence: Evidence, truth: np.ndarray
+    ) -> dict[str, pd.DataFrame]:
+        part = self.results.sel(n_train=reader.n_train, drop=True).isel(dataset=datasets)
         origins = zip(part["source"].values.tolist(), part["draw"].values.tolist(), strict=True)
         ids = [f"{self.sources[source]}/{draw}/{reader.n_train}" for source, draw in origins]
         keys = pd.DataFrame({"instance_id": ids, "repetition": 1})
         runs = keys.merge(pd.DataFrame({"algorithm": list(self.algorithms.values())}), how="cross")
-        marks = [_RUN_STATUSES.get(mark, "ok") for mark in part.values.ravel().tolist()]
-        measures = pd.DataFrame(evidence.by_dataset).rename(columns=self.measures)
+        measures = pd.DataFrame(evidence.by_dataset, keys.index).rename(columns=self.measures)
         measures = measures.where(np.isfinite(measures))
         steps = measures.notna().map({True: "ok", False: "other"}.get)
-        cv = pd.DataFrame(self.score.signed(evidence.cv), columns=self.cv_errors)
+        cv = pd.DataFrame(dict(zip(self.cv_errors, self.score.signed(evidence.cv).T, strict=False)))
         performance = {self.performance: self.score.signed(truth).ravel()}
         return {
-            "algorithm_runs": runs.assign(**performance, runstatus=marks),
+            "algorithm_runs": runs.assign(**performance, runstatus=_run_statuses(part)),
             "feature_values": keys.join(cv).join(measures),
-            "feature_runstatus": keys.assign(**{self.cv_step: "ok"}).join(steps),
-            "cv": keys.assign(fold=self.folds[datasets]),
+            "feature_runstatus": keys.assign(**{self.cv_step: "ok"} if len(cv) else {}).join(steps),
+            "cv": keys.assign(fold=self.folds[datasets])[self.folds[datasets] >= 0],
+            _SCORES: runs.join(_all_scores(part, self.scores)),
         }
+
+
+def _run_statuses(part: xr.Dataset) -> list[str]:
+    if "run_status" in part:
+        marks = part["run_status"].values.ravel().tolist()
+        return [mark if mark in _RUN_STATUSES else "other" for mark in marks]
+    return [
+        exported.RUN_STATUSES.get(mark, "ok") for mark in part["status"].values.ravel().tolist()
+    ]
+
+
+def _all_scores(part: xr.Dataset, names: list[str]) -> pd.DataFrame:
+    """The columns of `exported.SCORES`. The truth of the first score is among the runs."""
+    lazy = {}
+    for place, name in enumerate(names):
+        score = score_of(scored := with_score(part, name))
+        for stage in exported.STAGES:
+            if score.stored(scored, stage) is not None and (place or stage != "true"):
+                lazy[f"{stage}.{place}"] = score.signed(losses(scored, stage)).variable
+    columns = {}
+    for name, array in xr.Dataset(lazy).compute().items():
+        values = array.transpose("dataset", "classifier", ...).values
+        for k, column in enumerate(values.reshape(-1, *values.shape[2:] or [1]).T):
+            columns[f"{name}.{k}"] = column
+    return pd.DataFrame(columns)
 
 
 def _plain_names(names: list[str], taken: Iterable[str] = ()) -> Mapping[str, str]:

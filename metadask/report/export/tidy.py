@@ -89,6 +89,6 @@ def _pieces(results: xr.Dataset, variables: xr.Dataset) -> Iterator[pd.DataFrame
 
 def _readable(column: pd.Series) -> pd.Series:
     """Statuses by name, and the -1 of an unwritten count as missing."""
-    if str(column.name).endswith("status"):
+    if str(column.name).endswith("status") and column.dtype.kind in "iu":
         return pd.Series(_STATUS_NAMES[column], column.index, str, column.name)
     return column.astype("Int64").mask(column < 0) if column.dtype.kind == "i" else column

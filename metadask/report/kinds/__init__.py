@@ -28,7 +28,7 @@ _KINDS: dict[str, Callable[..., None]] = {
 _HELD_OUT = "judged on datasets that they were not trained on"
 # Scores are known by a variable that only they have.
 _SCORES = {
-    "regret_vs_cv": (f"Selectors, {_HELD_OUT}", add_scores),
+    "regret_variance": (f"Selectors, {_HELD_OUT}", add_scores),
     "optimism": ("Validation procedures against the truth", add_procedures),
     "risk": (f"Meta-classifiers, {_HELD_OUT}", add_point_scores),
 }
@@ -73,6 +73,7 @@ def _of_study(results: xr.Dataset, selectors: Any) -> Summary:
         with optional(summary, "Scores"):
             add(summary, ready)
     summary.findings = (summary.findings or ["There is no finding yet."]) + _caveats(counts)
+    summary.findings += unsuccessful_runs(results)
     return summary
 
 
@@ -87,6 +88,20 @@ def _caveats(counts: pd.DataFrame) -> list[str]:
     return [sentence for sentence, count in sentences.items() if count]
 
 
+def unsuccessful_runs(results: xr.Dataset) -> list[str]:
+    """A sentence on those of an ASlib scenario, if there are any."""
+    marks = results["run_status"].to_series() if "run_status" in results else pd.Series()
+    counts = marks[~marks.isin(["ok", ""])].value_counts()
+    if counts.empty:
+        return []
+    par = results.attrs["definition"].get("par")
+    return [
+        f"{counts.sum():,} of {(marks != '').sum():,} runs were not ok "
+        f"({listed(f'{n:,} {mark}' for mark, n in counts.items())}). "
+        + (f"Each counts as {par:g} cutoffs." if par else "Their recorded values count.")
+    ]
+
+
 def _title(kind: str, results: xr.Dataset) -> str:
     tables = [name for name in results.attrs["series"] if name]
     origin = f" from {len(tables):,} table{'s' * (len(tables) > 1)}" if tables else ""
@@ -94,4 +109,7 @@ def _title(kind: str, results: xr.Dataset) -> str:
     datasets = f"{results.sizes['dataset']:,} datasets{origin}"
     if kind == "points":
         return f"A point study of {datasets}"
+    if imported := results.attrs["definition"].get("imported"):
+        where = f", n_train = {sizes}" if results["n_train"].any() else ""
+        return f"Results on {results.sizes['dataset']:,} datasets, from {imported}{where}"
     return f"A {kind} study of {datasets}, n_train = {sizes}"

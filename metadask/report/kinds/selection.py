@@ -7,9 +7,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from metadask.analysis.results import failure_counts, labels_of, read_results, with_dims
+from metadask.analysis.results import (
+    failure_counts,
+    has_estimates,
+    labels_of,
+    read_results,
+    with_dims,
+)
 from metadask.analysis.score import Score, score_of
-from metadask.analysis.selection.evaluation import DEFAULT_SELECTORS, evaluate
+from metadask.analysis.selection.evaluation import DEFAULT_SELECTORS, applicable, evaluate
 from metadask.analysis.selection.procedures import CV, compare_procedures
 from metadask.analysis.selection.reading import MAX_TRAIN
 from metadask.analysis.selection.summaries import at_every_size, mean_scores
@@ -47,7 +53,7 @@ def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) 
     score, means = score_of(results), mean_scores(read_results(results, "selection"))
     size, losses = int(means.index[0][0]), score.signed(means["true"])
     best_first = losses.loc[size].sort_values(kind="stable").index.tolist()
-    selectors = selectors or named_selectors(DEFAULT_SELECTORS)
+    selectors = selectors or named_selectors(applicable(results, DEFAULT_SELECTORS))
     if len(best_first) > 1:
         selectors = _add_selectors(summary, results, selectors, size)
     summary.findings.append(_best_classifiers(losses, score))
@@ -75,9 +81,10 @@ def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) 
         summary.pictures[caption] = partial(critical_difference, results, n_train=size)
         caption = f"The meta-space of the two best classifiers {at}. Each mark is a dataset."
         rule = next((name for name in _WITH_BOUNDARY if name in selectors), None)
-        summary.pictures[caption] = partial(
-            meta_space, results, best_first[:2], selector=rule, n_train=size
-        )
+        if has_estimates(results):
+            summary.pictures[caption] = partial(
+                meta_space, results, best_first[:2], selector=rule, n_train=size
+            )
         add_competence(summary, results, size)
 
 
@@ -109,14 +116,16 @@ def _add_selectors(summary: Summary, results: xr.Dataset, selectors: Any, size: 
     """Returns the selectors that are shown."""
     # The detail spares the plot a second training, but grows with the number of datasets.
     scores, detail = None, results.sizes["dataset"] <= MAX_TRAIN
+    usual, baseline = ("cv", None) if has_estimates(results) else ("single_best",) * 2
     with optional(summary, "Selectors that learn"):
-        scores = evaluate(results, {"cv": "cv", **selectors}, detail=detail)
+        scores = evaluate(results, {usual: usual, **selectors}, baseline=baseline, detail=detail)
     if scores is None:
-        selectors = named_selectors(_UNTRAINED)
+        selectors = named_selectors(applicable(results, _UNTRAINED))
         scores = evaluate(results, selectors, detail=detail)
     add_scores(summary, scores.sel(selector=list(selectors)))
-    rival = _best_rival(scores.sel(n_train=size))
-    shown = {"cv": "cv"} | ({rival: selectors[rival]} if rival else {})
+    rival = _best_rival(scores.sel(n_train=size, selector=list(selectors)))
+    usual = usual if usual in scores["selector"] else "random"
+    shown = {usual: usual} | ({rival: selectors[rival]} if rival else {})
     source = scores.sel(selector=list(shown)) if detail else at_every_size(results)
     caption = f"The spread of regret at n_train = {size_name(results, size)}."
     summary.pictures[caption] = partial(curves.regret_distribution, source, shown, n_train=size)
@@ -128,6 +137,8 @@ def _findings(by_size: dict[str, xr.Dataset], trained: list[str]) -> list[str]:
     if not rivals:
         return []
     best = {label: by_size[label].sel(selector=name) for label, name in rivals.items()}
+    if "regret_vs_cv" not in next(iter(best.values())):
+        return [_against_baseline(label, best) for label in best]
     wins = [label for label, each in best.items() if each["regret_vs_cv_high"] < 0]
     if not wins:
         closest = min(best, key=lambda label: float(best[label]["regret_vs_cv"]))
@@ -155,6 +166,18 @@ def _against_cv(label: str, best: dict[str, xr.Dataset]) -> str:
         f"“{best[label]['selector'].item()}”{where}, with a mean regret of {regret:.4f} against "
         f"cross-validation's {regret - change:z.4f}"
     )
+
+
+def _against_baseline(label: str, best: dict[str, xr.Dataset]) -> str:
+    """For results without CV estimates."""
+    scores, where = best[label], f" at n_train = {label}" if len(best) > 1 else ""
+    name, regret = scores["selector"].item(), float(scores["regret"])
+    lowest = f"The selector with the lowest mean regret{where} is “{name}”, with {regret:.4f}"
+    if (baseline := scores.attrs.get("baseline", name)) == name:
+        return f"{lowest}."
+    clearly = "clearly" if scores["regret_vs_baseline_high"] < 0 else "not clearly"
+    usual = regret - float(scores["regret_vs_baseline"])
+    return f"{lowest}. That is {clearly} less than the {usual:z.4f} of “{baseline}”."
 
 
 def _best_rival(scores: xr.Dataset) -> str | None:

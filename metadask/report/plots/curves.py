@@ -8,8 +8,16 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from metadask.analysis.results import chosen_size, failure_counts, read_results, with_dims
+from metadask.analysis.results import (
+    chosen_size,
+    failure_counts,
+    has_estimates,
+    read_results,
+    with_dims,
+)
 from metadask.analysis.score import score_of
+from metadask.analysis.selection.evaluation import applicable
+from metadask.analysis.selection.evidence import NO_ESTIMATES
 from metadask.analysis.selection.summaries import mean_scores, regret_tails, sampled_detail
 from metadask.common.errors import MetadaskError
 from metadask.report.plots.canvas import (
@@ -24,6 +32,7 @@ from metadask.report.plots.canvas import (
 )
 from metadask.report.text import size_label, units_of
 
+_COMPARED = ("cv", "single_best", "lda")
 _MARK_EVERY = 50  # In steps: matplotlib cannot space marks by length along an empty curve.
 
 
@@ -72,6 +81,8 @@ def learning_curves(
     ax : matplotlib axes, optional
     """
     results = read_results(results, "selection", classifiers=classifiers, score=score)
+    if cv and not has_estimates(results):
+        raise MetadaskError(NO_ESTIMATES.format("cv=True"))
     table, failures = mean_scores(results), failure_counts(results)
     ax, handles = axes_or_new(ax), {}
     for position, (name, rows) in enumerate(table.groupby("classifier", sort=False)):
@@ -150,7 +161,7 @@ def _size_axis(ax: Axes, sizes: Any) -> None:
 
 def regret_distribution(
     results: Any,
-    selectors: Any = ("cv", "single_best", "lda"),
+    selectors: Any = _COMPARED,
     *,
     classifiers: Sequence[str] | None = None,
     features: Sequence[str] | None = None,
@@ -172,6 +183,7 @@ def regret_distribution(
     """
     if not isinstance(results, xr.Dataset) or "picked" not in results:
         results = read_results(results, "selection", classifiers=classifiers, score=score)
+        selectors = applicable(results, selectors) if selectors is _COMPARED else selectors
         results = sampled_detail(results, selectors, features, n_train)
     scores = with_dims(results, "selector", "n_train")
     tails, means, n_datasets = regret_tails(scores.sel(n_train=chosen_size(scores, n_train)))

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from metadask.analysis.results import labels_of, read_results
+from metadask.analysis.results import has_estimates, labels_of, read_results
 from metadask.analysis.score import Score, score_of
-from metadask.analysis.selection.evidence import CV_ERROR
+from metadask.analysis.selection.evidence import CV_ERROR, NO_ESTIMATES
 from metadask.analysis.selection.reading import meta_dataset_of, why_undefined
 from metadask.analysis.selection.summaries import picks_at
 from metadask.analysis.selectors.base import MetaDataset, Selector
@@ -45,6 +45,8 @@ def meta_space(
     ax : matplotlib axes, optional
     """
     results = read_results(results, "selection", classifiers=classifiers, score=score)
+    if not has_estimates(results):
+        raise MetadaskError(NO_ESTIMATES.format("the meta-space"))
     pair = labels_of(results, "classifier")[: 2 if classifiers is None else None]
     if len(pair) != 2:
         raise MetadaskError("The meta-space is drawn for two classifiers.")

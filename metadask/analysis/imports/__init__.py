@@ -1,0 +1,1 @@
+"""Results from elsewhere, in the form of a study's: long tables and ASlib scenarios."""

@@ -1,0 +1,71 @@
+"""`read_aslib`: an ASlib scenario (Bischl et al., 2016) as the results of a study."""
+
+import os
+from numbers import Real
+
+import pandas as pd
+import xarray as xr
+
+from metadask.analysis.imports.exported import is_exported, read_exported
+from metadask.analysis.imports.frame import CELL, from_frame
+from metadask.analysis.imports.runs import chosen_measure, performance, read_runs, statuses
+from metadask.analysis.imports.scenario import PerformanceMeasure, Scenario
+from metadask.common.errors import MetadaskError
+
+
+def read_aslib(
+    folder: str | os.PathLike[str], *, measure: str | None = None, par: float | None = None
+) -> xr.Dataset:
+    """Results from an ASlib scenario. Nothing in it is run, and nothing is changed.
+
+    Parameters
+    ----------
+    folder : path
+    measure : the name of one of its performance measures, optional
+        By default the first.
+    par : number, optional
+        For a runtime: a run whose status is not ok costs so many cutoffs, as in PAR10. By default
+        recorded values are kept whatever the status.
+
+    Returns
+    -------
+    xarray.Dataset
+        As from `from_frame`, with instances as datasets and algorithms as classifiers. It also has
+        each cell's `run_status`, and the folds of cv.arff as `meta_fold`.
+    """
+    if par is not None and (isinstance(par, bool) or not isinstance(par, Real) or not par >= 1):
+        raise MetadaskError(f"par must be a number of at least 1, not {par!r}.")
+    scenario = Scenario(folder)
+    runs = read_runs(scenario)
+    if is_exported(scenario, runs):
+        results = read_exported(scenario, runs, measure, par)
+    else:
+        results = _published(scenario, runs, chosen_measure(scenario, measure), par)
+    results.attrs["definition"]["imported"] = f"the ASlib scenario {scenario.name}"
+    return results
+
+
+def _published(
+    scenario: Scenario, runs: pd.DataFrame, measure: PerformanceMeasure, par: float | None
+) -> xr.Dataset:
+    frame = performance(scenario, runs, measure, par).rename(measure.name).reset_index()
+    instances = frame["instance_id"].unique()
+    features = scenario.features(instances)
+    if features is not None:  # A feature may be named as the measure is, such as "time".
+        features = features.rename(columns={measure.name: f"feature {measure.name}"})
+    results = from_frame(
+        frame,
+        dataset="instance_id",
+        classifier="algorithm",
+        truth=measure.name,
+        greater_is_better=measure.maximise,
+        features=features,
+        incomplete="drop",
+    )
+    instances, algorithms = results["source"].values, results["classifier"].values
+    results["run_status"] = CELL, statuses(runs, instances, algorithms)[None]
+    if (folds := scenario.folds(instances)) is not None:
+        results = results.assign_coords(meta_fold=("dataset", folds.to_numpy()))
+    if measure.is_runtime:
+        results.attrs["definition"].update(is_runtime=True, cutoff=scenario.cutoff, par=par)
+    return results
