@@ -104,3 +104,16 @@ def test_regret_is_drawn_against_cost(coins, found):
     np.testing.assert_allclose(marks, np.c_[found.seconds, found.regret])
     with pytest.raises(md.MetadaskError, match="timing=True"):
         md.plots.regret_against_cost(coins.drop_vars("procedure_seconds").isel(dataset=[0, 1]))
+
+
+def test_a_real_study_has_all_that_the_comparison_reads(run):
+    procedures = {"3cv": 3, "resub": "resubstitution"}
+    options = {"n_datasets": 4, "n_train": 20, "n_test": 50, "repeats": 1, "folds": 3}
+    results = run(md.Study("banana", ["1nn"], procedures=procedures, timing=True, **options))
+    found = md.compare_procedures(results, ["cv", "3cv", "resub"]).squeeze("n_train")
+    assert found.bias[0] == found.bias[1]
+    # The nearest neighbour is never wrong on its own rows, and so claims an error of zero.
+    truth = results.true_error.sel(classifier="1nn").mean()
+    assert found.optimism[2] == pytest.approx(float(truth))
+    assert found.optimism_corrected.notnull().values.tolist() == [False, True, False]
+    assert (found.seconds > 0).all()
