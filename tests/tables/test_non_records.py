@@ -44,6 +44,8 @@ CASES = {
     "total with no label": (below(summary("")), "sum up"),
     "total in another language": (below(summary("Yhteensä")), "'Yhteensä"),
     "total with a count": (below(summary("Total", sex="30")), "'Total"),
+    "total that only counts": (below("Total,,30,,\n"), "'Total 30'"),
+    "number of records": (below("n=30,,,,\n"), "'n=30'"),
     "short total": (below("Total,1612\n"), "'Total 1612'"),
     "statistics": (
         below(summary("Mean", "mean") + summary("SD", "std") + summary("Max", "max")),
@@ -104,6 +106,12 @@ LOOKALIKES = {
     "a rare class": WARD.assign(patient=["left", "right"] * 14 + ["left", "total"]),
     "a rating": WARD.assign(patient=["good", "poor", "average"] * 10).drop(columns="sex"),
     "a name": WARD.replace("P29", "Max"),
+    "a name beside extremes": WARD.replace("P11", "Max").assign(sex=WARD.died, crp=WARD.died),
+    "a letter among numbers": WARD.assign(age=[*WARD.age[:-1], "N"]).drop(columns="sex"),
+    "a leukaemia": WARD.assign(
+        patient=["AML", "CML"] * 14 + ["ALL"] * 2, crp=[*WARD.crp[:-2], 400, 500]
+    )[["patient", "crp"]],
+    "a rare count": WARD.assign(age=[1, 1, *[0] * 27, 2])[["patient", "age", "died"]],
     "a record with gaps": WARD.assign(age=[*WARD.age[:-1], None], crp=[*WARD.crp[:-1], None]),
     "results beyond limits": WARD.assign(age=[">89", *WARD.age[1:]], crp=["<1", *WARD.crp[1:]]),
 }
@@ -111,7 +119,7 @@ LOOKALIKES = {
 
 @pytest.mark.parametrize("case", LOOKALIKES)
 def test_records_that_resemble_other_rows_stay(case, read):
-    _, y, said = read(csv(LOOKALIKES[case]))
+    _, y, said = read(csv(LOOKALIKES[case]), "died" if "died" in LOOKALIKES[case] else 0)
     assert (len(y), "Left out" in said) == (30, False)
 
 

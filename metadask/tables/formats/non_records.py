@@ -128,6 +128,7 @@ class _Search:
         statistic = totals.statistic_of(row.cells[place])
         if statistic is None:
             return False
+        row = self._without_counts(row)
         others = [cell if p != place else "" for p, cell in enumerate(row.cells)]
         n_novel, n_recurring = self.test.over_words(Line(others, row.line))
         figures, everything = self.figures[at], self._records(0, self.n_rows, suspects)
@@ -137,13 +138,20 @@ class _Search:
         own = self._records(max((s for s in suspects if s < start), default=0), at, suspects)
         if n_recurring or n_novel:  # It has a class or a ward, as records and subtotals do.
             return totals.is_sum(figures, everything) or totals.is_sum(figures, own)
-        n_figures = np.isfinite(figures).sum()
         lacks_words = len(self.test.present(row, self.test.words)) == 1 < len(self.test.words)
-        if place in self.test.figures or (lacks_words and self._ends_table(at, suspects)):
+        opens_figures = place in self.test.figures and not any(row.cells[:place])
+        if opens_figures or (lacks_words and self._ends_table(at, suspects)):
             return True
-        n_agreeing = max(totals.n_agreeing(figures, part, statistic) for part in (everything, own))
-        n_beyond = (figures > 2 * np.fmax.reduce(abs(everything), axis=0, initial=0)).sum()
-        return bool(2 * max(n_agreeing, n_beyond if statistic is np.sum else 0) > n_figures)
+        return totals.bears_out(row.cells[place], statistic, figures, everything, own)
+
+    def _without_counts(self, row: Line) -> Line:
+        """A number under a column that has none counts its cells, and is no category."""
+        cells = list(row.cells)
+        for place, cell in self.test.present(row, self.test.words).items():
+            numbers = (n for word, n in self.test.words[place].items() if word.isdecimal())
+            if cell.isdecimal() and sum(numbers) <= (cell in self.test.words[place]):
+                cells[place] = ""
+        return Line(cells, row.line)
 
     def _ends_table(self, at: int, suspects: set[int]) -> bool:
         return suspects.issuperset(range(at, self.n_rows))

@@ -15,7 +15,7 @@ _STATISTICS: dict[str, Callable[[np.ndarray], float]] = {
     r"count|n": len,
 }
 # As in "Total", "Grand total", "Ward A Total" and "Mean (all patients)".
-LABEL = rf"(?i)^(?:(?:{'|'.join(_STATISTICS)})\.?(?:[ :(].*)?|.* (?:totals?|average|mean):?)$"
+LABEL = rf"(?i)^(?:(?:{'|'.join(_STATISTICS)})\.?(?:[ :(=].*)?|.* (?:totals?|average|mean):?)$"
 _LEAST_ROWS = 5
 
 
@@ -40,8 +40,28 @@ def n_agreeing(
     return found
 
 
+def bears_out(
+    label: str,
+    statistic: Callable[[np.ndarray], float],
+    figures: np.ndarray,
+    records: np.ndarray,
+    own: np.ndarray,
+) -> bool:
+    """Whether a row's figures are what its label says, of all records or of its `own` group."""
+    n_figures = np.isfinite(figures).sum()
+    n_found = max(n_agreeing(figures, part, statistic) for part in (records, own))
+    if statistic in (np.min, np.max):  # Any record holds the extremes of columns with few values.
+        return bool(0 < n_found == n_figures)
+    if statistic is np.sum and label != "ALL":  # A total may be out of date. ALL is a leukaemia.
+        n_found = max(n_found, (figures > 2 * np.fmax.reduce(abs(records), initial=0)).sum())
+    return bool(2 * n_found > n_figures)
+
+
 def is_sum(figures: np.ndarray, records: np.ndarray) -> bool:
     """Whether, whatever it is called, half a row's figures or more are sums of the records."""
-    telling = figures > np.fmax.reduce(records, axis=0, initial=-np.inf)
-    n_sums = n_agreeing(figures[telling], records[:, telling], np.sum) if telling.any() else 0
+    largest = np.fmax.reduce(records, axis=0, initial=-np.inf)
+    if not (figures / 2 > largest).any():  # A record's count of 2 may follow two counts of 1.
+        return False
+    telling = figures > largest
+    n_sums = n_agreeing(figures[telling], records[:, telling], np.sum)
     return len(records) >= _LEAST_ROWS and n_sums > 0 and 2 * n_sums >= np.isfinite(figures).sum()
