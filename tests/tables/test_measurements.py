@@ -18,10 +18,11 @@ def table(cells, name="x", **options):
 NUMBERS = {
     "censored": (["<0.05", "> 200", "≥90", *LEVELS], [0.05, 200, 90, *LEVELS], "at the limit"),
     "mostly censored": (["<0.01"] * 9 + ["0.4"], [0.01] * 9 + [0.4], "'<0.01' (9 cells"),
-    "a count": (["1", "2", "3", ">3"], [1, 2, 3, 4], "one beyond"),
+    "small limits": (["<1", "<5", ">9", *LEVELS], [1, 5, 9, *LEVELS], "at the limit"),
     "a unit": ([f"{x} mg/L" for x in LEVELS], LEVELS, "in 'mg/L'"),
     "a unit that touches": ([f"{x}kg" for x in LEVELS], LEVELS, "in 'kg'"),
-    "a unit in some cells": (["9.5 kg", *LEVELS], [9.5, *LEVELS], "in 'kg'"),
+    "a unit in some cells": (["9.5 kg", *LEVELS], [9.5, *LEVELS], "in 'kg', the unit assumed"),
+    "ms is no plural": (["2 m", *(f"{x} ms" for x in LEVELS)], [np.nan, *LEVELS], "in 'm' "),
     "degrees": (["36.6°C", "38°C", "37.2 °C"], [36.6, 38, 37.2], "in '°C'"),
     "powers": (["4.5 x10^9/L", "11 x10^9/L"], [4.5, 11], "in 'x10^9/L'"),
     "doses": (["1 tablet", "2 tablets", "4 tablets"], [1, 2, 4], "in 'tablet"),
@@ -60,6 +61,12 @@ def test_what_becomes_numbers_is_reported(case, read):
 )
 def test_bands_levels_and_stages_stay_categories(cells, read):
     assert read(table(cells * 3))[0].x.tolist() == cells * 3
+
+
+def test_counts_with_one_open_level_stay_categories(read):
+    cells = ["1", "2", "3"] * 9 + [">3"]
+    X, _, said = read(table(cells))
+    assert (X.x.tolist(), "read as categories" in said) == (cells, True)
 
 
 def test_two_units_are_not_mixed(read):

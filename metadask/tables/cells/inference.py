@@ -193,7 +193,13 @@ class Typist:
         except MetadaskError as doubt:
             self.notes.append(str(doubt))
             return plain
-        values, counts = found.beyond(values), column.counts()
+        counts = column.counts()
+        if kind is None and found.are_levels(values):
+            self.notes.append(
+                f"Column {quoted(name)} has {_strays(column, found.is_censored)} among a few small "
+                "counts, so it was read as categories."
+            )
+            return np.full_like(values, np.nan)
         if kind is None and not found.are_numbers(values, counts):
             return plain
         if (differs := found.in_other_units(values, counts)).any() and is_scale(values):
@@ -212,10 +218,10 @@ class Typist:
         how = "".join(
             f" in {quoted(unit)}" for unit in found.units[is_read & (found.units != "")][:1]
         )
+        if how and (bare := is_read & (found.units == "") & ~found.is_censored).any():
+            how += f", the unit assumed for {_strays(column, bare)}"
         if (censored := found.is_censored & is_read).any():
-            how += (
-                f", with {_strays(column, censored)} at the limit, or one beyond a limit of 1 to 9"
-            )
+            how += f", with {_strays(column, censored)} at the limit"
         if how:
             self.notes.append(
                 f"Column {quoted(name)} was read as numbers{how}. To keep it as text, use "

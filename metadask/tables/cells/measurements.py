@@ -27,10 +27,11 @@ class Measurements(NamedTuple):
     def is_censored(self) -> np.ndarray:
         return self.bounds != ""
 
-    def beyond(self, limits: np.ndarray) -> np.ndarray:
-        """A result counts as its limit, but a small count goes one further: ">3" is not 3."""
-        steps = (self.bounds == ">").astype(int) - (self.bounds == "<")
-        return limits + steps * np.isin(limits, range(1, _FEW_VALUES))
+    def are_levels(self, values: np.ndarray) -> bool:
+        """Whether these are small counts such as 2, 3 and ">3", of which two would become one."""
+        exact = values[~np.isnan(values) & ~self.is_censored]
+        is_shared = np.isin(values[np.isin(self.bounds, ["<", ">"])], exact).any()
+        return bool(is_shared and exact.max() < _FEW_VALUES and not is_scale(values))
 
     def are_numbers(self, values: np.ndarray, counts: np.ndarray) -> bool:
         """Not so the bands "<50" and ">=50", or the levels 3, 4 and "5more"."""
@@ -47,7 +48,8 @@ class Measurements(NamedTuple):
         has_unit = self.units != ""
         if not has_unit.any():
             return has_unit
-        keys = pd.factorize(pd.Series(self.units).str.lower().str.removesuffix("s"))[0]
+        singular = pd.Series(self.units).str.lower().str.replace(r"(\w\w)s$", r"\1", regex=True)
+        keys = pd.factorize(singular)[0]
         is_usual = keys == np.bincount(keys, counts * has_unit).argmax()
         exact = ~np.isnan(values) & ~self.is_censored
         bare, usual = abs(values[exact & ~has_unit]), abs(values[exact & is_usual])

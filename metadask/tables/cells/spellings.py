@@ -79,11 +79,11 @@ def near_twins(name: object, texts: Iterable[str]) -> list[str]:
 
 def merged_classes(y: pd.Series, notes: list[str], remedy: str) -> pd.Series:
     """Labels that differ only in case or padding, all in the commonest of their spellings."""
-    sizes = y.value_counts(sort=False)
-    if not all(isinstance(text, str) for text in sizes.index):
+    sizes = y.value_counts(sort=False).to_dict()
+    if not all(isinstance(text, str) for text in sizes):
         return y
     usual: dict[str, str] = {}
-    ranked = sorted(sizes.index, key=lambda text: (text != clean(text), -sizes[text], text))
+    ranked = sorted(sizes, key=lambda text: (text != clean(text), -sizes[text], text))
     meant = {text: usual.setdefault(_class_key(text), text) for text in ranked}
     rare = [text for text in meant if meant[text] != text]
     name = "y" if y.name is None else y.name
