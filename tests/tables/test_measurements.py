@@ -56,6 +56,7 @@ def test_what_becomes_numbers_is_reported(case, read):
         ["1st", "2nd", "3rd"],
         ["$5", "€7"],
         ["120/80", "135/85"],
+        ["1:10", "1:20", "1:40"],
     ],
     ids=" ".join,
 )

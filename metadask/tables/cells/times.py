@@ -8,6 +8,8 @@ _TIME = (
     r"(?i)^(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<minus>-?)(?P<hours>\d{1,7}):(?P<minutes>[0-5]\d)"
     r"(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?(?: ?(?P<half>[ap])m)?$"
 )
+# The usual dilutions that could also be minutes past one o'clock.
+_TITRE = r"^[<>]?1:(?:10|16|20|25|32|40|50)$"
 
 
 def written_times(texts: pa.Array) -> np.ndarray | None:
@@ -16,7 +18,8 @@ def written_times(texts: pa.Array) -> np.ndarray | None:
     if 2 * n_colons <= len(texts):
         return None
     found = pc.extract_regex(texts, _TIME)
-    if len(found) - found.null_count < n_colons:  # Such as the titres 1:40, 1:80 and 1:160.
+    n_titres = pc.sum(pc.match_substring_regex(texts, _TITRE)).as_py()
+    if len(found) - found.null_count < n_colons or n_titres == n_colons:
         return None
     days, minus, hours, minutes, seconds, half = (part.fill_null("") for part in found.flatten())
     hour, half = _number(hours), pc.ascii_lower(half).to_numpy(zero_copy_only=False)
