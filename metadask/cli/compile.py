@@ -21,12 +21,16 @@ def compile_kernels() -> None:
 
 def _run_studies() -> None:
     import dask
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.svm import SVC
 
     import metadask as md
     from metadask.classifiers import names
 
     # Wide tables and fixed numbers of neighbours take kernels of their own.
     classifiers = {name: name for name in names()} | {"3nn": md.classifiers.get("knn", k=3)}
+    classifiers |= {"SVC": SVC(), "logit": LogisticRegression(), "5nn": KNeighborsClassifier()}
     wide = md.universes.get("gaussian", n_features=80)
     parzen = md.universes.get("parzen", source="bundled")
     for universe in ("gaussian-banana", "difficult", wide, parzen):
