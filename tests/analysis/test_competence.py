@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.neighbors import kneighbors_graph
 
 import metadask as md
-from metadask.analysis.competence.regression import HeldOut
+from metadask.analysis.competence.regression import OutOfFamily
 from metadask.store import Status
 
 
@@ -91,7 +91,9 @@ def test_a_familys_errors_do_not_reach_its_own_predictions():
     rng = np.random.default_rng(0)
     values, errors, families = rng.random((60, 3)), rng.random((60, 2)), np.arange(60) // 5
     moved = errors + (families == 0)[:, None]
-    predicted = [e - HeldOut(values, e, families, 4, 0).misses(range(3)) for e in (errors, moved)]
+    predicted = [
+        e - OutOfFamily(values, e, families, 4, 0).misses(range(3)) for e in (errors, moved)
+    ]
     np.testing.assert_allclose(predicted[0][:5], predicted[1][:5])
     assert not np.allclose(*predicted)
 

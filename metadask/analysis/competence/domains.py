@@ -14,7 +14,7 @@ from metadask.analysis.competence.regions import (
     nearest_families,
     winning_ranges,
 )
-from metadask.analysis.competence.regression import Fit, HeldOut, explained, ranked, relevance
+from metadask.analysis.competence.regression import Fit, OutOfFamily, explained, ranked, relevance
 from metadask.analysis.results import (
     chosen,
     chosen_size,
@@ -141,7 +141,7 @@ def competence(
     family_wins = averaged @ wins.to_numpy()
     morans_i, p = clustering(averaged @ near, family_wins, permutations, seed)
     regions = errors.columns[(near @ family_wins).argmax(axis=1)]
-    held_out = HeldOut(numbers, truth, families, folds, seed)
+    held_out = OutOfFamily(numbers, truth, families, folds, seed)
     ranks = pd.DataFrame(points, values.index, values.columns)
     places, weights = _principal_components(ranks)
     by_classifier = _shares(wins, regions).assign(
@@ -180,7 +180,7 @@ def _shares(wins: pd.DataFrame, regions: pd.Index) -> pd.DataFrame:
 
 
 def _fit_scores(
-    held_out: HeldOut, n_measures: int, families: np.ndarray, seed: int
+    held_out: OutOfFamily, n_measures: int, families: np.ndarray, seed: int
 ) -> dict[str, np.ndarray]:
     scores: dict[str, np.ndarray] = {}
     for name, of_gaps in (("r2", False), ("gap_r2", True)):

@@ -53,7 +53,7 @@ class Fit(NamedTuple):
         return found
 
 
-class HeldOut:
+class OutOfFamily:
     """Predictions of ``errors[dataset, classifier]`` from ranks and fits of the other folds."""
 
     def __init__(
@@ -94,7 +94,7 @@ def explained(left: np.ndarray, total: np.ndarray) -> np.ndarray:
     return 1 - left / np.where(total > 1e-24, total, np.nan)
 
 
-def relevance(held_out: HeldOut, ranks: pd.DataFrame) -> pd.DataFrame:
+def relevance(held_out: OutOfFamily, ranks: pd.DataFrame) -> pd.DataFrame:
     """A row a measure, from the one that alone says most about the gaps to the least."""
     table = pd.DataFrame(index=ranks.columns)
     every = range(len(table))

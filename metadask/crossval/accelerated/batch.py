@@ -29,7 +29,7 @@ def require(condition: Any) -> None:
 
 
 @dataclass(eq=False)
-class Points:
+class PointBatch:
     """``X[split, row, feature]``, in float64. Nobody may write to it."""
 
     X: np.ndarray
@@ -47,7 +47,7 @@ class Points:
 
 
 @dataclass(eq=False)
-class Subsets(Points):
+class Subsets(PointBatch):
     """Training rows, with ``y[split, row]`` as positions in `classes`. Each split has them all."""
 
     y: np.ndarray
@@ -103,7 +103,7 @@ class BatchAnswers(NamedTuple):
     best_params: Sequence[dict[str, Any]] | None = None
 
 
-Predictor = Callable[[Points, bool], BatchAnswers]
+Predictor = Callable[[PointBatch, bool], BatchAnswers]
 """Takes the points, and whether scores are wanted."""
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from metadask.crossval.accelerated.batch import (
     BatchAnswers,
     Learner,
-    Points,
+    PointBatch,
     Predictor,
     Subsets,
     from_log_odds,
@@ -84,7 +84,7 @@ class Qda(Learner):
             offsets[:, code] -= np.log(values).sum(axis=1) / 2
             whitenings.append(axes / np.sqrt(values)[:, None])
 
-        def predict(points: Points, with_scores: bool) -> BatchAnswers:
+        def predict(points: PointBatch, with_scores: bool) -> BatchAnswers:
             distances = [
                 squared_lengths((points.X - train.means[:, code, None]) @ whitening)
                 for code, whitening in enumerate(whitenings)
@@ -123,7 +123,7 @@ class Centroid(Learner):
         require(~train.is_noise(np.sqrt(pooled)))
         variances = np.broadcast_to(np.where(pooled == 0, 1.0, pooled)[:, None], train.means.shape)
 
-        def predict(points: Points, with_scores: bool) -> BatchAnswers:
+        def predict(points: PointBatch, with_scores: bool) -> BatchAnswers:
             # With equal priors scikit-learn labels by plain distance, and scores by scaled.
             plain = _distances(points, train.means, np.ones(variances.shape))
             require(np.isfinite(plain))
@@ -136,7 +136,7 @@ class Centroid(Learner):
         return predict
 
 
-def _distances(points: Points, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+def _distances(points: PointBatch, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """``[split, point, class]``, squared and in units of each class's variances."""
     columns = [
         (points.X - means[:, code, None]) ** 2 @ (1 / variances[:, code, :, None])

@@ -28,8 +28,8 @@ from sklearn.svm import SVC
 
 from metadask.crossval.accelerated import gaussian, linear, transforms
 from metadask.crossval.accelerated.batch import Learner
-from metadask.crossval.accelerated.neighbours import Neighbours
-from metadask.crossval.accelerated.search import Search, Setting
+from metadask.crossval.accelerated.neighbours import NeighbourVote
+from metadask.crossval.accelerated.search import GridPoint, Search
 from metadask.crossval.accelerated.svc import Svc
 from metadask.crossval.adaptor import score_kind
 from metadask.crossval.estimators import Accelerated
@@ -108,7 +108,7 @@ _KNOWN: dict[type, tuple[type, dict[str, Test]]] = {
     GaussianNB: _known(gaussian.Bayes, priors=_PRIORS, var_smoothing=_ANY_SIZE),
     NearestCentroid: _known(gaussian.Centroid, priors=_either(_among("empirical"), _shares)),
     KNeighborsClassifier: _known(
-        Neighbours, n_neighbors=_whole(1), weights=_among("distance"),
+        NeighbourVote, n_neighbors=_whole(1), weights=_among("distance"),
         metric=_among("euclidean", "l2", "manhattan", "cityblock", "l1"),
         p=_either(_real(1, 1), _real(2, 2)), algorithm=_among("brute", "kd_tree", "ball_tree"),
         leaf_size=_whole(1), n_jobs=_JOBS),
@@ -184,7 +184,7 @@ def _search(search: GridSearchCV) -> Search:
     if any(isinstance(each.chain.last, Search) for each in candidates):
         raise Unsupported("there is a search within the search")
     cv = int(search.cv or 5) if isinstance(search.cv, Integral | None) else search.cv
-    settings = [Setting(*pair) for pair in zip(grid, candidates, strict=True)]
+    settings = [GridPoint(*pair) for pair in zip(grid, candidates, strict=True)]
     return Search(settings, cv, search.scoring, search.error_score != "raise")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from metadask.crossval.accelerated.batch import (
     BatchAnswers,
     Learner,
-    Points,
+    PointBatch,
     Predictor,
     Subsets,
     from_log_odds,
@@ -38,7 +38,7 @@ class Ridge(Learner):
         else:
             slopes = transposed(X) @ self._solve(X @ transposed(X), targets)
 
-        def predict(points: Points, with_scores: bool) -> BatchAnswers:
+        def predict(points: PointBatch, with_scores: bool) -> BatchAnswers:
             values = (points.X - centre) @ slopes + offsets
             require(np.isfinite(values))
             return BatchAnswers(values.argmax(axis=2), values if with_scores else None)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metadask.classifiers import Predictions
-from metadask.crossval.accelerated.batch import Points, Predictor, Subsets
+from metadask.crossval.accelerated.batch import PointBatch, Predictor, Subsets
 from metadask.crossval.accelerated.splits import (
     SplitRows,
     as_matrix,
@@ -83,7 +83,7 @@ class AcceleratedModel:
         matrix = as_matrix(self._training[1])
         if self._predictor and matrix is not None:
             with unless_declined():
-                chosen = self._predictor(Points(matrix[None, :1]), False).best_params
+                chosen = self._predictor(PointBatch(matrix[None, :1]), False).best_params
                 return chosen[0] if chosen else None
         return self._ordinary.best_params()
 
@@ -104,7 +104,7 @@ class AcceleratedModel:
 
     def _on_tile(self, tile: np.ndarray, with_scores: bool) -> Predictions:
         assert self._predictor is not None
-        labels, scores, _ = self._predictor(Points(tile[None]), with_scores)
+        labels, scores, _ = self._predictor(PointBatch(tile[None]), with_scores)
         if scores is not None:
             scores = widened(scores[0], self._present, len(self._classes), self._kind)
         return Predictions(self._present[labels[0]], scores)

@@ -9,7 +9,7 @@ from metadask.common.jit import kernel
 from metadask.crossval.accelerated.batch import (
     BatchAnswers,
     Learner,
-    Points,
+    PointBatch,
     Predictor,
     Subsets,
     require,
@@ -25,7 +25,7 @@ _TILE = 128
 
 
 @dataclass(frozen=True)
-class Neighbours(Learner):
+class NeighbourVote(Learner):
     n_neighbors: int
     weights: str
     metric: str
@@ -35,7 +35,7 @@ class Neighbours(Learner):
         require(self.n_neighbors <= train.y.shape[1])
         return partial(self._predict, train)
 
-    def _predict(self, train: Subsets, points: Points, with_scores: bool) -> BatchAnswers:
+    def _predict(self, train: Subsets, points: PointBatch, with_scores: bool) -> BatchAnswers:
         k, n_points = int(self.n_neighbors), points.X.shape[1]
         require(n_points * train.X.shape[1] * (train.X.shape[2] + k) <= _MOST_PRODUCTS)
         labels, distances = self._nearest(train, points)
@@ -54,7 +54,7 @@ class Neighbours(Learner):
     def _is_squared(self) -> bool:
         return self.metric in ("euclidean", "l2") or (self.metric, self.p) == ("minkowski", 2)
 
-    def _nearest(self, train: Subsets, points: Points) -> tuple[np.ndarray, np.ndarray]:
+    def _nearest(self, train: Subsets, points: PointBatch) -> tuple[np.ndarray, np.ndarray]:
         """The k nearest. A tie for the last place is declined, unless its rows are of one class."""
         k, n_rows, squared = int(self.n_neighbors), train.y.shape[1], self._is_squared
         margin = train.shared((_margin, squared), partial(_margin, train.X, squared))
@@ -83,7 +83,7 @@ def _margin(X: np.ndarray, squared: bool) -> np.ndarray:
 
 
 def _ranked(
-    train: Subsets, points: Points, squared: bool, depth: int
+    train: Subsets, points: PointBatch, squared: bool, depth: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The class codes and the distances of the nearest rows, as ``[split, rank, point]``."""
     shape = len(train.X), depth, points.X.shape[1]

@@ -14,7 +14,7 @@ from metadask.crossval.accelerated.batch import (
     BatchAnswers,
     Declined,
     Learner,
-    Points,
+    PointBatch,
     Predictor,
     Subsets,
     require,
@@ -30,7 +30,7 @@ _BY_COUNTING = (None, "accuracy", "balanced_accuracy")
 Split = tuple[np.ndarray, np.ndarray]
 
 
-class Setting(NamedTuple):
+class GridPoint(NamedTuple):
     """One point of a grid."""
 
     params: dict[str, Any]
@@ -41,7 +41,7 @@ class Setting(NamedTuple):
 class Search(Learner):
     """`cv` is a number of stratified folds, or a splitter that always splits the same way."""
 
-    settings: Sequence[Setting]
+    settings: Sequence[GridPoint]
     cv: Any
     scoring: str | None
     passes_over_failures: bool
@@ -58,8 +58,8 @@ class Search(Learner):
         back = np.argsort(np.concatenate(list(places.values())))
         best_params = [self.settings[number].params for number in best]
 
-        def predict(points: Points, with_scores: bool) -> BatchAnswers:
-            parts = [winner(Points(points.X[own]), with_scores) for own, winner in winners]
+        def predict(points: PointBatch, with_scores: bool) -> BatchAnswers:
+            parts = [winner(PointBatch(points.X[own]), with_scores) for own, winner in winners]
             labels, scores, _ = zip(*parts, strict=True)
             joined = np.concatenate(scores)[back] if with_scores else None
             return BatchAnswers(np.concatenate(labels)[back], joined, best_params)
@@ -140,7 +140,7 @@ class _Refitted:
         with unless_declined():
             self._predictor = candidate.chain.fit(train)
 
-    def __call__(self, points: Points, with_scores: bool) -> BatchAnswers:
+    def __call__(self, points: PointBatch, with_scores: bool) -> BatchAnswers:
         if self._predictor:
             with unless_declined():
                 return self._predictor(points, with_scores)

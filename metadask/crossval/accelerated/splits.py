@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from metadask.crossval.accelerated.batch import BatchAnswers, Declined, Points, Subsets
+from metadask.crossval.accelerated.batch import BatchAnswers, Declined, PointBatch, Subsets
 from metadask.crossval.accelerated.transforms import Chain
 
 # Above either, arithmetic outweighs scikit-learn's overhead, and its own code is as fast.
@@ -33,7 +33,7 @@ class SplitBatch(NamedTuple):
     positions: np.ndarray
     present: np.ndarray
     train: Subsets
-    points: Points
+    points: PointBatch
 
     def answers(self, chain: Chain, with_scores: bool) -> Iterator[tuple[np.ndarray, BatchAnswers]]:
         """Places in the batch with their answers. The splits that are declined are left out."""
@@ -42,7 +42,7 @@ class SplitBatch(NamedTuple):
             yield places, found
             return
         for alone in places[:, None] if len(places) > 1 else ():
-            points = Points(self.points.X[alone])
+            points = PointBatch(self.points.X[alone])
             if found := _attempt(chain, self.train.take(alone), points, with_scores):
                 yield alone, found
 
@@ -58,7 +58,7 @@ def unless_declined() -> Iterator[None]:
         yield
 
 
-def _attempt(chain: Chain, train: Subsets, points: Points, scores: bool) -> BatchAnswers | None:
+def _attempt(chain: Chain, train: Subsets, points: PointBatch, scores: bool) -> BatchAnswers | None:
     with unless_declined():
         return chain.fit(train)(points, scores)
     return None
@@ -109,4 +109,4 @@ def _stacked(groups: Iterable[dict[int, SplitRows]], classes: np.ndarray) -> Ite
         present = np.unique(y[0])
         if points.size and suits(X.shape[1:], classes[present]):
             train = Subsets(X, np.searchsorted(present, y), classes[present])
-            yield SplitBatch(np.array(list(group)), present, train, Points(points))
+            yield SplitBatch(np.array(list(group)), present, train, PointBatch(points))

@@ -9,7 +9,7 @@ import numpy as np
 from metadask.crossval.accelerated.batch import (
     BatchAnswers,
     Learner,
-    Points,
+    PointBatch,
     Predictor,
     Subsets,
     require,
@@ -44,7 +44,7 @@ class Svc(Learner):
         coefs = self._solve(train, gamma, pairs)
         slopes, offsets = transposed(coefs[..., :-1]).copy(), coefs[:, None, :, -1]
 
-        def predict(points: Points, with_scores: bool) -> BatchAnswers:
+        def predict(points: PointBatch, with_scores: bool) -> BatchAnswers:
             margins = self._values(self._geometry(train, points), gamma) @ slopes + offsets
             require(np.isfinite(margins))
             if n_classes == 2:
@@ -73,7 +73,7 @@ class Svc(Learner):
         require(np.isfinite(coefs))
         return coefs
 
-    def _geometry(self, train: Subsets, points: Points) -> np.ndarray:
+    def _geometry(self, train: Subsets, points: PointBatch) -> np.ndarray:
         measure = _squared_distances if self.kernel == "rbf" else _products
         if points is train:  # As a key of its own cache, it would outlive its batch.
             return train.shared(measure, partial(measure, train.X, train.X))

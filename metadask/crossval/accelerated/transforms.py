@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from metadask.crossval.accelerated.batch import (
     BatchAnswers,
     Learner,
-    Points,
+    PointBatch,
     Predictor,
     Subsets,
     require,
@@ -46,7 +46,7 @@ class Chain:
         require(train.is_finite or self.last.takes_missing)
         last = self.last.fit(train)
 
-        def predict(points: Points, with_scores: bool) -> BatchAnswers:
+        def predict(points: PointBatch, with_scores: bool) -> BatchAnswers:
             require(points.is_finite or not np.isinf(points.X).any())
             for transform in transforms:
                 points = points.shared(transform, partial(_applied, transform, points))
@@ -61,8 +61,8 @@ def _fitted(step: Step, train: Subsets) -> tuple[Transform, Subsets]:
     return transform, Subsets(transform(train.X), train.y, train.classes)
 
 
-def _applied(transform: Transform, points: Points) -> Points:
-    return Points(transform(points.X))
+def _applied(transform: Transform, points: PointBatch) -> PointBatch:
+    return PointBatch(transform(points.X))
 
 
 def _divisor(spread: np.ndarray) -> np.ndarray:
