@@ -48,6 +48,7 @@ def main(folder: str) -> None:
     )
     forest = RandomForestRegressor(30, max_features="sqrt", random_state=0)
     selectors = {name: name for name in ("single_best", "random", "lda", "knn", "regret")}
+    selectors["forest regressor"] = forest
     sense = {"maximize": score.greater_is_better}
     theirs = {
         "PerformanceModel": PerformanceModel(estimator=forest, **sense),
