@@ -1,6 +1,7 @@
 """metadask beside the scikit-learn loop that a researcher would write, on the same two cores.
 
-Run it with ``python -m benchmarks.loop``, on a machine that is doing nothing else.
+Run it with ``python -m benchmarks.loop [--ratios]``, on a machine that is doing nothing else. On a
+busy one, only the ratios of processor time mean much.
 """
 
 import argparse
@@ -13,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
@@ -85,9 +86,16 @@ CASES = {
 }
 
 
-def loop_body(study: md.Study, names: list[str], repeats: int, index: int) -> list[float]:
-    """The rows come from metadask's generators, which are faster than plain NumPy."""
-    data = study.dataset(index)
+class Seconds(NamedTuple):
+    """What a dataset takes by the clock, and of the processors' time."""
+
+    clock: float
+    processor: float
+
+
+def loop_body(study: md.Study, names: list[str], repeats: int, index: int) -> tuple[list, float]:
+    """Scores and processor time. The rows come from metadask's generators, which beat NumPy's."""
+    began, data = time.process_time(), study.dataset(index)
     X_test = np.ascontiguousarray(data.X_test)
     folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=repeats, random_state=index)
     scores = []
@@ -96,27 +104,33 @@ def loop_body(study: md.Study, names: list[str], repeats: int, index: int) -> li
             estimator = clone(EQUIVALENTS[name])
             scores.append(cross_val_score(estimator, data.X_train, data.y_train, cv=folds).mean())
             scores.append(estimator.fit(data.X_train, data.y_train).score(X_test, data.y_test))
-    return scores
+    return scores, time.process_time() - began
 
 
-def time_loop(case: Case, n_datasets: int) -> float:
-    """Seconds a dataset, on warm processes."""
-    body = delayed(partial(loop_body, case.study(n_datasets), case.names, case.repeats))
+def time_loop(case: Case, n_datasets: int) -> Seconds:
+    """On warm processes."""
+    study = case.study(n_datasets)
+    body = delayed(partial(loop_body, study, case.names))
     with parallel_config("loky", inner_max_num_threads=1), Parallel(WORKERS) as parallel:
-        parallel(body(index % n_datasets) for index in range(2 * WORKERS))
+        parallel(body(1, index % n_datasets) for index in range(2 * WORKERS))
         began = time.perf_counter()
-        parallel(body(index) for index in range(n_datasets))
-    return (time.perf_counter() - began) / n_datasets
+        spent = [each for _, each in parallel(body(case.repeats, i) for i in range(n_datasets))]
+    return Seconds((time.perf_counter() - began) / n_datasets, sum(spent) / n_datasets)
 
 
-def time_run(case: Case, n_datasets: int, client: Any, classifiers: Any = None) -> float:
-    """Seconds a dataset for a whole run, from the declaration to the opened store."""
+def time_run(case: Case, n_datasets: int, client: Any, classifiers: Any = None) -> Seconds:
+    """A whole run, from the declaration to the opened store. The scheduler is in this process."""
+
+    def now() -> np.ndarray:
+        workers = sum(client.run(time.process_time).values())
+        return np.array([time.perf_counter(), time.process_time() + workers])
+
     with tempfile.TemporaryDirectory() as folder:
-        warm_up = case.study(8 if classifiers else 200, classifiers)
+        warm_up = case.study(8 if classifiers else min(200, n_datasets // 4), classifiers)
         warm_up.run(Path(folder, "warm-up.zarr"), client, progress=False)
-        began = time.perf_counter()
+        began = now()
         case.study(n_datasets, classifiers).run(Path(folder, "run.zarr"), client, progress=False)
-        return (time.perf_counter() - began) / n_datasets
+        return Seconds(*(now() - began) / n_datasets)
 
 
 def stage_seconds(case: Case, n_datasets: int) -> dict[str, float]:
@@ -155,29 +169,25 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def report(name: str, case: Case, scale: float, loop_datasets: int) -> None:
-    n_datasets = max(10, int(case.n_datasets * scale))
-    loop = time_loop(case, loop_datasets)
-    with connect(workers=WORKERS) as client:
-        ours = time_run(case, n_datasets, client)
-        memory = max(client.run(peak_megabytes).values())
-        ordinary = time_run(case, loop_datasets, client, {n: EQUIVALENTS[n] for n in case.names})
+def report_ratio(name: str, case: Case, n_datasets: int, loop: Seconds, client: Any) -> Seconds:
+    ours = time_run(case, n_datasets, client)
+    print(f"\n{name}: {len(case.names)} classifiers, {case.repeats} x 10 folds")
+    print(f"  ms a dataset and core {'clock':>10} {'processor':>10}")
+    for who, (clock, processor) in {"loop": loop, "metadask": ours}.items():
+        print(f"  {who:21} {clock * WORKERS * 1e3:10.2f} {processor * 1e3:10.2f}")
+    print("  times faster          {:10.0f} {:10.0f}".format(*np.divide(loop, ours)))
+    memory = max(client.run(peak_megabytes).values())
+    print(f"  a worker's peak memory so far:   {memory:.0f} MB", flush=True)
+    return ours
+
+
+def report_details(case: Case, n_datasets: int, ours: Seconds) -> None:
     with connect(workers=1) as client:
         alone = time_run(case, n_datasets, client)
+    print(f"  two workers against one:         {alone.clock / ours.clock:.2f} times")
     with one_thread():
         stages = stage_seconds(case, max(10, n_datasets // 20))
-    stages["scoring, scheduling and writing"] = ours * WORKERS - sum(stages.values())
-    print(f"\n{name}: {len(case.names)} classifiers, {case.repeats} x 10 folds")
-    print(
-        f"  loop      {loop * WORKERS * 1e3:8.2f} ms a dataset and core ({loop_datasets} datasets)"
-    )
-    print(
-        f"  metadask  {ours * WORKERS * 1e3:8.2f} ms a dataset and core ({n_datasets:,} datasets)"
-    )
-    print(f"  faster than the loop:            {loop / ours:.0f} times")
-    print(f"  with the loop's own estimators:  {loop / ordinary:.2f} times")
-    print(f"  two workers against one:         {alone / ours:.2f} times")
-    print(f"  a worker's peak memory:          {memory:.0f} MB")
+    stages["scoring, scheduling and writing"] = ours.processor - sum(stages.values())
     for stage, seconds in stages.items():
         print(f"    {stage:32} {seconds * 1e3:7.3f} ms", flush=True)
 
@@ -187,9 +197,19 @@ def main() -> None:
     parser.add_argument("--only", choices=CASES, action="append", help="the studies to run")
     parser.add_argument("--scale", type=float, default=1.0, help="share of the datasets to run")
     parser.add_argument("--loop-datasets", type=int, default=60)
+    parser.add_argument("--ratios", action="store_true", help="only the ratios and the memory")
     arguments = parser.parse_args()
-    for name in arguments.only or CASES:
-        report(name, CASES[name], arguments.scale, arguments.loop_datasets)
+    with connect(workers=WORKERS) as client:
+        for name in arguments.only or CASES:
+            case = CASES[name]
+            n_datasets = max(10, int(case.n_datasets * arguments.scale))
+            loop = time_loop(case, arguments.loop_datasets)
+            ours = report_ratio(name, case, n_datasets, loop, client)
+            if not arguments.ratios:
+                own = {each: EQUIVALENTS[each] for each in case.names}
+                theirs = time_run(case, arguments.loop_datasets, client, own)
+                print(f"  with the loop's own estimators:  {loop.clock / theirs.clock:.2f} times")
+                report_details(case, n_datasets, ours)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from sklearn import ensemble
 
-from metadask.classifiers import CLASSIFIERS
 from metadask.classifiers.parameters import flag
 from metadask.common.errors import warn
 from metadask.common.identity import identify
@@ -99,5 +98,5 @@ def _counterparts(name: str, estimator: Any) -> list[str]:
         f"{_COUNTERPARTS[kind]!r} is the same method and much faster, but grows other trees, so "
         "it is used only if you name it."
         for kind in kinds
-        if _COUNTERPARTS.get(kind) in CLASSIFIERS
+        if kind in _COUNTERPARTS
     ]
