@@ -39,7 +39,7 @@ LARGE = [
 HOT_LOOPS = [
     "linear.model._sides",
     "numerics.distance_blocks._fill",
-    "neighbours.nearest_row._search_tile",
+    "numerics.distance_blocks.nearest_labels",
     "neighbours.voting._kth_least",
     "neighbours.voting._add_votes",
     "neighbours.kernel_sums.class_sums",

@@ -1,4 +1,4 @@
-"""CPU time of logistic regression, naive Bayes, the trees, the forests and Ripper.
+"""CPU time of logistic regression, naive Bayes, the trees, the forests, boosting and Ripper.
 
 Run ``python -m benchmarks.trees [--large]``.
 """
@@ -12,7 +12,16 @@ from threadpoolctl import threadpool_limits
 from benchmarks.kernels import report
 from metadask import classifiers
 
-NAMES = ["logistic", "naive_bayes", "tree", "pruned_tree", "random_forest", "extra_trees", "ripper"]
+NAMES = [
+    "logistic",
+    "naive_bayes",
+    "tree",
+    "pruned_tree",
+    "random_forest",
+    "extra_trees",
+    "boosting",
+    "ripper",
+]
 
 # Classifiers, sizes, features, repeats of ten folds, test points, one view a fold.
 SMALL = [(NAMES, [50] * 5, 15, 5, 2000, True), (NAMES, [200], 60, 5, 2000, True)]

@@ -8,6 +8,7 @@ import numpy as np
 
 from metadask.common.jit import inline_kernel, kernel
 from metadask.common.splitmix import random_below, random_bits
+from metadask.common.vectors import widest_vectors
 
 _MANTISSA = (1 << 52) - 1
 _BITS_OF_ONE = 1023 << 52
@@ -46,6 +47,7 @@ def _sin_cos(angle: float) -> tuple[float, float]:
 
 @kernel
 def _fill_normal_pairs(first: np.ndarray, second: np.ndarray, seed: int) -> None:
+    widest_vectors()
     for i in range(len(first)):
         radius = np.sqrt(-2.0 * _log(_uniform(seed, 2 * i)))
         sin, cos = _sin_cos((_uniform(seed, 2 * i + 1) - 0.5) * (2 * np.pi))
@@ -76,6 +78,7 @@ def add_arc(
     sines: np.ndarray, cosines: np.ndarray, radius: float, first: float, span: float, seed: int
 ) -> None:
     """Add points spread evenly over the angles from `first` to ``first + span``."""
+    widest_vectors()
     for i in range(len(sines)):
         sin, cos = _sin_cos(first + span * _uniform(seed, i))
         sines[i] += radius * sin

@@ -4,6 +4,7 @@ import numpy as np
 
 from metadask.classifiers.numerics.primitives import exp_negative
 from metadask.common.jit import kernel, vector_kernel
+from metadask.common.vectors import widest_vectors
 
 
 @kernel
@@ -24,11 +25,34 @@ def subtract_nearest(D: np.ndarray) -> np.ndarray:
 @vector_kernel
 def class_sums(gaps: np.ndarray, y: np.ndarray, rate: float, weights: np.ndarray) -> np.ndarray:
     """``weights[c]`` times the sum of ``exp(-rate * gaps[row, point])`` over class ``c``'s rows."""
+    widest_vectors()
     sums = np.zeros((len(weights), gaps.shape[1]))
     for i in range(len(gaps)):
         out, weight = sums[y[i]], weights[y[i]]
         for p in range(len(out)):
             out[p] += weight * exp_negative(rate * gaps[i, p])
+    return sums
+
+
+@vector_kernel
+def doubling_sums(
+    gaps: np.ndarray, y: np.ndarray, rate: float, weights: np.ndarray, n_rates: int
+) -> np.ndarray:
+    """`class_sums` at `rate`, twice that, and so on. Each kernel is the square of the one before.
+
+    Every squaring doubles the rounding error, so the fourteenth sums are good to 11 digits.
+    """
+    sums, values = np.zeros((n_rates, len(weights), gaps.shape[1])), np.empty(gaps.shape[1])
+    for i in range(len(gaps)):
+        c, weight = np.uint64(y[i]), weights[y[i]]
+        for p in range(len(values)):
+            values[p] = exp_negative(rate * gaps[i, p])
+        for step in range(n_rates):
+            for p in range(len(values)):
+                # Arithmetic on subnormal numbers is slow.
+                value = values[p] if values[p] > 1e-100 else 0.0
+                sums[step, c, p] += weight * value
+                values[p] = value * value
     return sums
 
 

@@ -6,9 +6,17 @@ import numpy as np
 
 from metadask.classifiers.base import Model
 from metadask.classifiers.batch import FoldBatch, Predictions
-from metadask.classifiers.numerics.distances import distance_tiles, view_distances
-from metadask.classifiers.numerics.primitives import INDEX_BITS, LAST_RANK, rank
+from metadask.classifiers.numerics.distance_blocks import nearest_labels
+from metadask.classifiers.numerics.distances import (
+    MOST_DIRECT_FEATURES,
+    distance_tiles,
+    view_distances,
+)
+from metadask.classifiers.numerics.primitives import INDEX_BITS, LAST_RANK, as_columns, rank
 from metadask.common.jit import kernel
+
+# Fewer points would not repay compiling a kernel of their own.
+_MANY_POINTS = 1024
 
 
 @dataclass(eq=False)
@@ -18,6 +26,9 @@ class NearestRowModel(Model):
     n_classes: int
 
     def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
+        n_points, n_features = points.shape
+        if not with_scores and n_points >= _MANY_POINTS and n_features <= MOST_DIRECT_FEATURES:
+            return Predictions(nearest_labels(self.X, self.y, as_columns(points)))
         n_classes = self.n_classes if with_scores else 0
         labels = np.empty(len(points), np.int64)
         nearest = np.full((n_classes, len(points)), np.inf)

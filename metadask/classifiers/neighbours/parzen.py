@@ -7,7 +7,12 @@ import numpy as np
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions
 from metadask.classifiers.decisions import decided
-from metadask.classifiers.neighbours.kernel_sums import class_sums, spaced_rows, subtract_nearest
+from metadask.classifiers.neighbours.kernel_sums import (
+    class_sums,
+    doubling_sums,
+    spaced_rows,
+    subtract_nearest,
+)
 from metadask.classifiers.numerics.distances import (
     MOST_PAIRS,
     distance_matrix,
@@ -30,6 +35,8 @@ _GRID, _PRTOOLS = -1.0, -2.0
 _SEARCHES = {"auto": _GRID, "prtools": _PRTOOLS}
 _GRID_POINTS = 14
 _MOST_STEPS = 500
+# A narrower width must be this much better. Sums by squaring move a criterion by under `_DOUBT`.
+_LEAST_GAIN, _DOUBT = 1e-9, 1e-10
 
 
 class Parzen(CompiledClassifier):
@@ -107,10 +114,15 @@ def _densities(D: np.ndarray, y: np.ndarray, weights: np.ndarray, width: float) 
 
 
 @kernel
-def _mean_log_posterior(left_out: tuple, width: float, floor: float) -> float:
+def _sums_at(left_out: tuple, width: float) -> np.ndarray:
+    gaps, y, _, _, weights = left_out
+    return class_sums(gaps, y, 0.5 / (width * width), weights)
+
+
+@kernel
+def _mean_log_posterior(left_out: tuple, sums: np.ndarray, floor: float) -> float:
     """The leave-one-out criterion. A row that is alone in its class says nothing about width."""
-    gaps, y, probes, counts, weights = left_out
-    sums = class_sums(gaps, y, 0.5 / (width * width), weights)
+    _, y, probes, counts, _ = left_out
     total, running, n_used = 0.0, 1.0, 0
     for p in range(len(probes)):
         own, everything = y[probes[p]], 0.0
@@ -154,13 +166,21 @@ def _tuned_width(
 
 @kernel
 def _grid_search(left_out: tuple, widest: float) -> float:
-    best, best_width, width = -np.inf, widest, widest
-    for _ in range(_GRID_POINTS):
-        # The floor keeps one mislabelled row from deciding the width.
-        fit = _mean_log_posterior(left_out, width, 0.01)
-        if fit > best + 1e-9:
-            best, best_width = fit, width
-        width *= np.sqrt(0.5)
+    """Search with sums by squaring, and with exact ones if that leaves a comparison in doubt."""
+    gaps, y, _, _, weights = left_out
+    squared = doubling_sums(gaps, y, 0.5 / (widest * widest), weights, np.int64(_GRID_POINTS))
+    for exact in range(2):
+        best, best_width, width, is_sure = -np.inf, widest, widest, True
+        for step in range(_GRID_POINTS):
+            sums = _sums_at(left_out, width) if exact else squared[step]
+            # The floor keeps one mislabelled row from deciding the width.
+            fit = _mean_log_posterior(left_out, sums, np.float64(0.01))
+            is_sure = is_sure and abs(fit - best - _LEAST_GAIN) > _DOUBT
+            if fit > best + _LEAST_GAIN:
+                best, best_width = fit, width
+            width *= np.sqrt(0.5)
+        if is_sure:
+            break
     return best_width
 
 
@@ -170,7 +190,8 @@ def _prtools_search(left_out: tuple, width: float, n_features: int) -> float:
     for _ in range(_MOST_STEPS):
         if abs(fit - best) <= 0.001 or factor >= 1:
             break
-        best, fit = max(best, fit), np.exp(_mean_log_posterior(left_out, width, 0.0))
+        sums = _sums_at(left_out, width)
+        best, fit = max(best, fit), np.exp(_mean_log_posterior(left_out, sums, np.float64(0)))
         if fit < best * (1 - 1e-9):
             factor = np.sqrt(factor)
             width /= factor

@@ -8,11 +8,14 @@ from metadask.classifiers.base import Model
 from metadask.classifiers.batch import Predictions
 from metadask.classifiers.decisions import decided
 from metadask.classifiers.numerics.distances import distance_tiles
-from metadask.classifiers.numerics.primitives import LAST_RANK, aligned, rank
-from metadask.common.jit import kernel
+from metadask.classifiers.numerics.primitives import INDEX_BITS, LAST_RANK, aligned, rank
+from metadask.common.jit import kernel, node_kernel
+from metadask.common.vectors import widest_vectors
 
 _MOST_INSERTED = 256
 _WIDTH = 128
+_LEAST_NORMAL = 1 << 52
+_MOST_RANK = (2046 << 52) - (INDEX_BITS + 1)
 
 
 @dataclass(eq=False)
@@ -25,9 +28,8 @@ class VotingModel(Model):
     def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
         votes, start = np.empty((self.n_classes, len(points))), 0
         votes[:] = np.where(np.bincount(self.y, minlength=self.n_classes), 1.0, -np.inf)[:, None]
-        scratch = aligned((self.k + 8) * _WIDTH).view(np.int64)
-        for D in distance_tiles(self.X, points):
-            ranks = D.view(np.int64)
+        scratch = aligned((self.k + 8) * _WIDTH)
+        for ranks in distance_tiles(self.X, points):
             _to_ranks(ranks)
             if self.k <= _MOST_INSERTED:
                 last = _kth_least(ranks, self.k, scratch)
@@ -39,10 +41,17 @@ class VotingModel(Model):
 
 
 @kernel
-def _to_ranks(bits: np.ndarray) -> None:
-    for i in range(len(bits)):
-        for p in range(bits.shape[1]):
-            bits[i, p] = rank(np.int64(bits[i, p]).view(np.float64), i)
+def _to_ranks(D: np.ndarray) -> None:
+    """Replace distances by distinct normal floats, in the order of their `rank`.
+
+    Processors take the least of floats faster than that of 64-bit integers. Squared distances
+    within a factor of two of overflow count as equal.
+    """
+    widest_vectors()
+    for i in range(len(D)):
+        for p in range(D.shape[1]):
+            bits = min(rank(D[i, p], 0) & LAST_RANK, _MOST_RANK)
+            D[i, p] = np.int64((bits + _LEAST_NORMAL) | i).view(np.float64)
 
 
 @kernel
@@ -52,18 +61,19 @@ def _kth_least(ranks: np.ndarray, k: int, scratch: np.ndarray) -> np.ndarray:
     In lines of `_WIDTH`, `scratch` holds the four new values, four zeros, and the k least so far.
     Merging makes the m-th of those the least of ``max(old[m - j], new[j])`` over j.
     """
+    widest_vectors()
     n, n_points = ranks.shape
-    last = np.empty(n_points, np.int64)
+    last = np.empty(n_points)
     for start in range(0, n_points, _WIDTH):
         width = min(_WIDTH, n_points - start)
         for line in range(4, k + 8):
             for p in range(_WIDTH):
-                scratch[line * _WIDTH + p] = LAST_RANK if line > 7 else 0
+                scratch[line * _WIDTH + p] = np.inf if line > 7 else 0.0
         for i in range(0, n, 4):
             for j in range(4):
-                new, absent = ranks[min(i + j, n - 1), start:], LAST_RANK if i + j >= n else 0
+                row, absent = min(i + j, n - 1), np.inf if i + j >= n else 0.0
                 for p in range(width):
-                    scratch[j * _WIDTH + p] = new[p] | absent
+                    scratch[j * _WIDTH + p] = ranks[row, np.uint64(start + p)] + absent
             _sort_four(scratch)
             # A value further below the k-th than there are rows to come cannot reach it.
             for m in range(min(i + 4, k), max(0, k - 1 - max(0, n - i - 4)), -1):
@@ -73,30 +83,42 @@ def _kth_least(ranks: np.ndarray, k: int, scratch: np.ndarray) -> np.ndarray:
     return last
 
 
-@kernel
+@node_kernel
+def _low(a: float, b: float) -> float:
+    """Unlike `min`, which must mind NaN, this is one instruction."""
+    return a if a < b else b
+
+
+@node_kernel
+def _high(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+@node_kernel
 def _sort_four(new: np.ndarray) -> None:
     for p in range(_WIDTH):
         q, r, s = p + _WIDTH, p + 2 * _WIDTH, p + 3 * _WIDTH
-        a, b = min(new[p], new[q]), max(new[p], new[q])
-        c, d = min(new[r], new[s]), max(new[r], new[s])
-        a, c, b, d = min(a, c), max(a, c), min(b, d), max(b, d)
-        new[p], new[q], new[r], new[s] = a, min(b, c), max(b, c), d
+        a, b = _low(new[p], new[q]), _high(new[p], new[q])
+        c, d = _low(new[r], new[s]), _high(new[r], new[s])
+        a, c, b, d = _low(a, c), _high(a, c), _low(b, d), _high(b, d)
+        new[p], new[q], new[r], new[s] = a, _low(b, c), _high(b, c), d
 
 
-@kernel
+@node_kernel
 def _merge(new: np.ndarray, old: np.ndarray) -> None:
     """Update the fifth line of `old`."""
     for p in range(_WIDTH):
         q, r, s, t = p + _WIDTH, p + 2 * _WIDTH, p + 3 * _WIDTH, p + 4 * _WIDTH
-        near = min(max(old[s], new[p]), max(old[r], new[q]))
-        far = min(max(old[q], new[r]), max(old[p], new[s]))
-        old[t] = min(old[t], min(near, far))
+        near = _low(_high(old[s], new[p]), _high(old[r], new[q]))
+        far = _low(_high(old[q], new[r]), _high(old[p], new[s]))
+        old[t] = _low(old[t], _low(near, far))
 
 
 @kernel
 def _add_votes(
     ranks: np.ndarray, last: np.ndarray, y: np.ndarray, votes: np.ndarray, start: int
 ) -> None:
+    widest_vectors()
     for i in range(len(y)):
         out = votes[y[i], start : start + len(last)]
         for p in range(len(last)):

@@ -11,8 +11,9 @@ from metadask.common.jit import kernel, vector_kernel
 
 MOST_PAIRS = 1 << 24
 """The most distances that are held at once: 128 MB, or all the pairs of 4,096 rows."""
+MOST_DIRECT_FEATURES = 64
+"""With more, distances come from inner products."""
 
-_MOST_DIRECT_FEATURES = 64
 _TILE_PAIRS = 1 << 15
 # With one view a fold, sharing saves only the overhead of calls, which large folds do not feel.
 _MOST_ROWS_IN_MANY_VIEWS = 256
@@ -21,7 +22,7 @@ _MOST_ROWS_IN_MANY_VIEWS = 256
 def distance_tiles(X: np.ndarray, points: np.ndarray) -> Iterator[np.ndarray]:
     """``D[row of X, point]`` for successive runs of points. Each tile overwrites the last."""
     n, d = X.shape
-    direct = d <= _MOST_DIRECT_FEATURES
+    direct = d <= MOST_DIRECT_FEATURES
     step = max(_TILE_PAIRS // max(n, d) // 32 * 32, min(128 if direct else 256, MOST_PAIRS // n), 1)
     buffer = aligned(n * min(step, len(points)))
     if direct:
@@ -45,7 +46,7 @@ def distance_tiles(X: np.ndarray, points: np.ndarray) -> Iterator[np.ndarray]:
 
 def distance_matrix(X: np.ndarray, points: np.ndarray) -> np.ndarray:
     """``D[row of X, point]`` in one piece."""
-    if X.shape[1] <= _MOST_DIRECT_FEATURES:
+    if X.shape[1] <= MOST_DIRECT_FEATURES:
         D = aligned(len(X) * len(points)).reshape(len(X), len(points))
         fill_distances(X, as_columns(points), 0, D)
         return D
@@ -60,7 +61,7 @@ def distance_matrix(X: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def pairwise(X: np.ndarray) -> np.ndarray:
     """``D[row, row]`` in one piece."""
-    if X.shape[1] <= _MOST_DIRECT_FEATURES:
+    if X.shape[1] <= MOST_DIRECT_FEATURES:
         D = np.empty((len(X), len(X)))
         fill_distances(X, np.ascontiguousarray(X.T), 0, D)
         return D

@@ -15,6 +15,7 @@ import numpy as np
 
 from metadask.classifiers.numerics.primitives import INDEX_BITS, LAST_RANK, exp_negative, rank
 from metadask.common.jit import inline_kernel, kernel, vector_kernel
+from metadask.common.vectors import widest_vectors
 
 LINEAR = 0.0
 """The value of gamma that stands for the linear kernel."""
@@ -27,6 +28,7 @@ _SIGN = -(1 << 63)
 @vector_kernel
 def to_kernel(D: np.ndarray, gamma: float) -> None:
     """Replace squared distances by kernel values."""
+    widest_vectors()
     values = D.reshape(D.size)
     if gamma == LINEAR:
         for i in range(len(values)):
