@@ -1,7 +1,7 @@
 """metadask beside the scikit-learn loop that a researcher would write, on the same two cores.
 
 Run it with ``python -m benchmarks.loop [--ratios]``, on a machine that is doing nothing else. On a
-busy one, only the ratios of processor time mean much.
+busy one, even the ratios of processor time mislead.
 """
 
 import argparse
