@@ -98,7 +98,7 @@ class _Scenario:
             for datasets in reader.runs(np.flatnonzero(done)):
                 evidence, truth, _ = reader.read(datasets)
                 known = reader.defined(evidence, truth)
-                n_undefined += np.count_nonzero(~known)
+                n_undefined += int((~known).sum())
                 if known.any():
                     yield self._tables(reader, datasets[known], evidence.take(known), truth[known])
         if n_undefined == finished.sum():
@@ -209,10 +209,10 @@ def _all_scores(part: xr.Dataset, names: list[str]) -> pd.DataFrame:
             if score.stored(scored, stage) is not None and (place or stage != "true"):
                 lazy[f"{stage}.{place}"] = score.signed(losses(scored, stage)).variable
     columns = {}
-    for name, array in xr.Dataset(lazy).compute().items():
+    for prefix, array in xr.Dataset(lazy).compute().items():
         values = array.transpose("dataset", "classifier", ...).values
         for k, column in enumerate(values.reshape(-1, *values.shape[2:] or [1]).T):
-            columns[f"{name}.{k}"] = column
+            columns[f"{prefix}.{k}"] = column
     return pd.DataFrame(columns)
 
 
