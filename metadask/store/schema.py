@@ -30,7 +30,7 @@ _NUMBERS = ("dataset", "draw")
 _NUMBERS_PER_CHUNK = 131_072
 _LABELS_PER_CHUNK = 256
 _CHUNK_BYTES = 2**20
-_SHORT_DIM, _LONG_DIM_CHUNK, _VERY_LONG_DIM_CHUNK = 16, 256, 4096
+_SHORT_DIM, _LONG_DIM_CHUNK = 16, 256
 STATUS_FLAGS: dict[str, Any] = {
     "flag_values": [int(status) for status in Status],
     "flag_meanings": " ".join(status.name.lower() for status in Status),
@@ -103,8 +103,6 @@ def _trailing_chunk(manifest: Manifest, dim: str) -> int:
     extent = manifest.dims[dim]
     if isinstance(extent, Sequence):
         return max(len(extent), 1)
-    if extent > _VERY_LONG_DIM_CHUNK:
-        return _VERY_LONG_DIM_CHUNK
     return max(extent, 4) if extent <= _SHORT_DIM else _LONG_DIM_CHUNK
 
 
