@@ -216,6 +216,16 @@ def test_a_search_scores_text_labels_as_scikit_learn_does(scoring):
     assert_same_by_both_routes([search], *table(2))
 
 
+@pytest.mark.parametrize("scoring", ["roc_auc", "average_precision"])
+@pytest.mark.parametrize(("n_classes", "n_rows"), [(2, 45), (3, 90)])
+def test_a_search_ranks_by_decision_values_as_scikit_learn_does(scoring, n_classes, n_rows):
+    """With few rows a class, unregularised probabilities round to 1."""
+    X, y = table(n_classes, n_rows, width=5, seed=1)
+    grid = {"reg_param": [0.0, 0.001, 0.1, 0.9]}
+    search = GridSearchCV(QDA(tol=1e-12), grid, cv=2, scoring=scoring)
+    assert_same_by_both_routes([search], X, np.unique(y, return_inverse=True)[1])
+
+
 def test_a_split_is_answered_alike_whatever_is_beside_it():
     rows = Rows.of(*table(3))
     training, folds = TrainingSet(rows, preprocess=True), assign_folds(rows.codes, 4, range(3), 0)

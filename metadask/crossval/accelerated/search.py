@@ -26,6 +26,10 @@ from metadask.crossval.estimators import Accelerated
 from metadask.crossval.scorers import apply_scorers
 
 _BY_COUNTING = (None, "accuracy", "balanced_accuracy")
+# These scorers rank by decision values where there are any. Probabilities rank alike only for two
+# classes, and only until they round to 1.
+_BY_RANKING = ("roc_auc", "average_precision", "top_k_accuracy")
+_LEAST_PROBABILITY = 1e-12
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -126,6 +130,10 @@ class Search(Learner):
     def _score(self, candidate: Any, found: Predictions, y: np.ndarray, train: Subsets) -> float:
         scorers = {"score": get_scorer(self.scoring)}
         probabilities = gives_probabilities(candidate)
+        if self.scoring in _BY_RANKING:
+            require(len(train.classes) == 2)
+            if probabilities and hasattr(candidate.estimator, "decision_function"):
+                require(np.asarray(found.scores) > _LEAST_PROBABILITY)
         [value], _ = apply_scorers(scorers, found, y, train.classes, probabilities=probabilities)
         require(np.isfinite(value))
         return float(value)
