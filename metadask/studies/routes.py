@@ -78,6 +78,11 @@ class ClassifierJob(StudyJob):
         except Unsupported as reason:
             if stored is None and self.accelerate:
                 remarks += _counterparts(name, estimator)
+            if stored == COMPILED:
+                remarks.append(
+                    f"The stored cells of {name!r} took the compiled route, but new ones take the "
+                    f"ordinary route: {reason}."
+                )
             return Routed(estimator, ORDINARY, str(reason))
         if not self.accelerate:
             remarks.append(

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from unittest.mock import Mock
 
 import pytest
 import xarray as xr
@@ -17,6 +18,7 @@ from sklearn.svm import SVC
 import metadask as md
 from metadask.cli import main
 from metadask.crossval.adaptor import OrdinaryModel
+from metadask.studies.routes import Unsupported
 
 KNOWN = {"svc": make_pipeline(StandardScaler(), SVC()), "logistic": LogisticRegression()}
 SEARCH = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 5]}, cv=2)
@@ -84,6 +86,14 @@ def test_a_classifier_that_differs_from_scikit_learn_falls_back(run, monkeypatch
         results = run(study({"ridge": RidgeClassifier()}))
     assert results.attrs["routes"] == {"ridge": "ordinary"}
     assert results.true_error.item() > 0.5
+
+
+def test_a_route_that_is_lost_after_an_upgrade_is_reported(run, tmp_path, monkeypatch):
+    run(study({"ridge": RidgeClassifier()}), tmp_path)
+    refuse = Mock(side_effect=Unsupported("it has a new parameter"))
+    monkeypatch.setattr("metadask.studies.routes.accelerated", refuse)
+    with pytest.warns(md.MetadaskWarning, match="new ones take the ordinary route"):
+        assert run(study({"ridge": RidgeClassifier()}, 2), tmp_path).true_error.notnull().all()
 
 
 def test_a_forest_is_left_as_it_is_and_its_counterpart_named_once(run, tmp_path):
