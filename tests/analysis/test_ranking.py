@@ -136,3 +136,12 @@ def test_latex_compiles_whatever_the_names(tmp_path):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "page.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
     assert done.returncode == 0, done.stdout.decode(errors="replace")
+    assert rb"Overfull \hbox" not in done.stdout
+
+
+def test_latex_numbers_long_names(table, found):
+    long = table.rename(columns={"b": "svm C=10 gamma=0.01"})
+    text = md.compare_classifiers(results_from(long), score="auc").to_latex()
+    assert "(1) a & (2) svm C=10 gamma=0.01 & " in text
+    assert "\n(1) & (2) & " in text
+    assert "\na & b & " in found.to_latex()

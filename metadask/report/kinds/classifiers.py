@@ -17,6 +17,7 @@ from metadask.report.summary import Summary, listed
 from metadask.report.text import number, p_clause, p_value
 
 _PAGE_LETTERS = 80  # What fits across a page of LaTeX's article class.
+_NAME_LETTERS = 12  # The longest names of which two fit beside a pair's figures.
 
 
 class ClassifierComparison(ClassifierRanking):
@@ -30,12 +31,16 @@ class ClassifierComparison(ClassifierRanking):
         losses = self.score.signed(self.table).round(12)
         bold = losses.eq(losses.min(axis=1), axis=0).to_numpy()
         caption = " ".join([f"{self._scores_caption}; the best is bold.", *self._ranks_notes])
+        scores, pairs = self._scores(digits), self._pairs(digits)
+        if max(len(str(name)) for name in self.table) > _NAME_LETTERS:
+            numbers = {name: f"({place})" for place, name in enumerate(self.table, 1)}
+            scores.columns = pd.Index([f"({place}) {name}" for place, name in enumerate(scores, 1)])
+            pairs = pairs.rename(index=numbers)
         text = "\n".join(
             [
-                latex_table(
-                    caption, self._scores(digits), bold=bold, footer=True, width=_PAGE_LETTERS
-                ),
-                latex_table(f"Pairs of classifiers. {self._pairs_note}", self._pairs(digits)),
+                latex_table(caption, scores, bold=bold, footer=True, width=_PAGE_LETTERS),
+                r"{\setlength{\tabcolsep}{3pt}",
+                latex_table(f"Pairs of classifiers. {self._pairs_note}", pairs) + "}\n",
             ]
         )
         if path is not None:
