@@ -1,8 +1,11 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import norm
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+from sklearn.dummy import DummyClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
@@ -105,6 +108,19 @@ def test_a_selector_is_saved_loaded_and_applied(trained, tmp_path):
     assert ranking.index[-1] == "stump"
     assert ranking.cv_error["stump"] > 0.25 > ranking.cv_error["nb"]
     assert (ranking.expected_regret >= 0).all()
+
+
+def test_a_selector_goes_by_the_score_that_it_learned(run, tmp_path):
+    options = {"n_datasets": 3, "n_train": 30, "n_test": 50, "repeats": 1, "scoring": "recall"}
+    own = {"nb": GaussianNB(), "first": DummyClassifier()}
+    results = run(md.Study("banana", own, **options))
+    md.StudySelector.train(results, score="recall").save(tmp_path / "selector.npz")
+    rank = partial(md.StudySelector.load(tmp_path / "selector.npz").rank, classifiers=own)
+    X, y = np.random.default_rng(0).normal(size=(30, 2)), ["well"] * 20 + ["ill"] * 10
+    assert rank(X, y).cv_score["first"] == 0
+    assert rank(X, y, positive="well").cv_score["first"] == 1
+    with pytest.raises(md.MetadaskError, match="recall"):
+        rank(X, list("abc") * 10)
 
 
 def test_what_a_saved_selector_cannot_remember_is_asked_for(on_tables, trained):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from tempfile import TemporaryDirectory
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import dask
 import numpy as np
@@ -10,7 +10,7 @@ import xarray as xr
 
 from metadask import classifiers as built_in
 from metadask.analysis.results import has_estimates, labels_of
-from metadask.analysis.score import score_of
+from metadask.analysis.score import score_of, with_score
 from metadask.common.errors import MetadaskError
 from metadask.common.identity import Comparison, Severity, identify
 from metadask.crossval import named_estimators
@@ -33,6 +33,7 @@ class StudySettings(TypedDict):
     measures: dict[str, Any]
     scorers: list[str]
     real_rows: bool
+    score: NotRequired[str | None]  # None, or absent from a file, for the error.
 
 
 def settings_of(results: xr.Dataset, measures: Sequence[str]) -> StudySettings:
@@ -55,6 +56,7 @@ def settings_of(results: xr.Dataset, measures: Sequence[str]) -> StudySettings:
         measures={name: known["feature"][name] for name in measures},
         scorers=labels_of(results, "scorer"),
         real_rows=definition["n_test"] is None,
+        score=score_of(results).scorer,
     )
 
 
@@ -67,6 +69,7 @@ def results_for(
     classifiers: Any,
     measures: Any,
     scoring: Any,
+    positive: Any,
 ) -> xr.Dataset:
     """Results with one dataset. Its true errors mean nothing, as no rows are set aside."""
     if "sign_of_estimates" in study["settings"]:
@@ -87,6 +90,7 @@ def results_for(
         n_train=len(table.y),
         measures=[*remembered, *(measures if isinstance(measures, list | tuple) else [measures])],
         scoring=scoring or study["scorers"],
+        positive=positive,
         **study["settings"],
     )
     with TemporaryDirectory() as store, dask.config.set(scheduler="sync"):
@@ -94,7 +98,7 @@ def results_for(
         results = open_results(store).load()
     for name in sorted(set(study["measures"]) - set(labels_of(results, "feature")) - {*MEASURES}):
         raise MetadaskError(f"The measure {name!r} is your own code. Pass it in measures=.")
-    return results
+    return with_score(results, study.get("score"))
 
 
 def _estimators(study: StudySettings, given: Any) -> dict[str, Any]:

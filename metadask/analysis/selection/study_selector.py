@@ -10,6 +10,7 @@ import pandas as pd
 
 from metadask.analysis.imports.new_datasets import given_estimates, given_evidence
 from metadask.analysis.results import labels_of, read_results
+from metadask.analysis.score import score_of
 from metadask.analysis.selection.evidence import CV_SPREAD
 from metadask.analysis.selection.new_table import StudySettings, results_for, settings_of
 from metadask.analysis.selection.reading import (
@@ -43,11 +44,13 @@ class StudySelector:
         *,
         features: Sequence[str] | None = None,
         classifiers: Sequence[str] | None = None,
+        score: str | None = None,
         max_train: int = MAX_TRAIN,
         seed: int = 0,
     ) -> Self:
         """Learn from the finished datasets of all sizes. The arguments are those of `evaluate`."""
-        results = read_results(results, "selection", classifiers=classifiers).sortby("classifier")
+        results = read_results(results, "selection", classifiers=classifiers, score=score)
+        results = results.sortby("classifier")
         names = sorted({*resolve_features(results, features), *["n_train"] * ("n_rows" in results)})
         if features is None and results.attrs.get("identities") == {}:
             names = [name for name in names if name != CV_SPREAD]  # `expected_regrets` has none.
@@ -78,6 +81,7 @@ class StudySelector:
         classifiers: Mapping[str, Any] | None = None,
         measures: Any = (),
         scoring: Any = (),
+        positive: Any = None,
     ) -> pd.DataFrame:
         """Cross-validate the study's classifiers on a table, as the study did, and rank them.
 
@@ -86,14 +90,17 @@ class StudySelector:
         X, y, groups : the table's features, its labels, and which rows belong together
         classifiers, measures, scoring : as for `Study`
             Those of the study that were your own code. Built-in ones are remembered.
+        positive : a label, optional
+            The positive class of two-class scorers, as for `Study`.
 
         Returns
         -------
         pandas.DataFrame
-            `cv_error` and `expected_regret` by classifier, the best first.
+            `cv_error` and `expected_regret` by classifier, the best first. A selector that was
+            trained on a score gives `cv_score` in place of `cv_error`.
         """
         own = {"classifiers": classifiers or {}, "measures": measures, "scoring": scoring}
-        results = results_for(self._study, X, y, groups, **own)
+        results = results_for(self._study, X, y, groups, positive=positive, **own)
         n_rows = int(results["n_train"].item())
         if not self._sizes[0] / 2 <= n_rows <= 2 * self._sizes[1]:
             warn(f"The table has {n_rows:,} rows, but the selector learned from {self._range}.")
@@ -101,8 +108,14 @@ class StudySelector:
         evidence, _, failed = reader.read(np.array([0]))
         if failed.all():
             raise MetadaskError("Every classifier failed on this table.")
+        score = score_of(results)
+        if score.scorer and np.isnan(evidence.cv[~failed]).any():
+            raise MetadaskError(
+                f"The selector goes by {score.label}, which is undefined on this table. Train one "
+                "with another score=."
+            )
         columns = {
-            "cv_error": evidence.cv[0],
+            "cv_score" if score.scorer else "cv_error": score.signed(evidence.cv[0]),
             "expected_regret": self._regret.expected_regrets(evidence)[0],
         }
         ranking = pd.DataFrame(columns, index=pd.Index(evidence.classifiers, name="classifier"))
