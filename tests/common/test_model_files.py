@@ -1,5 +1,4 @@
 import errno
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,13 +24,12 @@ def test_a_pickle_is_refused(tmp_path):
 
 def test_a_full_disk_leaves_the_model_that_was_there(tmp_path, monkeypatch):
     save_arrays(tmp_path / "model", "selector", {"edition": 1}, {})
-    write_bytes = Path.write_bytes
 
-    def fill_the_disk(path, content):
-        write_bytes(path, content[:10])
+    def fill_the_disk(file, **arrays):
+        file.write(b"PK")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    monkeypatch.setattr(np, "savez_compressed", fill_the_disk)
     with pytest.raises(OSError, match="No space"):
         save_arrays(tmp_path / "model", "selector", {"edition": 2}, {})
     assert load_arrays(tmp_path / "model", "selector")[0] == {"edition": 1}
