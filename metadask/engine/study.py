@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any, Unpack
@@ -117,9 +117,10 @@ class BaseStudy(ABC):
                 raise MetadaskError(
                     "Detaching needs a client of a cluster that will stay up (--scheduler)."
                 )
-            refuse_second_run(RunToken.last(store, options.get("storage_options")), connected)
             lock = held.enter_context(ExitStack())
-            plan = prepare(self._job(), store, options, connected, lock)
+            with explaining_loss(connected) if connected else nullcontext():
+                refuse_second_run(RunToken.last(store, options.get("storage_options")), connected)
+                plan = prepare(self._job(), store, options, connected, lock)
             pieces = plan.store.missing()
             if not pieces:
                 return Run.ended(plan.store, held=held)

@@ -9,6 +9,7 @@ import dask
 import pytest
 from click.testing import CliRunner
 from distributed import Future
+from distributed.comm import CommClosedError
 
 from metadask import MetadaskError, attach
 from metadask.cli import main
@@ -53,6 +54,15 @@ def test_a_killed_worker_and_then_a_killed_scheduler(store, processes, client):
     with pytest.raises(MetadaskError, match="scheduler was lost"):
         running.result()
     assert_right(QUICK.run(store, client), QUICK)
+
+
+def test_a_scheduler_that_is_lost_while_the_store_is_prepared_is_named(store, client, monkeypatch):
+    def lose(*_):
+        raise CommClosedError("ConnectionPool closing.")
+
+    monkeypatch.setattr("metadask.engine.study.prepare", lose)
+    with pytest.raises(MetadaskError, match="scheduler was lost"):
+        QUICK.run(store, client)
 
 
 def test_a_run_can_be_cancelled_after_its_last_worker_died_with_a_receipt(
