@@ -168,7 +168,7 @@ def _tuned_width(
 def _grid_search(left_out: tuple, widest: float) -> float:
     """Search with sums by squaring, and with exact ones if that leaves a comparison in doubt."""
     gaps, y, _, _, weights = left_out
-    squared = doubling_sums(gaps, y, 0.5 / (widest * widest), weights, np.int64(_GRID_POINTS))
+    squared = doubling_sums(gaps, y, 0.5 / (widest * widest), weights, np.int64(_GRID_POINTS))  # type: ignore[arg-type]
     for exact in range(2):
         best, best_width, width, is_sure = -np.inf, widest, widest, True
         for step in range(_GRID_POINTS):
