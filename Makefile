@@ -28,7 +28,7 @@ lint: .venv/has-lint .venv/has-test
 notebooks: .venv/has-notebook
 	rm -rf build/notebooks
 	mkdir -p build/notebooks
-	cp notebooks/*.ipynb build/notebooks
+	cp docs/notebooks/*.ipynb build/notebooks
 	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter execute --inplace --timeout 600 build/notebooks/*.ipynb
 
 wheel-check: .venv/has-wheel

@@ -48,7 +48,7 @@ svm = { name = "sklearn.svm.SVC", C = 10 }
 
 @pytest.mark.filterwarnings("ignore::metadask.MetadaskWarning")
 def test_the_examples_in_the_manual(saved):
-    page = (ROOT / "docs/study-files.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/study-files.md").read_text(encoding="utf-8")
     examples = re.findall(r"(?s)```toml\n(.*?)```", page)
     assert len(examples) > 2
     for example in examples:

@@ -104,7 +104,7 @@ def test_built_in_measures_equal_themselves_on_a_worker():
 
 
 def test_every_measure_is_documented():
-    page = (Path(__file__).parents[2] / "docs" / "measures.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/methods/measures.md").read_text(encoding="utf-8")
     for each in MEASURES.values():
         of_classifier = each.group in ["landmarks", "resubstitution", "bootstrap"]
         assert f"`{each.name.split('_', 1)[1] if of_classifier else each.name}`" in page
