@@ -13,7 +13,13 @@ from metadask.common.names import look_up
 @click.command()
 @click.argument("name")
 @out_option("reproduced", "The folder for stores and figures. Running again resumes.", FOLDER)
-@click.option("--tables", metavar="PATH", help="A folder or a manifest, for studies on tables.")
+@click.option(
+    "--tables",
+    metavar="PATH",
+    multiple=True,
+    callback=lambda _context, _option, paths: list(paths) or None,
+    help="A folder or a manifest, for studies on tables. Repeat it for several.",
+)
 @click.option("--n-datasets", "--datasets", type=click.IntRange(min=1), metavar="N")
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @cluster_options

@@ -17,7 +17,7 @@ from metadask.tables.cells.spellings import Names, merged_classes
 from metadask.tables.column_warnings import advice
 from metadask.tables.columns import CATEGORY, assembled
 from metadask.tables.formats.contents import LABELS, Contents, ReadOptions, Values, as_list, hinting
-from metadask.tables.target import FEW_CLASSES, check_target
+from metadask.tables.target import FEW_CLASSES, binned, check_target
 
 GIVEN, DECLARED, LAST = "as asked", "declared by the file", "the last column"
 
@@ -44,6 +44,7 @@ def labelled(
     options: ReadOptions,
     notes: list[str],
     group: Any = None,
+    bins: int | None = None,
 ) -> Labelled:
     finder = Finder(contents)
     dropped = finder.positions(drop)
@@ -52,8 +53,9 @@ def labelled(
     forced = dict.fromkeys(finder.positions(options.categorical), CATEGORY)
     y = pd.Series(contents.column(place, forced.get(place, LABELS)), name=contents.names[place])
     known = y.notna().to_numpy()
+    y = y[known].reset_index(drop=True)
     with hinting(contents.hint):
-        y = _checked(y[known].reset_index(drop=True), rule)
+        y = _checked(y if bins is None or place in forced else binned(y, bins, notes), rule)
     if not known.all():
         notes.append(f"Left out {counted((~known).sum(), 'row')} with no {quoted(y.name)} label.")
     if no_inputs := finder.positions(contents.unused) - {place, *dropped, *grouping}:

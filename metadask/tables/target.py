@@ -57,6 +57,17 @@ def check_target(y: Any, *, declared: bool = False, one_class: bool = False) -> 
         )
 
 
+def binned(y: pd.Series, bins: int, notes: list[str]) -> pd.Series:
+    """A quantity as up to `bins` classes of about equal size, from 0. Classes stay as they are."""
+    if y.dtype.kind != "f" or (y.nunique() <= FEW_CLASSES and not _fractions(y.drop_duplicates())):
+        return y
+    cuts = np.unique(np.quantile(y, np.arange(1, bins) / bins, method="lower"))
+    # Where most rows hold the largest value, the cut goes below it.
+    cuts = np.unique(np.minimum(cuts, y[y < y.max()].max()))
+    notes.append(f"The target {quoted(y.name)} was cut above {', '.join(f'{c:g}' for c in cuts)}.")
+    return pd.Series(np.searchsorted(cuts, y), name=y.name)
+
+
 def _is_scattered(sizes: pd.Series, kind: str) -> bool:
     sizes = sizes[sizes > 0]
     if kind != NUMBER:

@@ -138,3 +138,15 @@ def test_unrelated_tables_with_the_same_columns_are_pointed_out(saved):
     paths = [saved(csv(PEOPLE[year:]), f"202{year}/data.csv") for year in range(2)]
     with pytest.warns(MetadaskWarning, match="same columns"):
         load_tables(paths, target="outcome")
+
+
+def test_bins_cut_a_quantity_and_leave_classes_alone(tmp_path):
+    x = np.arange(90)
+    targets = {"price": x * 1.5, "grade": x % 5, "capped": np.minimum(x, 30)}
+    for name, y in targets.items():
+        pd.DataFrame({"x": x % 7, "y": y}).to_csv(tmp_path / f"{name}.csv", index=False)
+    with pytest.warns(MetadaskWarning, match="price: The target 'y' was cut above 43.5, 88.5"):
+        found = {table.name: table.y for table in load_tables(tmp_path, bins=3, target="y")}
+    assert found["price"].tolist() == (x // 30).tolist()
+    assert found["grade"].tolist() == (x % 5).tolist()
+    assert found["capped"].tolist() == (x >= 30).tolist()

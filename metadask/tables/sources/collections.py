@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets
 
-from metadask.common.checks import one_of
+from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.wording import counted, listed
 from metadask.tables import columns
@@ -29,7 +29,7 @@ from metadask.tables.sources.entries import (
 from metadask.tables.sources.families import with_namesakes_apart
 from metadask.tables.sources.openml import OpenML, from_text, openml_entries
 from metadask.tables.table import Table
-from metadask.tables.target import as_labels, check_target
+from metadask.tables.target import FEW_CLASSES, as_labels, check_target
 
 _MOST_SHOWN = 5
 
@@ -52,6 +52,7 @@ def load_tables(
     max_features: int | None = None,
     max_classes: int | None = None,
     kind: str | None = None,
+    bins: int | None = None,
     **reading: Any,
 ) -> list[Table]:
     """Load a collection of tables, sorted by name. One that fails is named and left out.
@@ -70,6 +71,9 @@ def load_tables(
         Keep the tables within these bounds, after any reduction to two classes.
     kind : str, optional
         Keep the tables that a manifest gives this kind.
+    bins : int, optional
+        Cut a file's target into this many classes of about equal size, if it is a quantity: a
+        number with fractions or with over 20 different values.
     **reading
         `target`, `drop` and the options of `read_table`, where a manifest gives none.
     """
@@ -77,6 +81,8 @@ def load_tables(
     ReadOptions.named(
         {key: value for key, value in reading.items() if key not in ("target", "drop")}
     )
+    if bins is not None:
+        reading["bins"] = whole_number("bins", bins, least=2, most=FEW_CLASSES)
     entries = _of_kind(_entries(source, reading), kind)
     tables, failures, notes = [], {}, {}
     for entry in entries:

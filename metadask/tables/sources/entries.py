@@ -75,11 +75,12 @@ class TableFile:
     def load(self, name: str, notes: list[str]) -> Table:
         given = dict(self.settings)
         target, drop = given.pop("target", None), given.pop("drop", ())
+        bins = given.pop("bins", None)
         with naming(self.path) as path:
             options = ReadOptions.named(given)
             contents = read_contents(path, options, notes)
             drop = [*as_list(drop), *self._ignored_in(contents, notes)]
-            read = labelled(contents, target, drop, options, notes, self.group)
+            read = labelled(contents, target, drop, options, notes, self.group, bins)
             if read.target_rule == LAST:
                 notes.append(LAST_COLUMN_NOTE)
             return Table(name, read.X, read.y, self.family, read.groups, guessed=self.guessed)
