@@ -1,4 +1,4 @@
-"""Where each public name is defined, so that it is imported only when it is first used."""
+"""Names that programs import from another place than the one that defines them."""
 
 import sys
 from collections.abc import Mapping
@@ -6,46 +6,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-TOP_LEVEL = {
-    "BaggingStudy": "studies.bagging",
-    "Between": "universes.sizes",
-    "Bootstrap": "crossval.procedures",
-    "DynamicSelector": "pretrained.assessor.dynamic_selector",
-    "EnsembleOutputs": "ensemble.bagging.outputs",
-    "MetaSelector": "pretrained.selector.meta_selector",
-    "MetadaskError": "common.errors",
-    "MetadaskWarning": "common.errors",
-    "PointAssessor": "pretrained.assessor.point_assessor",
-    "PointStudy": "studies.points.study",
-    "SelfTrainer": "pretrained.assessor.self_training",
-    "Study": "studies.selection.study",
-    "StudySelector": "analysis.selection.study_selector",
-    "TransformStudy": "studies.transform.study",
-    "attach": "engine",
-    "best_params": "analysis.parameters",
-    "compare_classifiers": "report.kinds.classifiers",
-    "compare_combiners": "analysis.comparisons",
-    "compare_complexity": "analysis.comparisons",
-    "compare_procedures": "analysis.selection.procedures",
-    "competence": "analysis.competence.domains",
-    "complexity": "measures",
-    "connect": "engine",
-    "drop": "store",
-    "evaluate": "analysis.selection.evaluation",
-    "evaluate_points": "analysis.points.evaluation",
-    "from_frame": "analysis.imports.frame",
-    "grid": "crossval.grid",
-    "load_model": "pretrained.selector.saved_pipeline",
-    "merge": "store",
-    "open_results": "store",
-    "read_aslib": "analysis.imports.aslib",
-    "read_failures": "store",
-    "read_table": "tables",
-    "summarise": "report.kinds",
-    "write_report": "report.page",
-}
-
-_HOMES = TOP_LEVEL | {
+# Public names that are not at the top level.
+_HOMES = {
     "Competence": "analysis.competence.domains",
     "audit_labels": "pretrained.assessor.audit",
     "stability": "analysis.stability",
@@ -61,7 +23,8 @@ FORMER_PACKAGES = {
 
 
 def load(name: str) -> Any:
-    return getattr(import_module(f"metadask.{_HOMES[name]}"), name)
+    home = f"metadask.{_HOMES[name]}" if name in _HOMES else "metadask"
+    return getattr(import_module(home), name)
 
 
 def _former_package(name: str, exported: list[str]) -> ModuleType:
