@@ -9,7 +9,13 @@ import numpy as np
 T = TypeVar("T")
 
 
-class Predictions(NamedTuple):
+class _PredictedFields(NamedTuple):
+    labels: np.ndarray
+    scores: np.ndarray | None = None
+    caveat: str | None = None
+
+
+class Predictions(_PredictedFields):
     """Class codes for some rows and, when asked for, one score a class for each.
 
     A class that the training rows lack is never predicted. Its score is 0 among probabilities
@@ -17,18 +23,29 @@ class Predictions(NamedTuple):
     reached its cap.
     """
 
-    labels: np.ndarray
-    scores: np.ndarray | None = None
-    caveat: str | None = None
+    decisions: np.ndarray | None = None
+    """The decision values of an estimator that has them beside the probabilities in `scores`."""
+
+    def with_decisions(self, decisions: np.ndarray | None) -> "Predictions":
+        found = Predictions(*self)
+        found.decisions = decisions
+        return found
+
+    def take(self, rows: np.ndarray) -> "Predictions":
+        scores, decisions = (None if a is None else a[rows] for a in (self.scores, self.decisions))
+        return Predictions(self.labels[rows], scores, self.caveat).with_decisions(decisions)
 
     @classmethod
     def joined(cls, parts: "Sequence[Predictions]") -> "Predictions":
         scores = [part.scores for part in parts if part.scores is not None]
-        return cls(
+        decisions = [part.decisions for part in parts if part.decisions is not None]
+        found = cls(
             np.concatenate([part.labels for part in parts]),
             np.concatenate(scores) if scores else None,
             next((part.caveat for part in parts if part.caveat), None),
         )
+        found.decisions = np.concatenate(decisions) if len(decisions) == len(parts) else None
+        return found
 
 
 @dataclass(eq=False)

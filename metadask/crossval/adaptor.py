@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,14 @@ def class_scores(fitted: Any, X: Any) -> np.ndarray:
     """Probabilities, or else decision values, which are ``(-f, f)`` for two classes."""
     if score_kind(fitted) == PROBABILITIES:
         return np.asarray(fitted.predict_proba(X))
+    return _decision_values(fitted, X)
+
+
+def _has_both_kinds(estimator: Any) -> bool:
+    return hasattr(estimator, "predict_proba") and hasattr(estimator, "decision_function")
+
+
+def _decision_values(fitted: Any, X: Any) -> np.ndarray:
     values = np.asarray(fitted.decision_function(X))
     if values.ndim == 1:
         return np.c_[-values, values]
@@ -88,9 +97,18 @@ class OrdinaryModel:
     """Any estimator, fitted on labels as the user knows them and answering in class codes.
 
     With one class in the training rows nothing is fitted, and that class is predicted.
+    `with_decisions` makes `predict` ask for decision values as well as for probabilities.
     """
 
-    def __init__(self, estimator: Any, X: Any, y: np.ndarray, classes: np.ndarray) -> None:
+    def __init__(
+        self,
+        estimator: Any,
+        X: Any,
+        y: np.ndarray,
+        classes: np.ndarray,
+        *,
+        with_decisions: bool = False,
+    ) -> None:
         self.classes, self.present, self.kind = classes, np.unique(y), score_kind(estimator)
         self.estimator = None
         if len(self.present) > 1:
@@ -98,12 +116,17 @@ class OrdinaryModel:
             # A study makes thousands of fits, and each would repeat the same warnings.
             with warnings.catch_warnings(action="ignore"):
                 self.estimator.fit(X, classes[y])
+        asked = estimator if self.estimator is None else self.estimator
+        self._with_decisions = with_decisions and _has_both_kinds(asked)
 
     def predict(self, points: Any, *, with_scores: bool) -> Predictions:
         """The scores are as the estimator gave them, since a study stores them."""
         with warnings.catch_warnings(action="ignore"):
             labels = self._labels(points.copy())
-            return Predictions(labels, self._scores(points, labels) if with_scores else None)
+            if not with_scores:
+                return Predictions(labels)
+            found = Predictions(labels, self._scores(points, labels))
+            return found.with_decisions(self._decisions(points)) if self._with_decisions else found
 
     def answers(self, points: Any) -> Answers:
         if self.estimator is None:
@@ -137,6 +160,17 @@ class OrdinaryModel:
                 f"{len(self.present)} classes"
             )
         return widened(values, self.present, len(self.classes), self.kind)
+
+    def _decisions(self, points: Any) -> np.ndarray | None:
+        """None where they fail, as a bag's do if a member lacks a class. Probabilities remain."""
+        shape = np.shape(points)[0], len(self.present)
+        values = np.full(shape, np.inf)
+        with suppress(ValueError, AttributeError):
+            if self.estimator is not None:
+                values = _decision_values(self.estimator, points.copy())
+            if values.shape == shape:
+                return widened(values, self.present, len(self.classes), DECISIONS)
+        return None
 
 
 def model_input(model: Any, rows: Rows) -> Any:

@@ -26,7 +26,7 @@ _RATIOS = [
 ]
 
 # Metrics refuse infinity, which is the decision value of a class absent from training.
-_LOWEST_DECISION = -1e30
+_LARGEST_DECISION = 1e30
 
 
 def named_scorers(scoring: Any) -> dict[str, Scorer]:
@@ -59,6 +59,11 @@ def is_ratio(scorer: Scorer) -> bool:
     return getattr(scorer, "_score_func", None) in _RATIOS
 
 
+def takes_decisions(scorer: Scorer) -> bool:
+    """A plain function may ask for anything."""
+    return "decision_function" in getattr(scorer, "_response_method", "decision_function")
+
+
 def identify_scorer(name: str, scorer: Scorer) -> Any:
     """One of scikit-learn's list is known by its name there, whatever its version makes of it."""
     if not type(scorer).__module__.startswith("sklearn."):
@@ -89,9 +94,14 @@ def apply_scorers(
 
     `y` are codes of `classes`. `positives` has the positive label for some scorers, by name.
     """
-    replay = _Replay(predictions, y, classes, probabilities)
+    # Of two classes both count, as a test fold may lack the positive one.
+    whole = _Replay(predictions, np.arange(len(classes)), classes, probabilities)
+    is_whole = len(classes) == 2 or len(present := np.unique(y)) == len(classes)
+    narrowed = whole if is_whole else _Replay(predictions, present, classes, probabilities)
     values, reasons = np.full(len(scorers), np.nan), []
     for position, (name, scorer) in enumerate(scorers.items()):
+        named = getattr(scorer, "_kwargs", {}).get("labels")
+        replay = whole if named is not None and len(named) == len(classes) else narrowed
         try:
             with warnings.catch_warnings(action="ignore"):
                 values[position] = _score(scorer, replay, classes[y], (positives or {}).get(name))
@@ -109,7 +119,7 @@ def _score(scorer: Any, replay: "_Replay", labels: np.ndarray, positive: Any) ->
     is_auc = metric is roc_auc_score and metric is not scorer and not given
     if is_auc and len(replay.classes_) > 2:
         # Each class against the rest. Unlike "roc_auc_ovr", this takes decision values too.
-        scores = replay.predict_proba(None) if replay.probabilities else replay.scores
+        scores = replay.decisions if replay.shares is None else replay.predict_proba(None)
         return scorer._sign * roc_auc_score(labels[:, None] == replay.classes_, scores)
     if positive is not None and takes_positive(scorer):
         scorer = copy.copy(scorer)
@@ -120,34 +130,40 @@ def _score(scorer: Any, replay: "_Replay", labels: np.ndarray, positive: Any) ->
 
 
 class _Replay(ClassifierMixin, BaseEstimator):
-    """A classifier that answers with recorded predictions, over the classes that occur in `y`.
+    """A classifier that answers with recorded predictions, over the `classes` at some `codes`.
 
-    Of two classes it knows both, as a test fold may lack the positive one.
+    It has the kinds of score that were recorded, so a scorer chooses as it would of the estimator.
     """
 
     def __init__(
-        self, predictions: Predictions, y: np.ndarray, classes: np.ndarray, probabilities: bool
+        self, predictions: Predictions, codes: np.ndarray, classes: np.ndarray, probabilities: bool
     ) -> None:
-        self.labels = classes[predictions.labels]
-        self.probabilities = probabilities
-        codes = np.arange(2) if len(classes) == 2 else np.unique(y)
         codes = codes[np.argsort(classes[codes])]
-        self.classes_ = classes[codes]
-        known = np.asarray(predictions.scores)
-        scores = np.full((len(y), len(classes)), 0.0 if probabilities else _LOWEST_DECISION)
-        scores[:, : known.shape[1]] = np.maximum(known, _LOWEST_DECISION)
-        self.scores = scores[:, codes]
+        self.labels, self.classes_ = classes[predictions.labels], classes[codes]
+
+        def columns(known: Any, absent: float) -> np.ndarray:
+            scores = np.full((len(known), len(classes)), absent)
+            scores[:, : known.shape[1]] = known.clip(-_LARGEST_DECISION, _LARGEST_DECISION)
+            return scores[:, codes]
+
+        decisions = predictions.decisions if probabilities else predictions.scores
+        if probabilities and decisions is not None:
+            # One column of several is no margin between the two classes that are left.
+            is_unusable = np.isnan(decisions).any() or len(codes) == 2 < len(classes)
+            decisions = None if is_unusable else decisions
+        self.shares: Any = columns(predictions.scores, 0.0) if probabilities else None
+        self.decisions: Any = None if decisions is None else columns(decisions, -_LARGEST_DECISION)
 
     def predict(self, X: Any) -> np.ndarray:
         return self.labels
 
-    @available_if(lambda self: self.probabilities)
+    @available_if(lambda self: self.shares is not None)
     def predict_proba(self, X: Any) -> np.ndarray:
-        totals = self.scores.sum(axis=1, keepdims=True)
+        totals = self.shares.sum(axis=1, keepdims=True)
         if np.allclose(totals, 1):
-            return self.scores
-        return np.where(totals > 0, self.scores / totals, 1 / len(self.classes_))
+            return self.shares
+        return np.where(totals > 0, self.shares / totals, 1 / len(self.classes_))
 
-    @available_if(lambda self: not self.probabilities)
+    @available_if(lambda self: self.decisions is not None)
     def decision_function(self, X: Any) -> np.ndarray:
-        return self.scores[:, 1] if len(self.classes_) == 2 else self.scores
+        return self.decisions[:, 1] if len(self.classes_) == 2 else self.decisions

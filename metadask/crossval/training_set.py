@@ -38,12 +38,14 @@ class OutOfFold:
     """``labels[repeat, row]`` and ``scores[repeat, row, class]``, as codes of the classes.
 
     A repeat in which the estimator raised holds `NO_LABEL` and NaN, and `error` says why.
+    `decisions` are those of `Predictions`, shaped as `scores`, and NaN where a fold gave none.
     """
 
     labels: np.ndarray
     scores: np.ndarray | None
     caveat: str | None = None
     error: Exception | None = None
+    decisions: np.ndarray | None = None
 
     @classmethod
     def empty(cls, shape: tuple[int, ...], n_classes: int, with_scores: bool) -> "OutOfFold":
@@ -55,7 +57,15 @@ class OutOfFold:
         self.labels.reshape(-1)[places] = predictions.labels
         if self.scores is not None:
             self.scores.reshape(self.labels.size, -1)[places] = predictions.scores
+            if predictions.decisions is not None:
+                if self.decisions is None:
+                    self.decisions = np.full(self.scores.shape, np.nan)
+                self.decisions.reshape(self.labels.size, -1)[places] = predictions.decisions
         self.caveat = self.caveat or predictions.caveat
+
+    def pooled(self, repeat: int) -> Predictions:
+        scores, decisions = (a if a is None else a[repeat] for a in (self.scores, self.decisions))
+        return Predictions(self.labels[repeat], scores).with_decisions(decisions)
 
     def fail(self, repeats: int | slice, error: Exception) -> None:
         self.labels[repeats] = NO_LABEL
@@ -70,11 +80,13 @@ class TrainingSet:
     ----------
     classes : the sorted labels that occur in the training rows
     y : the training labels, as positions in `classes`
+    with_decisions : whether scores must come with any `Predictions.decisions`, at a further call
     """
 
-    def __init__(self, train: Rows, *, preprocess: bool) -> None:
+    def __init__(self, train: Rows, *, preprocess: bool, with_decisions: bool = False) -> None:
         self.train = train
         self.preprocess = preprocess
+        self.with_decisions = with_decisions
         self._present = np.bincount(train.codes, minlength=len(train.classes)) > 0
         self.classes = train.classes[self._present]
         self.y = self.codes_of(train)
@@ -174,7 +186,8 @@ class TrainingSet:
     ) -> Predictions:
         """One split, by the ordinary route."""
         X, points = self._split(kept, held)
-        model = OrdinaryModel(estimator, X, self.y[kept], self.classes)
+        y = self.y[kept]
+        model = OrdinaryModel(estimator, X, y, self.classes, with_decisions=self.with_decisions)
         return model.predict(points, with_scores=with_scores)
 
     def counts_outside(self, folds: np.ndarray) -> np.ndarray:
@@ -236,7 +249,8 @@ class TrainingSet:
     def _model(self, estimator: Any, y: np.ndarray, classes: np.ndarray) -> Any:
         if isinstance(estimator, Accelerated):
             return AcceleratedModel(estimator, self.X, y, classes)
-        return OrdinaryModel(estimator, self.X.copy(), y, classes)
+        X = self.X.copy()
+        return OrdinaryModel(estimator, X, y, classes, with_decisions=self.with_decisions)
 
     def _split(self, kept: np.ndarray, held: np.ndarray) -> tuple[Any, Any]:
         """Both sides as the classifiers get them."""

@@ -98,14 +98,16 @@ def assert_as_scikit_learn(estimator, X, y, splits):
     training = TrainingSet(Rows.of(X, y), preprocess=False)
     found = list(training.predict_splits([translate(estimator)], splits, with_scores=True))
     assert sorted(each.split for each in found) == list(range(len(splits)))
-    for _, split, (labels, scores, _), best_params in found:
-        kept, held = splits[split]
+    for _, split, predictions, best_params in found:
+        (labels, scores, _), (kept, held) = predictions, splits[split]
         fitted = clone(estimator).fit(X[kept], y[kept])
         assert training.classes[labels].tolist() == fitted.predict(X[held]).tolist()
-        method = "predict_proba" if hasattr(fitted, "predict_proba") else "decision_function"
-        theirs = getattr(fitted, method)(X[held])
-        ours = scores[:, np.isin(training.classes, fitted.classes_)]
-        np.testing.assert_allclose(ours[:, 1] if theirs.ndim == 1 else ours, theirs, atol=1e-6)
+        methods = [name for name in ("predict_proba", "decision_function") if hasattr(fitted, name)]
+        kinds = [each for each in (scores, predictions.decisions) if each is not None]
+        for method, values in zip(methods, kinds, strict=True):
+            theirs = getattr(fitted, method)(X[held])
+            ours = values[:, np.isin(training.classes, fitted.classes_)]
+            np.testing.assert_allclose(ours[:, 1] if theirs.ndim == 1 else ours, theirs, atol=1e-6)
         last = fitted[-1] if isinstance(fitted, Pipeline) else fitted
         assert repr(best_params) == repr(getattr(last, "best_params_", None))
 

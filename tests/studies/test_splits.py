@@ -3,23 +3,32 @@
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis as QDA
+from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import (
     average_precision_score,
     class_likelihood_ratios,
     f1_score,
+    hinge_loss,
+    log_loss,
     make_scorer,
     roc_auc_score,
 )
 from sklearn.model_selection import (
+    GridSearchCV,
     GroupKFold,
     KFold,
     LeaveOneGroupOut,
     ShuffleSplit,
     StratifiedKFold,
     TimeSeriesSplit,
+    cross_val_predict,
     cross_val_score,
+    cross_validate,
 )
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import NearestCentroid
 from sklearn.svm import SVC
 
 import metadask as md
@@ -73,6 +82,67 @@ def test_ground_truth_is_cross_val_score(splitter):
     ]
     np.testing.assert_allclose([cell["true_score"] for cell in cells], np.transpose(expected))
     np.testing.assert_allclose([1 - cell["true_error"] for cell in cells], expected[0])
+
+
+def saturating(n_classes):
+    """The test rows lie so far out that most probabilities round to 0 or 1."""
+    rng = np.random.default_rng(1)
+    y = np.arange(240) % n_classes
+    X = rng.normal(size=(240, 3)) + np.eye(3)[y]
+    X[60:] *= rng.uniform(1, 60, (180, 1))
+    return X, y, [(np.arange(60), np.arange(60, 240))]
+
+
+@pytest.mark.parametrize("accelerate", [True, False])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_scorer_gets_the_kind_of_score_that_it_prefers(run, n_classes, accelerate):
+    X, y, cv = saturating(n_classes)
+    models = {
+        "logistic": LogisticRegression(),
+        "lda": LDA(),
+        "lsqr": LDA(solver="lsqr"),
+        "qda": QDA(),
+        "centroid": NearestCentroid(),
+        "bayes": GaussianNB(),
+        "search": GridSearchCV(QDA(), {"reg_param": [0.0, 0.5]}, cv=2),
+        "huber": SGDClassifier("modified_huber", random_state=0),
+        "built in": md.classifiers.get("qda"),
+    }
+    names = ["average_precision", "neg_brier_score", "roc_auc_ovr"]
+    scoring = {name: name for name in [*names, "roc_auc" if n_classes == 2 else "top_k_accuracy"]}
+    either = ("decision_function", "predict_proba")
+    scoring["hinge"] = make_scorer(hinge_loss, response_method=either)
+    options = {"scoring": scoring, "preprocess": None, "accelerate": accelerate, **QUICK}
+    found = run(md.Study(Splits({"t": (X, y)}, cv), models, **options)).true_score.squeeze()
+    for name, model in models.items():
+        theirs = cross_validate(model, X, y, cv=cv, scoring=scoring)
+        expected = [theirs[f"test_{scorer}"][0] for scorer in found.scorer.values]
+        np.testing.assert_allclose(found.sel(classifier=name), expected, 1e-6, err_msg=name)
+    by_probabilities = make_scorer(average_precision_score, response_method="predict_proba")
+    [other] = cross_val_score(QDA(), X, y, cv=cv, scoring=by_probabilities)
+    assert abs(found.sel(classifier="qda", scorer="average_precision") - other) > 0.01
+
+
+@pytest.mark.parametrize("accelerate", [True, False])
+def test_estimates_pool_decision_values(run, accelerate):
+    X, y, _ = saturating(2)
+    X, y, inner = X[:72], y[:72], KFold(6)
+    universe = Splits({"t": (np.r_[X, X], np.r_[y, y])}, [(np.arange(72), np.arange(72, 144))])
+    options = {"scoring": "roc_auc", "preprocess": None, "accelerate": accelerate, **QUICK}
+    results = run(md.Study(universe, [QDA()], procedures=[inner], **options))
+    values = cross_val_predict(QDA(), X, y, cv=inner, method="decision_function")
+    shares = cross_val_predict(QDA(), X, y, cv=inner, method="predict_proba")[:, 1]
+    assert abs(roc_auc_score(y, values) - roc_auc_score(y, shares)) > 1e-4
+    assert results.estimated_score.item() == pytest.approx(roc_auc_score(y, values))
+
+
+def test_a_scorer_that_lists_its_labels_takes_a_test_fold_that_lacks_one():
+    X, y = load_iris(return_X_y=True)
+    cv = [(np.arange(0, 150, 2), np.arange(51, 150, 2))]
+    scorer = make_scorer(log_loss, response_method="predict_proba", labels=[0, 1, 2])
+    study = md.Study(Splits({"t": (X, y)}, cv), {"q": QDA()}, scoring={"loss": scorer}, **QUICK)
+    expected = cross_val_score(study.estimator("q"), X, y, cv=cv, scoring=scorer)
+    np.testing.assert_allclose(first_classifier(study)[0]["true_score"], expected)
 
 
 def test_time_order_holds_inside_too(run):

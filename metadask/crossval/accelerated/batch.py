@@ -13,6 +13,8 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 import numpy as np
 from scipy.special import softmax
 
+from metadask.classifiers import Predictions
+
 T = TypeVar("T")
 
 # A spread below this share of the values' size may be nothing but rounding.
@@ -96,11 +98,39 @@ class Subsets(PointBatch):
 
 
 class BatchAnswers(NamedTuple):
-    """``labels[split, point]``, ``scores[split, point, class]``, and a search's `best_params`."""
+    """``labels[split, point]``, ``scores[split, point, class]``, and a search's `best_params`.
+
+    `decisions` are those of `Predictions`, shaped as `scores`, and NaN in a split that has none.
+    """
 
     labels: np.ndarray
     scores: np.ndarray | None
     best_params: Sequence[dict[str, Any]] | None = None
+    decisions: np.ndarray | None = None
+
+    @classmethod
+    def alone(cls, found: Predictions) -> "BatchAnswers":
+        """As a batch of one split."""
+        scores, decisions = (a if a is None else a[None] for a in (found.scores, found.decisions))
+        return cls(found.labels[None], scores, None, decisions)
+
+    @classmethod
+    def joined(cls, parts: "Sequence[BatchAnswers]", order: Any = slice(None)) -> "BatchAnswers":
+        labels = np.concatenate([part.labels for part in parts])[order]
+        scores = [part.scores for part in parts if part.scores is not None]
+        if not scores:
+            return cls(labels, None)
+        decisions = [
+            np.full(own.shape, np.nan) if part.decisions is None else part.decisions
+            for part, own in zip(parts, scores, strict=True)
+        ]
+        return cls(labels, np.concatenate(scores)[order], None, np.concatenate(decisions)[order])
+
+    def of_split(self, place: int) -> Predictions:
+        found = Predictions(self.labels[place], None if self.scores is None else self.scores[place])
+        if self.decisions is not None and not np.isnan(self.decisions[place]).any():
+            found.decisions = self.decisions[place]
+        return found
 
 
 Predictor = Callable[[PointBatch, bool], BatchAnswers]
@@ -119,8 +149,12 @@ class Learner:
 
 
 def from_log_odds(values: np.ndarray, with_scores: bool) -> BatchAnswers:
+    """For an estimator whose decision values are `values`, or of two classes their difference."""
     require(np.isfinite(values))
-    return BatchAnswers(values.argmax(axis=2), softmax(values, axis=2) if with_scores else None)
+    if not with_scores:
+        return BatchAnswers(values.argmax(axis=2), None)
+    decisions = values - values[..., ::-1] if values.shape[2] == 2 else values
+    return BatchAnswers(values.argmax(axis=2), softmax(values, axis=2), None, decisions)
 
 
 def transposed(matrices: np.ndarray) -> np.ndarray:

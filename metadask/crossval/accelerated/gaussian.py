@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logsumexp
 
 from metadask.crossval.accelerated.batch import (
     BatchAnswers,
@@ -33,13 +34,21 @@ class Lda(Learner):
         require(train.y.shape[1] > len(train.classes))
         priors = train.priors(self.priors)
         centre = priors[:, None] @ train.means
+        # The other solvers' decision values have a further term, the same for all classes.
+        is_centred = self.solver == "svd" or len(train.classes) == 2
         means = train.means - centre
         solve = self._by_svd if self.solver == "svd" else self._by_covariance
         weights = solve(train, priors, means)
         offsets = (np.log(priors) - (means * weights).sum(axis=2) / 2)[:, None]
-        return lambda points, with_scores: from_log_odds(
-            (points.X - centre) @ transposed(weights) + offsets, with_scores
-        )
+
+        def predict(points: PointBatch, with_scores: bool) -> BatchAnswers:
+            found = from_log_odds((points.X - centre) @ transposed(weights) + offsets, with_scores)
+            if found.decisions is None or is_centred:
+                return found
+            shared = (points.X - centre / 2) @ transposed(solve(train, priors, centre))
+            return found._replace(decisions=found.decisions + shared)
+
+        return predict
 
     def _by_svd(self, train: Subsets, priors: np.ndarray, means: np.ndarray) -> np.ndarray:
         """Whiten within classes, and keep the directions in which the means differ."""
@@ -103,10 +112,16 @@ class Bayes(Learner):
         variances = train.members @ train.residuals**2 / train.counts[..., None]
         variances += self.var_smoothing * train.X.var(axis=1).max(axis=1)[:, None, None]
         require(~train.is_noise(np.sqrt(variances.min(axis=1))))
-        offsets = np.log(train.priors(self.priors)) - np.log(variances).sum(axis=2) / 2
-        return lambda points, with_scores: from_log_odds(
-            offsets[:, None] - _distances(points, train.means, variances) / 2, with_scores
-        )
+        offsets = np.log(train.priors(self.priors)) - np.log(2 * np.pi * variances).sum(axis=2) / 2
+
+        def predict(points: PointBatch, with_scores: bool) -> BatchAnswers:
+            joint = offsets[:, None] - _distances(points, train.means, variances) / 2
+            require(np.isfinite(joint))
+            # In scikit-learn's own steps, so that the same probabilities round to 1 and tie.
+            scores = np.exp(joint - logsumexp(joint, 2, keepdims=True)) if with_scores else None
+            return BatchAnswers(joint.argmax(axis=2), scores)
+
+        return predict
 
 
 @dataclass(frozen=True)
@@ -130,8 +145,8 @@ class Centroid(Learner):
             if is_uniform.all() and not with_scores:
                 return BatchAnswers(plain.argmin(axis=2), None)
             odds = 2 * np.log(priors)[:, None] - _distances(points, train.means, variances)
-            labels, scores, _ = from_log_odds(odds, with_scores)
-            return BatchAnswers(np.where(is_uniform, plain.argmin(axis=2), labels), scores)
+            found = from_log_odds(odds, with_scores)
+            return found._replace(labels=np.where(is_uniform, plain.argmin(axis=2), found.labels))
 
         return predict
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metadask.classifiers import Predictions
-from metadask.crossval.accelerated.batch import PointBatch, Predictor, Subsets
+from metadask.crossval.accelerated.batch import BatchAnswers, PointBatch, Predictor, Subsets
 from metadask.crossval.accelerated.splits import (
     SplitRows,
     as_matrix,
@@ -15,7 +15,7 @@ from metadask.crossval.accelerated.splits import (
     suits,
     unless_declined,
 )
-from metadask.crossval.adaptor import Answers, OrdinaryModel, score_kind, widened
+from metadask.crossval.adaptor import DECISIONS, Answers, OrdinaryModel, score_kind, widened
 from metadask.crossval.estimators import Accelerated
 
 # Points are predicted in tiles that stay in the processor's cache.
@@ -42,13 +42,20 @@ def predict_splits(
     kinds = [score_kind(each) for each in estimators]
     for batch in batches(splits, classes):
         for number, estimator in enumerate(estimators):
-            for places, (labels, scores, chosen) in batch.answers(estimator.chain, with_scores):
-                labels = batch.present[labels]
-                if scores is not None:
-                    scores = widened(scores, batch.present, len(classes), kinds[number])
+            for places, own in batch.answers(estimator.chain, with_scores):
+                found = _among(own, batch.present, len(classes), kinds[number])
                 for at, split in enumerate(batch.positions[places].tolist()):
-                    found = Predictions(labels[at], None if scores is None else scores[at])
-                    yield SplitAnswer(number, split, found, chosen[at] if chosen else None)
+                    chosen = own.best_params[at] if own.best_params else None
+                    yield SplitAnswer(number, split, found.of_split(at), chosen)
+
+
+def _among(found: BatchAnswers, present: np.ndarray, n_classes: int, kind: int) -> BatchAnswers:
+    """With its classes at the positions `present` among more."""
+    scores, decisions = (
+        values if values is None else widened(values, present, n_classes, own_kind)
+        for values, own_kind in [(found.scores, kind), (found.decisions, DECISIONS)]
+    )
+    return BatchAnswers(present[found.labels], scores, None, decisions)
 
 
 class AcceleratedModel:
@@ -90,7 +97,7 @@ class AcceleratedModel:
     @cached_property
     def _ordinary(self) -> OrdinaryModel:
         estimator, X, y, classes = self._training
-        return OrdinaryModel(estimator, X.copy(), y, classes)
+        return OrdinaryModel(estimator, X.copy(), y, classes, with_decisions=True)
 
     def _compiled(self, points: Any, with_scores: bool) -> Predictions | None:
         matrix = as_matrix(points) if self._predictor else None
@@ -104,7 +111,5 @@ class AcceleratedModel:
 
     def _on_tile(self, tile: np.ndarray, with_scores: bool) -> Predictions:
         assert self._predictor is not None
-        labels, scores, _ = self._predictor(PointBatch(tile[None]), with_scores)
-        if scores is not None:
-            scores = widened(scores[0], self._present, len(self._classes), self._kind)
-        return Predictions(self._present[labels[0]], scores)
+        found = self._predictor(PointBatch(tile[None]), with_scores)
+        return _among(found, self._present, len(self._classes), self._kind).of_split(0)

@@ -59,13 +59,16 @@ def _agrees(part: Accelerated, probe: SplitRows, tolerance: float) -> bool:
     if ours is None:
         return False
     try:
-        model = OrdinaryModel(part.estimator, probe.X.copy(), probe.y, classes)
+        model = OrdinaryModel(part.estimator, probe.X.copy(), probe.y, classes, with_decisions=True)
         theirs = model.predict(probe.points, with_scores=True)
     except Exception as error:
         raise Unsupported("scikit-learn refuses it on the probe data") from error
-    labels, scores, _ = ours.predictions
-    is_close = np.allclose(np.asarray(scores), np.asarray(theirs.scores), tolerance, tolerance)
-    if not (is_close and np.array_equal(labels, theirs.labels)):
+    found = ours.predictions
+    is_close = all(
+        one is other if one is None or other is None else np.allclose(one, other, *[tolerance] * 2)
+        for one, other in [(found.scores, theirs.scores), (found.decisions, theirs.decisions)]
+    )
+    if not (is_close and np.array_equal(found.labels, theirs.labels)):
         raise Disagreement(f"its compiled form differs from scikit-learn {sklearn.__version__}")
     return True
 

@@ -26,10 +26,8 @@ from metadask.crossval.estimators import Accelerated
 from metadask.crossval.scorers import apply_scorers
 
 _BY_COUNTING = (None, "accuracy", "balanced_accuracy")
-# These scorers rank by decision values where there are any. Probabilities rank alike only for two
-# classes, and only until they round to 1.
+# With more than two classes, what these make of a fold is left to scikit-learn.
 _BY_RANKING = ("roc_auc", "average_precision", "top_k_accuracy")
-_LEAST_PROBABILITY = 1e-12
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -64,9 +62,7 @@ class Search(Learner):
 
         def predict(points: PointBatch, with_scores: bool) -> BatchAnswers:
             parts = [winner(PointBatch(points.X[own]), with_scores) for own, winner in winners]
-            labels, scores, _ = zip(*parts, strict=True)
-            joined = np.concatenate(scores)[back] if with_scores else None
-            return BatchAnswers(np.concatenate(labels)[back], joined, best_params)
+            return BatchAnswers.joined(parts, back)._replace(best_params=best_params)
 
         return predict
 
@@ -110,12 +106,12 @@ class Search(Learner):
         if with_scores:  # What a scorer makes of an absent class is left to scikit-learn.
             require([np.array_equal(np.unique(y), batch.present) for y in truth])
             truth = np.searchsorted(batch.present, truth)
-        for places, (labels, scores, _) in _all_answers(candidate, batch, with_scores):
-            if scores is None:
-                values[places] = self._accuracies(batch.present[labels], truth[places])
+        for places, found in _all_answers(candidate, batch, with_scores):
+            if found.scores is None:
+                values[places] = self._accuracies(batch.present[found.labels], truth[places])
                 continue
-            for place, *found in zip(places, labels, scores, strict=True):
-                values[place] = self._score(candidate, Predictions(*found), truth[place], train)
+            for at, place in enumerate(places):
+                values[place] = self._score(candidate, found.of_split(at), truth[place], train)
         return values
 
     def _accuracies(self, labels: np.ndarray, truth: np.ndarray) -> Any:
@@ -130,10 +126,7 @@ class Search(Learner):
     def _score(self, candidate: Any, found: Predictions, y: np.ndarray, train: Subsets) -> float:
         scorers = {"score": get_scorer(self.scoring)}
         probabilities = gives_probabilities(candidate)
-        if self.scoring in _BY_RANKING:
-            require(len(train.classes) == 2)
-            if probabilities and hasattr(candidate.estimator, "decision_function"):
-                require(np.asarray(found.scores) > _LEAST_PROBABILITY)
+        require(self.scoring not in _BY_RANKING or len(train.classes) == 2)
         [value], _ = apply_scorers(scorers, found, y, train.classes, probabilities=probabilities)
         require(np.isfinite(value))
         return float(value)
@@ -157,8 +150,7 @@ class _Refitted:
             parts = [model.predict(rows, with_scores=with_scores) for model, rows in pairs]
         except Exception as error:
             raise Declined from error
-        labels, scores, _ = zip(*parts, strict=True)
-        return BatchAnswers(np.array(labels), np.array(scores) if with_scores else None)
+        return BatchAnswers.joined([BatchAnswers.alone(part) for part in parts])
 
     @cached_property
     def _models(self) -> list[AcceleratedModel]:
@@ -177,14 +169,11 @@ def _all_answers(
     for place in np.flatnonzero(is_open):
         X, y, points = train.X[place].copy(), train.y[place], batch.points.X[place]
         try:
-            model = OrdinaryModel(candidate.estimator, X, y, train.classes)
-            labels, scores, _ = model.predict(points, with_scores=with_scores)
+            model = OrdinaryModel(candidate.estimator, X, y, train.classes, with_decisions=True)
+            own = model.predict(points, with_scores=with_scores)
         except Exception:
             continue
-        yield (
-            np.array([place]),
-            BatchAnswers(labels[None], None if scores is None else scores[None]),
-        )
+        yield np.array([place]), BatchAnswers.alone(own)
 
 
 def _stratified_folds(y: np.ndarray, n_folds: int) -> np.ndarray:

@@ -158,7 +158,7 @@ class DatasetCells:
     ) -> tuple[np.ndarray, list[str]]:
         values, caveats = np.full((len(result.labels), len(self.options.scoring)), np.nan), []
         for repeat in np.flatnonzero(result.labels[:, 0] >= 0):
-            pooled = Predictions(result.labels[repeat], np.asarray(result.scores)[repeat])
+            pooled = result.pooled(int(repeat))
             values[repeat], reasons = self.scores(pooled, self.training.y, probabilities)
             caveats += reasons
         return values, caveats

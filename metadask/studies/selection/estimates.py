@@ -104,8 +104,7 @@ class EstimateCells:
 
         held_out = None
         if result:
-            scores = None if result.scores is None else result.scores[0]
-            held_out = Predictions(result.labels[0], scores)
+            held_out = result.pooled(0)
             caveats += [result.caveat, ONE_CLASS * int((found.counts > 0).sum(axis=1).min() < 2)]
         try:
             probabilities = gives_probabilities(self.dataset.estimators[name])
@@ -144,12 +143,11 @@ class EstimateCells:
             return np.r_[error, -scores]
 
         def uninformed() -> np.ndarray:
-            labels, scores, _ = apparent()
-            error = uninformed_error(labels, y, metric)
-            if scores is None or not self._options.scoring:
+            error = uninformed_error(apparent().labels, y, metric)
+            if not self._options.scoring:
                 return np.array([error])
             rows, others = unrelated_pairs(len(y), rng_for(self.seeds("unrelated pairs")))
-            return losses(Predictions(labels[rows], scores[rows]), y[others], error)
+            return losses(apparent().take(rows), y[others], error)
 
         found = estimated_loss(
             procedure, lambda: losses(held_out, held_y), lambda: losses(apparent(), y), uninformed

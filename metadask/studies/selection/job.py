@@ -182,7 +182,8 @@ class SelectionJob(ClassifierJob):
         return dims
 
     def _training(self, drawn: Draw) -> TrainingSet:
-        return TrainingSet(drawn.train, preprocess=self.sampling.preprocesses)
+        preprocess, with_decisions = self.sampling.preprocesses, self.recording.uses_decisions
+        return TrainingSet(drawn.train, preprocess=preprocess, with_decisions=with_decisions)
 
     def _examples(self, size: int) -> Iterator[tuple[Address, Draw]]:
         def every() -> Iterator[tuple[Address, Draw]]:

@@ -17,6 +17,7 @@ from metadask.crossval.scorers import (
     is_listed,
     is_ratio,
     named_scorers,
+    takes_decisions,
     takes_positive,
 )
 from metadask.store import Layout, Variable
@@ -85,7 +86,9 @@ ADDABLE = [variable.name for variable in [*_WITH_SCORERS, *_WITH_TIMES, _BEST_PA
 class Recording:
     """The options of `Study` under these names.
 
-    `positives` has each table's positive class, and `ignore_positive` the scorers that must not.
+    `positives` has each table's positive class. A store of `release_1` keeps that release's rules,
+    so that its cells stay comparable: likelihood ratios take the last label for the positive one,
+    and an estimator that has probabilities is not asked for decision values.
     """
 
     metric: str
@@ -96,7 +99,11 @@ class Recording:
     keep_params: bool
     timing: bool
     positives: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    ignore_positive: frozenset[str] = field(default=frozenset(), repr=False)
+    release_1: bool = field(default=False, repr=False)
+
+    @property
+    def uses_decisions(self) -> bool:
+        return not self.release_1 and any(map(takes_decisions, self.scoring.values()))
 
     def variables(self, *, with_procedures: bool) -> list[Variable]:
         found = _ALWAYS + _WITH_SCORERS * bool(self.scoring)
@@ -122,10 +129,11 @@ class Recording:
             scoring=kept | {**self.scoring},
             timing=self.timing or "fit_seconds" in held,
             keep_params=self.keep_params or _BEST_PARAMS.name in held,
+            release_1=bool(stored and stored.release_1),
         )
         found.positives = found._positives(universe, self.positive)
         if stored and stored.release_1:
-            found._keep_release_1(kept, stored, universe)
+            found._refuse_other_positives(kept, stored, universe)
         return found
 
     def adds_to(self, stored: Layout) -> bool:
@@ -144,14 +152,14 @@ class Recording:
     ) -> tuple[np.ndarray, list[str]]:
         label = self.positives.get(series)
         applies = len(classes) == 2 and label in classes.tolist()
-        positives = dict.fromkeys(self.scoring.keys() - self.ignore_positive, label)
+        names = [name for name, s in self.scoring.items() if not (self.release_1 and is_ratio(s))]
         return apply_scorers(
             self.scoring,
-            predictions,
+            predictions.with_decisions(None) if self.release_1 else predictions,
             y,
             classes,
             probabilities=probabilities,
-            positives=positives if applies else None,
+            positives=dict.fromkeys(names, label) if applies else None,
         )
 
     def _positives(self, universe: Universe, asked: Any) -> dict[str, Any]:
@@ -164,11 +172,10 @@ class Recording:
                     counts[series] = universe.class_counts(series)
         return positive_classes(counts, asked)
 
-    def _keep_release_1(
+    def _refuse_other_positives(
         self, kept: Mapping[str, Scorer], stored: Layout, universe: Universe
     ) -> None:
-        """It recorded no positive class. That was 1, and for likelihood ratios the last label."""
-        self.ignore_positive = frozenset(name for name, each in kept.items() if is_ratio(each))
+        """Release 1 recorded no positive class, and took 1."""
         if self.positive is None or not any(map(takes_positive, kept.values())):
             return
         unrecorded = stored.series.keys() - stored.facts.get("positive", {}).keys()
