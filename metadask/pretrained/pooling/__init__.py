@@ -1,0 +1,1 @@
+"""Weighing and calibrating the members by what was learnt across tables."""
