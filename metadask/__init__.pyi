@@ -26,8 +26,9 @@ from .measures import complexity as complexity
 from .pretrained.assessor.dynamic_selector import DynamicSelector as DynamicSelector
 from .pretrained.assessor.point_assessor import PointAssessor as PointAssessor
 from .pretrained.assessor.self_training import SelfTrainer as SelfTrainer
+from .pretrained.loading import load_model as load_model
+from .pretrained.meta_ensemble.estimator import MetaEnsemble as MetaEnsemble
 from .pretrained.selector.meta_selector import MetaSelector as MetaSelector
-from .pretrained.selector.saved_pipeline import load_model as load_model
 from .report.kinds import summarise as summarise
 from .report.kinds.classifiers import compare_classifiers as compare_classifiers
 from .report.page import write_report as write_report

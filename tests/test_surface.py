@@ -12,9 +12,10 @@ import metadask as md
 from metadask.cli import main
 
 NAMES = """
-    BaggingStudy Between Bootstrap DynamicSelector EnsembleOutputs MetaSelector MetadaskError
-    MetadaskWarning PointAssessor PointStudy SelfTrainer Study StudySelector TransformStudy attach
-    best_params classifiers compare_classifiers compare_combiners compare_complexity
+    BaggingStudy Between Bootstrap DynamicSelector EnsembleOutputs MetaEnsemble MetaSelector
+    MetadaskError MetadaskWarning PointAssessor PointStudy SelfTrainer Study StudySelector
+    TransformStudy attach best_params classifiers compare_classifiers compare_combiners
+    compare_complexity
     compare_procedures competence complexity connect drop evaluate evaluate_points from_frame grid
     load_model measures merge open_results plots read_aslib read_failures read_table selectors
     summarise universes write_report

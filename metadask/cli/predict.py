@@ -27,7 +27,7 @@ def predict(
     """
     import pandas as pd
 
-    from metadask.pretrained.selector.saved_pipeline import load_model
+    from metadask.pretrained.loading import load_model
     from metadask.tables import read_rows
     from metadask.tables.in_memory import already_reported
 

@@ -63,6 +63,14 @@ def load_arrays(path: str | PathLike[str], kind: str) -> Contents:
     return about, arrays
 
 
+def kind_of(path: str | PathLike[str]) -> str | None:
+    """None if the file is no model, for `load_arrays` to say why."""
+    try:
+        return json.loads(_read(path, [_HEADER])[_HEADER].tobytes())["kind"]
+    except _DAMAGE:
+        return None
+
+
 def load_meta_model(
     path: Any, kind: str, evidence_version: int, build: Callable[..., T], command: str
 ) -> T:
@@ -80,9 +88,9 @@ def load_meta_model(
         raise MetadaskError(f"{path} is not a complete {kind}: {error}") from error
 
 
-def _read(path: str | PathLike[str]) -> dict[str, np.ndarray]:
+def _read(path: str | PathLike[str], names: list[str] | None = None) -> dict[str, np.ndarray]:
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
             raise ValueError(f"it unpacks to more than {MOST_BYTES:,} bytes")
     with np.load(path, allow_pickle=False) as archive:
-        return {name: np.asarray(archive[name]) for name in archive.files}
+        return {name: np.asarray(archive[name]) for name in names or archive.files}

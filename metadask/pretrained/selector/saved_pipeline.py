@@ -29,13 +29,7 @@ def save_model(path: str | PathLike[str], classifier: Any, table: Table) -> None
     save_arrays(path, _KIND, _recipe(classifier) | {"release_1": False}, arrays)
 
 
-def load_model(path: str | PathLike[str]) -> Any:
-    """The fitted scikit-learn pipeline that ``metadask select --save`` wrote. It runs no code.
-
-    Parameters
-    ----------
-    path : str or path
-    """
+def load_pipeline(path: str | PathLike[str]) -> Any:
     recipe, arrays = load_arrays(path, _KIND)
     try:
         table, classifier = Table.from_bytes(arrays["table"].tobytes()), _classifier(recipe)

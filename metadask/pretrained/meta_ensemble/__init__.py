@@ -1,0 +1,1 @@
+"""`MetaEnsemble`, and all that it can say about one table."""

@@ -1,0 +1,198 @@
+"""`MetaEnsemble`: the pooled members as a scikit-learn classifier."""
+
+from html import escape
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from metadask.common.checks import whole_number
+from metadask.common.names import as_list
+from metadask.common.threads import one_thread
+from metadask.pretrained.meta_ensemble.decision import Preferences, checked_share
+from metadask.pretrained.meta_ensemble.estimates import estimates
+from metadask.pretrained.meta_ensemble.fitted import FittedEnsemble
+from metadask.pretrained.meta_ensemble.forecast import forecast
+from metadask.pretrained.meta_ensemble.formula import Formula
+from metadask.pretrained.meta_ensemble.saved import read_ensemble, write_ensemble
+from metadask.pretrained.meta_ensemble.sets import prediction_sets
+from metadask.pretrained.meta_ensemble.signal import Signal
+from metadask.pretrained.pooling.pooled import PooledEnsemble
+from metadask.tables.checked import RawTableClassifier, TrainingTable, seed_of, take
+from metadask.tables.columns import as_frame
+from metadask.tables.in_memory import already_reported
+
+
+class MetaEnsemble(RawTableClassifier, BaseEstimator):
+    """A classifier for a small table, with probabilities that hold and estimates of its own skill.
+
+    It pools many unlike classifiers, by weights and a calibration learned on other tables.
+
+    Parameters
+    ----------
+    candidates : list or dict of names and estimators, optional
+        To pool in place of the members. ``"default"`` among them stands for all the members.
+    metric : "error", "balanced_error", "roc_auc", "log_loss" or "brier"
+        With "balanced_error", `predict` treats all classes as equally common. With the others it
+        gives the likeliest class. The probabilities are the same for all.
+    positive : label, optional
+        Of two classes. By default the label 1 or True, and else the rarer class.
+    sensitivity : float, optional
+        The share of new rows of the positive class that `predict` should find.
+    costs : dict or matrix, optional
+        ``{class: the cost of getting one of its rows wrong}``, which is 1 for a class left out,
+        or ``[true class, predicted class]``. `predict` then minimises the expected cost.
+    model : path, optional
+        A pooling from ``metadask train``, to use instead of the shipped one.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    weights_ : pandas.Series
+        By member.
+    estimates_ : pandas.DataFrame
+        By metric, the `estimate` for new rows and its 95% interval, `low` to `high`.
+    out_of_fold_proba_, out_of_fold_prediction_ : ndarray
+        For each training row, from members that saw neither it nor its group.
+    positive_, threshold_ : label and float, or None with more than two classes
+        `predict` gives `positive_` where its probability passes `threshold_`.
+    holds_training_rows : bool
+        Always true, of this object and of the file that `save` writes.
+    classes_, n_features_in_, feature_names_in_ : as in scikit-learn
+    """
+
+    holds_training_rows = True
+
+    def __init__(
+        self,
+        candidates: Any = None,
+        *,
+        metric: str = "error",
+        positive: Any = None,
+        sensitivity: float | None = None,
+        costs: Any = None,
+        model: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.candidates = candidates
+        self.metric = metric
+        self.positive = positive
+        self.sensitivity = sensitivity
+        self.costs = costs
+        self.model = model
+        self.random_state = random_state
+
+    @one_thread()
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows that share a value of `groups` count as one unit, in every fold and interval."""
+        seed = seed_of(self.random_state)
+        table = TrainingTable.of(X, y, groups)
+        wanted = Preferences.of(table, self.metric, self.positive, self.sensitivity, self.costs)
+        pooled = PooledEnsemble(table, seed, self.candidates, self.model)
+        return self._adopt(FittedEnsemble(table, pooled, wanted, seed))
+
+    def predict(self, X: Any) -> np.ndarray:
+        probabilities = self.predict_proba(X)
+        return self.classes_[self._fitted.rule.codes(probabilities)]
+
+    @one_thread()
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Calibrated, whatever the metric or the threshold."""
+        X = self._aligned(X)
+        return self._fitted.pooled.probabilities(X)
+
+    def predict_set(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """Booleans, ``[row, class]``, that mark the true class in at least `coverage` of new rows.
+
+        That is on average over rows of all classes. The likeliest class is always marked.
+        """
+        coverage = checked_share("coverage", coverage)
+        return prediction_sets(self.predict_proba(X), self._fitted.validation, coverage)
+
+    @one_thread()
+    def assess(self, X: Any) -> pd.DataFrame:
+        """By row: the `prediction`, its chance of being right, and whether the row is `unusual`.
+
+        An unusual row is unlike any in training, so little is known about it. A value far outside
+        its column's range may be a mistake, and cannot raise `correct_proba`.
+        """
+        index, X = X.index if isinstance(X, pd.DataFrame) else None, self._aligned(X)
+        fitted = self._fitted
+        probabilities = fitted.pooled.probabilities(X)
+        codes = fitted.rule.codes(probabilities)
+        with already_reported():
+            coded = self.columns_.code(X)
+            wild = fitted.novelty.wild_cells(coded)
+            if len(rows := np.flatnonzero(wild.any(axis=1))):
+                without = fitted.pooled.probabilities(as_frame(take(X, rows)).mask(wild[rows]))
+                probabilities[rows] = np.minimum(probabilities[rows], without)
+        columns = {
+            "prediction": self.classes_[codes],
+            "correct_proba": probabilities[np.arange(len(codes)), codes],
+            "unusual": fitted.novelty.unusual(coded),
+        }
+        return pd.DataFrame(columns, index=index)
+
+    def signal(self) -> Signal:
+        """Whether the columns say anything about the class: `found`, and its `p_value`."""
+        check_is_fitted(self)
+        return self._fitted.signal
+
+    def importance(self) -> pd.DataFrame:
+        """By original column, the highest first: `importance`, and its interval `low` to `high`.
+
+        It is the rise in the Brier score of held-out rows when the column is shuffled. A column
+        clearly matters if `low` is above 0. Columns that repeat each other share their importance.
+        """
+        check_is_fitted(self)
+        return self._fitted.importance.copy()
+
+    def forecast(self, n_rows: Any) -> pd.DataFrame:
+        """The `error` to expect, `low` to `high`, from training on each total number of rows."""
+        check_is_fitted(self)
+        sizes = [whole_number("n_rows", each, least=2, most=10**9) for each in as_list(n_rows)]
+        error = self.estimates_.loc["error"].to_numpy()
+        return forecast(error, len(self._fitted.table.y), np.array(sizes, np.int64))
+
+    def formula(self) -> Formula:
+        """The best linear model in the columns' own units, and what it costs in accuracy."""
+        check_is_fitted(self)
+        return self._fitted.formula
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a file for `metadask.load_model`. It holds the training rows, and no code."""
+        check_is_fitted(self)
+        write_ensemble(path, self._fitted, self.get_params(deep=False))
+
+    def _adopt(self, fitted: FittedEnsemble) -> Self:
+        self._fitted, rule, classes = fitted, fitted.rule, fitted.table.classes
+        self._remember(fitted.table)
+        self.weights_ = fitted.pooled.weights.copy()
+        self.estimates_ = estimates(fitted.validation, rule)
+        self.out_of_fold_proba_ = fitted.validation.probabilities.copy()
+        self.out_of_fold_prediction_ = classes[rule.codes(self.out_of_fold_proba_)]
+        self.positive_ = None if rule.positive is None else classes.tolist()[rule.positive]
+        self.threshold_ = rule.threshold
+        return self
+
+    def _repr_html_(self) -> str:
+        heading = f"<pre>{escape(repr(self))}</pre>"
+        if not hasattr(self, "estimates_"):
+            return heading
+        about = f"Fitted to {len(self.out_of_fold_proba_):,} rows."
+        if self.positive_ is not None:
+            about += f" It predicts {self.positive_!r} from a probability of {self.threshold_:.3g}."
+        table = self.estimates_.to_html(float_format="{:.3f}".format, index_names=False)
+        return f"{heading}<p>{escape(about)} On new rows, with 95% intervals:</p>{table}"
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+
+@one_thread()
+def load_ensemble(path: str | PathLike[str]) -> MetaEnsemble:
+    fitted, options = read_ensemble(path)
+    return MetaEnsemble(**options)._adopt(fitted)
