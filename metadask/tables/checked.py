@@ -1,6 +1,6 @@
 """The one check of `X`, `y` and `groups`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +10,11 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from metadask.common.errors import MetadaskError
+from metadask.common.errors import MetadaskError, warn
 from metadask.common.wording import counted
 from metadask.tables.cells.spellings import known_spellings
-from metadask.tables.columns import as_array, as_frame, is_columnar, label
+from metadask.tables.columns import as_array, as_frame, is_columnar, label, typed_frame
+from metadask.tables.guards import Caution, CautionWarning, Screened, cautions_for
 from metadask.tables.in_memory import checked_labels, report, table_advice
 from metadask.tables.preprocessing.coding import Coded
 from metadask.tables.target import as_labels, check_target
@@ -64,7 +65,10 @@ def group_codes(groups: Any, n_rows: int, *, one_group: bool = False) -> np.ndar
 
 @dataclass(frozen=True, eq=False)
 class TrainingTable:
-    """`X` is as the user gave it, and `y` holds positions in `classes`."""
+    """`X` is as the user gave it, and `y` holds positions in `classes`.
+
+    `cautions` are what the guards found, if the table was `guarded`.
+    """
 
     X: Any
     coded: Coded
@@ -72,10 +76,11 @@ class TrainingTable:
     y: np.ndarray
     classes: np.ndarray
     groups: np.ndarray | None
+    cautions: list[Caution] = field(default_factory=list)
 
     @classmethod
-    def of(cls, X: Any, y: Any, groups: Any = None) -> Self:
-        table = cls.of_any_size(X, y, groups)
+    def of(cls, X: Any, y: Any, groups: Any = None, *, guarded: bool = False) -> Self:
+        table = cls.of_any_size(X, y, groups, guarded=guarded)
         if (n_classes := len(table.classes)) > MOST_CLASSES:
             raise MetadaskError(f"y has {n_classes:,} classes; the limit is {MOST_CLASSES}.")
         if len(table.y) < FEWEST_ROWS:
@@ -85,15 +90,20 @@ class TrainingTable:
         return table
 
     @classmethod
-    def of_any_size(cls, X: Any, y: Any, groups: Any = None) -> Self:
+    def of_any_size(cls, X: Any, y: Any, groups: Any = None, *, guarded: bool = False) -> Self:
         """Mends the table, and warns of it, as `read_table` does with a file."""
         frame = as_frame(X)
         notes: list[str] = []
         columns, coded, typed = TrainingColumns.learnt(frame, notes)
         classes, codes = _merged(*class_codes(y, len(frame)), y, notes)
         groups = None if groups is None else group_codes(groups, len(codes))
-        report(notes + table_advice(typed, pd.Series(codes)))
-        return cls(indexable(X), coded, columns, codes, classes, groups)
+        typed = typed_frame(typed)
+        report(notes + table_advice(typed, None if guarded else pd.Series(codes)))
+        screened = Screened(typed, coded.values, codes, classes, groups)
+        cautions = cautions_for(screened) if guarded else []
+        for caution in cautions:
+            warn(caution.text(), CautionWarning)
+        return cls(indexable(X), coded, columns, codes, classes, groups, cautions)
 
 
 def _merged(

@@ -9,6 +9,8 @@ from scipy.special import gammaln
 
 from metadask.common.wording import counted, listed, option
 
+LEAKING = "like the target in another form, as it alone gives the class away"
+
 _SAMPLE_ROWS = 1000
 _LEAST_ROWS = 10
 # In fewer rows than this, an honest measurement often separates the classes.
@@ -22,16 +24,21 @@ _MISSING_CODES.remove(9)  # Too often a count.
 
 def advice(X: pd.DataFrame, y: pd.Series) -> list[str]:
     """Messages on odd cells, identifiers, free text and columns that give the target away."""
+    return odd_cells(X) + [
+        f"{columns_named(names)} looks {what}. Consider {option('drop')}."
+        for what, names in suspect_columns(X, y).items()
+        if names
+    ]
+
+
+def _numbers(X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     numeric = np.array([dtype.kind == "f" for dtype in X.dtypes])
-    numbers = X.loc[:, numeric].to_numpy(np.float64)
-    found = _odd_cells(numbers, X.columns[numeric])
-    if len(X) >= _LEAST_ROWS:
-        with np.errstate(invalid="ignore", over="ignore"):  # Cells may be infinite.
-            found += _odd_columns(X, y, numeric, numbers)
-    return found
+    return numeric, X.loc[:, numeric].to_numpy(np.float64)
 
 
-def _odd_cells(values: np.ndarray, names: pd.Index) -> list[str]:
+def odd_cells(X: pd.DataFrame) -> list[str]:
+    numeric, values = _numbers(X)
+    names = X.columns[numeric]
     ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
     found, coded = [], defaultdict(list)
     if (is_infinite := np.isinf(ends).any(axis=0)).any():
@@ -55,9 +62,12 @@ def _stands_apart(code: float, column: np.ndarray) -> bool:
     return bool(gap > 2 * span or is_only_negative)
 
 
-def _odd_columns(
-    X: pd.DataFrame, y: pd.Series, numeric: np.ndarray, numbers: np.ndarray
-) -> list[str]:
+@np.errstate(invalid="ignore", over="ignore")  # Cells may be infinite.
+def suspect_columns(X: pd.DataFrame, y: pd.Series) -> dict[str, list[str]]:
+    """The names of columns, by what they look like."""
+    if len(X) < _LEAST_ROWS:
+        return {}
+    numeric, numbers = _numbers(X)
     rows = np.random.default_rng(0).choice(len(X), min(len(X), _SAMPLE_ROWS), replace=False)
     worded = np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in X.dtypes])
     values = np.zeros((len(rows), X.shape[1]))
@@ -72,16 +82,16 @@ def _odd_columns(
     findings = {
         "like free text, which is read as categories": prose,
         "like an identifier": unique & ~prose,
-        "like the target in another form, as it alone gives the class away": leaking,
+        LEAKING: leaking,
     }
-    return [_message(X.columns[found], what) for what, found in findings.items() if found.any()]
+    return {what: X.columns[found].tolist() for what, found in findings.items()}
 
 
-def _message(names: pd.Index, what: str) -> str:
-    subject = f"Column {listed(names)}"
-    if len(names) > 1:
-        subject = f"Each of {counted(len(names), 'column')} ({listed(names)})"
-    return f"{subject} looks {what}. Consider {option('drop')}."
+def columns_named(names: list[str]) -> str:
+    """The subject of a sentence, which takes a verb in the singular."""
+    if len(names) == 1:
+        return f"Column {listed(names)}"
+    return f"Each of {counted(len(names), 'column')} ({listed(names)})"
 
 
 def _is_unique(column: pd.Categorical) -> bool:

@@ -16,7 +16,7 @@ from metadask.tables import columns
 from metadask.tables.cells.dates import from_day_numbers
 from metadask.tables.cells.inference import Typist
 from metadask.tables.cells.spellings import clean, known_spellings, merged_classes, near_twins
-from metadask.tables.column_warnings import advice
+from metadask.tables.column_warnings import advice, odd_cells
 from metadask.tables.columns import CATEGORY, DATE, NUMBER
 from metadask.tables.formats.contents import ReadOptions, Values
 from metadask.tables.formats.totals import is_sum
@@ -154,11 +154,10 @@ def checked_labels(y: pd.Series, notes: list[str]) -> pd.Series:
     return y
 
 
-def table_advice(typed: pd.DataFrame, y: pd.Series) -> list[str]:
-    """What the commands would say of the table's cells, columns and last row."""
-    X = columns.typed_frame(typed)
+def table_advice(X: pd.DataFrame, y: pd.Series | None) -> list[str]:
+    """What the commands would say of a typed frame's cells and last row; with `y`, of columns."""
     numbers = X.select_dtypes("float64").to_numpy()
-    found = advice(X, y)
+    found = odd_cells(X) if y is None else advice(X, y)
     if is_sum(numbers[-1], numbers[:-1]):
         found.append("The last row holds the sums of the others. Remove it if it is no record.")
     return found

@@ -55,6 +55,8 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
         Unfitted estimators by name, which accept the same `X`.
     trust_ : float
         The weight of the trained selector against plain CV. Below 1 outside its range.
+    cautions_ : list
+        Reasons to doubt the estimates, such as repeated subjects. Each was given as a warning.
     classes_, n_features_in_, feature_names_in_ : as in scikit-learn
     """
 
@@ -87,7 +89,7 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
         seed = seed_of(self.random_state)
         candidates = resolve_candidates(self.candidates, metric, seed)
         network = shipped_network() if self.model is None else SelectorNetwork.load(self.model)
-        table = TrainingTable.of_any_size(X, y, groups)
+        table = TrainingTable.of_any_size(X, y, groups, guarded=True)
         train, codes = _rows_of(table, X), table.groups
         folds = self._folds(train, codes, seed)
         found = cross_validate(
@@ -104,6 +106,7 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
             for name, estimator in candidates.items()
         }
         self._refit(table)
+        self.cautions_ = table.cautions
         return self
 
     def predict(self, X: Any) -> np.ndarray:
