@@ -89,7 +89,7 @@ def test_subjects_are_found_by_what_stays_the_same(n_rows):
 
 
 def test_noisy_visits_are_found_where_they_follow_one_another():
-    X, y, patients = visits(0.8, n_columns=4)
+    X, y, patients = visits(0.5, n_columns=4)
     order = np.argsort(patients)
     assert found(X.iloc[order], y[order]) == [("subjects",)]
 

@@ -59,6 +59,8 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
         For each training row, from members that saw neither it nor its group.
     positive_, threshold_ : label and float, or None with more than two classes
         `predict` gives `positive_` where its probability passes `threshold_`.
+    cautions_ : list
+        Reasons to doubt the estimates, such as repeated subjects. `fit` gave each as a warning.
     holds_training_rows : bool
         Always true, of this object and of the file that `save` writes.
     classes_, n_features_in_, feature_names_in_ : as in scikit-learn
@@ -89,7 +91,7 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows that share a value of `groups` count as one unit, in every fold and interval."""
         seed = seed_of(self.random_state)
-        table = TrainingTable.of(X, y, groups)
+        table = TrainingTable.of(X, y, groups, guarded=True)
         wanted = Preferences.of(table, self.metric, self.positive, self.sensitivity, self.costs)
         pooled = PooledEnsemble(table, seed, self.candidates, self.model)
         return self._adopt(FittedEnsemble(table, pooled, wanted, seed))
@@ -176,6 +178,7 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
         self.out_of_fold_prediction_ = classes[rule.codes(self.out_of_fold_proba_)]
         self.positive_ = None if rule.positive is None else classes.tolist()[rule.positive]
         self.threshold_ = rule.threshold
+        self.cautions_ = fitted.table.cautions
         return self
 
     def _repr_html_(self) -> str:

@@ -81,8 +81,8 @@ def alike_in_runs(table: Screened) -> list[str]:
     if agreement - chance < max(0.15 * (1 - chance), 2 * np.sqrt(chance * (1 - chance) / n_rows)):
         return []
     near, far = ((cells[lag:] * cells[:-lag]).mean(axis=0) for lag in (1, _FAR_LAG))
-    is_alike = (near - far.clip(min=0) > max(0.35, 3 / np.sqrt(n_rows))) & (far < 0.3)
-    is_alike &= ~table.is_sorted
-    if is_alike.sum() < max(2, len(is_alike) / 4):
+    lead = np.where((far < 0.3) & ~table.is_sorted, near - far.clip(min=0), 0)
+    n_alike = (lead > max(0.35, 3 / np.sqrt(n_rows))).sum()
+    if n_alike < max(2, len(lead) / 4):
         return []
-    return table.names(np.argsort(-np.where(is_alike, near, 0), kind="stable")[: is_alike.sum()])
+    return table.names(np.argsort(-lead, kind="stable")[:n_alike])
