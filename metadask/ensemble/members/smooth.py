@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from metadask.classifiers import CompiledClassifier, Model, Predictions
 from metadask.classifiers.decisions import decided
 from metadask.classifiers.kernel_ridge.shapes import Distance, Shape
 from metadask.common.mlp import Adam, activations, gradients, new_layers
 from metadask.common.seeds import rng_for
+from metadask.ensemble.calibration import softmax
 from metadask.ensemble.kernel_ridge import KernelRidge
 
 
@@ -56,7 +56,7 @@ class SmallNetwork(CompiledClassifier):
         X, targets = X.astype(np.float32), np.eye(n_classes, dtype=np.float32)[y]
         for _ in range(self.steps):
             values = activations(layers, X)
-            slope = (softmax(values[-1], axis=1) - targets) / len(y)
+            slope = (softmax(values[-1].clip(-40, 40)) - targets) / len(y)
             optimiser.step(gradients(layers, values, slope))
         return LayersModel(layers)
 

@@ -4,13 +4,12 @@ import numpy as np
 
 from metadask.classifiers.kernel_ridge.spaces import BySpace, Ranks, best_columns
 from metadask.classifiers.trees.estimators import ExtraTrees
-from metadask.ensemble.feature_spaces import discriminant_axes, learnt_metric, relevance
+from metadask.ensemble.feature_spaces import discriminant_axes, relevance
 from metadask.ensemble.members.encodings import ClassShares
 from metadask.tables import Coded, fit_plan
 
-KERNEL_ROWS = 400
-
 _MOST_COLUMNS = 200
+_PAIRED_COLUMNS = 6
 _FURTHEST = 20.0
 
 
@@ -18,7 +17,7 @@ class Spaces:
     """`rows` holds the training rows in each space, and `forest` ranked the columns."""
 
     def __init__(self, train: Coded, y: np.ndarray, n_classes: int) -> None:
-        targets, few = np.eye(n_classes)[y], slice(KERNEL_ROWS)
+        targets = np.eye(n_classes)[y]
         self.plan = fit_plan(train)
         self.gaps = np.flatnonzero((np.isnan(train.values).sum(axis=0) > 1) & (train.levels == 0))
         self.gap_shares = np.isnan(train.values[:, self.gaps]).mean(axis=0)
@@ -31,8 +30,9 @@ class Spaces:
         forest = ExtraTrees(n_estimators=40, max_features=tried, min_samples_leaf=2, random_state=1)
         self.forest = forest.train(np.ascontiguousarray(plain), y, n_classes)
         self.relevance = relevance(self.forest, plain.shape[1])
-        self.whitening, self.oblique = discriminant_axes(plain, targets)
-        self.metric = learnt_metric(_tamed(plain[few], self.ranks.own[few]), targets[few])
+        self.whitening = discriminant_axes(plain, targets)[0]
+        best = np.argsort(-self.relevance, kind="stable")[:_PAIRED_COLUMNS]
+        self.pairs = [best[side] for side in np.triu_indices(len(best))]
         self.rows = self._by_space(plain, self.ranks.own, self.shares.own)
 
     def of(self, points: Coded) -> BySpace:
@@ -44,22 +44,15 @@ class Spaces:
         return np.c_[self.plan.apply(rows), np.isnan(rows.values[:, self.gaps]) - self.gap_shares]
 
     def _by_space(self, plain: np.ndarray, ranks: np.ndarray, shares: np.ndarray) -> BySpace:
-        tamed = _tamed(plain, ranks)
+        # Halfway to the ranks, which shortens long tails.
+        tamed = (plain.clip(-6, 6) + ranks) / 2
         return {
             "plain": plain,
             "ranks": ranks,
-            "tamed": tamed,
             "encoded": np.c_[plain, shares],
             "bent": np.c_[tamed, 0.7 * np.abs(ranks), 0.5 * np.maximum(plain.clip(max=6) - 0.7, 0)],
-            # Rounded, so that the last bits of a product cannot send equal rows different ways.
-            "oblique": np.c_[plain, (plain @ self.oblique).round(6)],
+            "pairs": np.c_[tamed, 0.6 * ranks[:, self.pairs[0]] * ranks[:, self.pairs[1]]],
             "weighted": tamed * np.sqrt(self.relevance),
             "selective": tamed * self.relevance,
             "whitened": plain @ self.whitening,
-            "learnt": tamed @ self.metric,
         }
-
-
-def _tamed(plain: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """Halfway to the ranks, which shortens long tails."""
-    return (plain.clip(-6, 6) + ranks) / 2

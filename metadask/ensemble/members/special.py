@@ -3,7 +3,7 @@
 import numpy as np
 
 from metadask.common.seeds import rng_for
-from metadask.ensemble.members.catalogue import SPECIAL
+from metadask.ensemble.members.catalogue import SPECIAL, special_members
 from metadask.ensemble.members.spaces import Spaces
 from metadask.tables import Coded
 
@@ -19,7 +19,7 @@ class SpecialMembers:
             else classifier.train(
                 np.array(self.spaces.rows[space][:most], order="C"), y[:most], n_classes
             )
-            for space, classifier, most in SPECIAL.values()
+            for space, classifier, most in special_members(len(y)).values()
         ]
         del self.spaces.rows
 
