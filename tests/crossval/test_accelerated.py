@@ -31,6 +31,12 @@ from metadask.tables import Rows
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
+# Before scikit-learn 1.8, QDA has no solver and takes the ordinary route.
+QDAS = (
+    [QDA(), QDA(reg_param=0.2), QDA(solver="eigen", shrinkage="auto")]
+    if hasattr(QDA(), "solver")
+    else []
+)
 PLAIN = [
     LogisticRegression(),
     LogisticRegression(C=0.05, class_weight="balanced", fit_intercept=False),
@@ -40,9 +46,7 @@ PLAIN = [
     LDA(),
     LDA(solver="lsqr", shrinkage="auto"),
     LDA(solver="eigen", shrinkage=0.3),
-    QDA(),
-    QDA(reg_param=0.2),
-    QDA(solver="eigen", shrinkage="auto"),
+    *QDAS,
     GaussianNB(var_smoothing=0.1),
     NearestCentroid(),
     NearestCentroid(priors="empirical"),
