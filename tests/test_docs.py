@@ -1,6 +1,10 @@
-"""The examples in the README and in docs/ run, and their links lead somewhere."""
+"""The examples in the manual and in docstrings run, and the manual's links lead somewhere."""
 
+import doctest
+import inspect
 import re
+from contextlib import chdir, contextmanager
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -9,8 +13,21 @@ import matplotlib
 import pytest
 from matplotlib import pyplot as plt
 
+import metadask as md
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+SUBPACKAGES = ["classifiers", "measures", "plots", "selectors", "universes"]
+# Other examples read what these four store.
+STUDIES = ["Study", "BaggingStudy", "TransformStudy", "PointStudy"]
+PUBLIC = [
+    *(name for name in md.__all__ if name not in SUBPACKAGES),
+    *(f"{each}.{name}" for each in SUBPACKAGES[2:] for name in getattr(md, each).__all__),
+    *(f"classifiers.{name}" for name in ["get", "names", "thesis"]),
+    *(f"measures.{name}" for name in ["Measure", "Undefined", "groups", "intervals", "measure"]),
+    *(f"measures.{name}" for name in ["names", "stability"]),
+    *(f"tables.{name}" for name in ["OpenML", "Preprocessor", "load_tables"]),
+]
 
 FENCE = re.compile(
     r"^(?P<skip> *<!-- not run -->\s*\n)?(?P<indent> *)```(?P<language>\w*)\n(?P<code>.*?)^ *```",
@@ -18,7 +35,7 @@ FENCE = re.compile(
 )
 LINK = re.compile(r"\]\(([^)\s]+)|(?:src|href)=\"([^\"]+)\"")
 
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def examples(text):
@@ -40,15 +57,54 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@every_page
-def test_examples_run(page, client, tmp_path, monkeypatch):
+@contextmanager
+def as_a_user(client, folder):
+    """Studies go to the tests' cluster. Reading their results is quicker in this process."""
     matplotlib.use("agg")
-    monkeypatch.chdir(tmp_path)
+    settings = {"scheduler": "synchronous", "scheduler-address": client.scheduler.address}
+    with chdir(folder), client.as_current(), dask.config.set(settings):
+        yield
+    plt.close("all")
+
+
+def run_docstring(name, **given):
+    """Gives the names that the example defined."""
+    package, _, attribute = f"metadask.{name}".rpartition(".")
+    doc = inspect.cleandoc(getattr(import_module(package), attribute).__doc__)
+    test = doctest.DocTestParser().get_doctest(doc, {"md": md, **given}, name, None, 0)
+    assert test.examples, f"The docstring of {name} has no example."
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    assert not runner.run(test, clear_globs=False).failed
+    return test.globs
+
+
+@pytest.fixture(scope="module")
+def stored(client, tmp_path_factory):
+    """A folder with the stores of the studies' own examples, and the results of the first."""
+    folder = tmp_path_factory.mktemp("examples")
+    with as_a_user(client, folder):
+        first, *_ = [run_docstring(name) for name in STUDIES]
+    return folder, first["results"]
+
+
+@pytest.mark.parametrize("name", [name for name in PUBLIC if name not in STUDIES])
+def test_a_docstring_has_an_example_that_runs(name, client, stored):
+    folder, results = stored
+    with as_a_user(client, folder):
+        run_docstring(name, results=results)
+
+
+def test_the_reference_lists_every_top_level_name():
+    listed = (ROOT / "docs/reference/api.md").read_text(encoding="utf-8").split()
+    assert not {*md.__all__} - {*SUBPACKAGES} - {*listed}
+
+
+@every_page
+def test_examples_run(page, client, tmp_path):
     namespace = {"__name__": "__main__"}
-    with client.as_current(), dask.config.set(scheduler=client):
+    with as_a_user(client, tmp_path):
         for code in examples(page.read_text(encoding="utf-8")):
             exec(compile(code, str(page), "exec"), namespace)
-    plt.close("all")
 
 
 @every_page

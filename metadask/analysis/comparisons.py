@@ -38,6 +38,14 @@ def compare_combiners(results: Any, *, seed: int = 0) -> pd.DataFrame:
         `change_high`; sign tests over datasets (`n_datasets`, `n_up`, `n_down`, `p`) and over
         families (`n_families`, `families_up`, `families_down`, `family_p`); and a `verdict` from
         the latter: "helps", "hurts" or "unclear".
+
+    Examples
+    --------
+    >>> md.compare_combiners("bagging.zarr")[["base_error", "error", "verdict"]].round(2)
+                                 base_error  error  verdict
+    n_train classifier combiner
+    60      stump      vote             0.2   0.19  unclear
+                       mean             0.2   0.19    helps
     """
     seed = whole_number("seed", seed, least=0)
     results = read_results(results, "bagging", whole=True)
@@ -85,6 +93,12 @@ def compare_complexity(results: Any, *, against: str = "original") -> pd.DataFra
         `median_before` and `median_after`; sign tests as in `compare_combiners`; `if_simpler`, the
         measure's expected move ("rises", "falls" or "neither"); and a `verdict` from the test
         over families: "simpler", "harder", "unclear", or "" for a measure with no direction.
+
+    Examples
+    --------
+    >>> found = md.compare_complexity("transform.zarr")
+    >>> found[["before", "after", "verdict"]].round(2).to_dict("records")
+    [{'before': 0.02, 'after': 0.0, 'verdict': 'unclear'}]
     """
     stepwise = one_of("against", against, ("original", "previous_layer")) == "previous_layer"
     results = read_results(results, "transform", whole=True)

@@ -24,6 +24,15 @@ def best_params(results: Any) -> pd.DataFrame:
     pandas.DataFrame
         A row for each `n_train`, `dataset` and `classifier` that is a search, and a column for
         each parameter. A value that JSON cannot hold, such as an estimator, is given as text.
+
+    Examples
+    --------
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 31]}, cv=3)
+    >>> study = md.Study("banana", {"knn": search}, n_datasets=2, repeats=1, keep_params=True)
+    >>> md.best_params(study.run("search.zarr"))["n_neighbors"].tolist()
+    [1, 1]
     """
     results = read_results(results, "selection")
     if "best_params" not in results:

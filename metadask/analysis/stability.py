@@ -34,6 +34,15 @@ def stability(results: Any) -> xr.Dataset:
         Over `source`, `n_train` and `feature`: `mean`, `spread` (the standard deviation), `bias`
         with its standard error `bias_error`, `rmse` and `n_datasets`. Bias and `rmse` compare each
         dataset with itself at `reference_size`, the largest size that its source has.
+
+    Examples
+    --------
+    >>> found = md.measures.stability(results)
+    >>> found.spread.sel(feature="N3").to_pandas().round(2)
+    n_train     20    50
+    source
+    banana    0.10  0.06
+    gaussian  0.16  0.06
     """
     results = read_results(results)
     measures = stored_measures(results)

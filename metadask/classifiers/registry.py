@@ -55,7 +55,13 @@ _THESIS_SETTINGS: dict[str, dict[str, Any]] = {
 
 
 def names() -> list[str]:
-    """The names that `get` knows."""
+    """The names that `get` knows.
+
+    Examples
+    --------
+    >>> md.classifiers.names()[:3]
+    ['nearest_mean', '1nn', 'knn']
+    """
     return list(CLASSIFIERS)
 
 
@@ -68,6 +74,13 @@ def get(name: str, **params: Any) -> CompiledClassifier:
         One of `names`.
     **params
         Parameters of the estimator. The defaults suit standardised features.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> round(md.classifiers.get("rbf_svm", C=10).fit(X, y).score(X, y), 2)
+    0.99
     """
     estimator = look_up("classifier", name, CLASSIFIERS)()
     known = estimator.get_params() if params else {}
@@ -80,5 +93,11 @@ def get(name: str, **params: Any) -> CompiledClassifier:
 
 
 def thesis(name: str, **params: Any) -> CompiledClassifier:
-    """Like `get`, but starting from the PRTools settings that the thesis used."""
+    """Like `get`, but starting from the PRTools settings that the thesis used.
+
+    Examples
+    --------
+    >>> md.classifiers.thesis("rbf_svm").gamma
+    1.0
+    """
     return get(name, **{**_THESIS_SETTINGS.get(name, {}), **params})

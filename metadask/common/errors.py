@@ -8,11 +8,29 @@ _PACKAGE = str(Path(__file__).parents[1])
 
 
 class MetadaskError(ValueError):
-    """Something that the user can put right. The message says what and how."""
+    """Something that the user can put right. The message says what and how.
+
+    Examples
+    --------
+    >>> try:
+    ...     md.Study("bananna", ["lda"])
+    ... except md.MetadaskError as error:
+    ...     print("Did you mean 'banana'" in str(error))
+    True
+    """
 
 
 class MetadaskWarning(UserWarning):
-    """Something that the user should know about, although the work goes on."""
+    """Something that the user should know about, although the work goes on.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="error", category=md.MetadaskWarning):
+    ...     md.measures.measure([[0.0], [1.0]], ["a", "b"], "correlation")
+    Traceback (most recent call last):
+    metadask.common.errors.MetadaskWarning: Undefined, and so NaN: correlation, because ...
+    """
 
 
 def warn(message: str, category: type[MetadaskWarning] = MetadaskWarning) -> None:

@@ -26,6 +26,12 @@ def grid(name: str, estimator: Any, /, **values: Any) -> dict[str, Any]:
     -------
     dict
         Unfitted copies by name. The last parameter varies fastest.
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> list(md.grid("svm", SVC(), C=[0.1, 10], gamma=1))
+    ['svm C=0.1 gamma=1', 'svm C=10 gamma=1']
     """
     base = checked_clone(classifiers.get(estimator) if isinstance(estimator, str) else estimator)
     for key in values.keys() - base.get_params().keys():

@@ -80,6 +80,13 @@ class Bootstrap(Procedure):
         The error on the rows that resamples leave out, or its blend with the resubstitution error
         by Efron's .632 rule or by Efron and Tibshirani's .632+ rule.
     resamples : int
+
+    Examples
+    --------
+    >>> procedures = {"quick": md.Bootstrap("632", resamples=10)}
+    >>> study = md.Study("banana", ["lda"], n_datasets=2, n_test=100, procedures=procedures)
+    >>> study.run("bootstrap.zarr").estimated_error.procedure.values.tolist()
+    ['quick']
     """
 
     rule: str = "632+"

@@ -46,6 +46,14 @@ def attach(
     -------
     Run
         With `progress`, `done`, `wait`, `cancel`, `partial` and `result`.
+
+    Examples
+    --------
+    >>> run = md.attach("study.zarr")
+    >>> run.wait(timeout=60)
+    True
+    >>> run.result().sizes["dataset"]
+    30
     """
     opened = Store.open(store, storage_options)
     token = opened.last_run()

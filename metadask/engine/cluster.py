@@ -42,6 +42,14 @@ def connect(scheduler: str | None = None, workers: int | None = None) -> Iterato
     workers : int, optional
         Start a local cluster of so many single-threaded processes, on loopback only. With no
         scheduler either, there is one for each core.
+
+    Examples
+    --------
+    One cluster can serve several studies, which saves starting it for each.
+
+    >>> with md.connect() as client:
+    ...     md.Study("banana", ["lda"], n_datasets=2).run("first.zarr").sizes["dataset"]
+    2
     """
     with open_client(scheduler, workers, set_as_default=True) as client:
         keep_reads_local()

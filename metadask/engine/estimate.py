@@ -61,6 +61,9 @@ class Estimate:
         )
         return "\n".join([cost, *route_lines(self.routes, self.reasons)])
 
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(str(self))
+
 
 def estimate(store: Store, job: PackedJob, workers: int, reasons: dict[str, str]) -> Estimate:
     pieces = store.missing()

@@ -39,6 +39,11 @@ class Measure:
         One line.
     bounds : (float, float)
         No value lies outside these.
+
+    Examples
+    --------
+    >>> md.measures.MEASURES["N3"].bounds
+    (0.0, 1.0)
     """
 
     name: str

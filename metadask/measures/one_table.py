@@ -31,6 +31,14 @@ def measure(X: Any, y: Any, measures: Any = "simple", *, seed: int = 0) -> pd.Se
     pandas.Series
         By name, in the order asked for. An undefined measure is NaN: one warning
         gives the reasons, and so does the dict ``attrs["undefined"]``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> widest = {"widest": lambda X, y: X.std(axis=0).max()}
+    >>> md.measures.measure(X, y, ["n_classes", "N3", widest]).round(2).to_dict()
+    {'n_classes': 3.0, 'N3': 0.05, 'widest': 1.76}
     """
     wanted, seed = resolve_with_own(measures), whole_number("seed", seed, least=0)
     outcome = CheckedTable.checked(X, y).measure(wanted, seed, None)
@@ -59,6 +67,13 @@ def complexity(X: Any, y: Any, *, seed: int = 0) -> pd.Series:
     pandas.Series
         F1, F1v, F2, F3, F4, L1, L2, L3, N1, N2, N3, N4, T1, T2, T3, T4, LSC, density, clustering,
         hubs, C1 and C2. An undefined measure is NaN, with a warning that says why.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> md.complexity(X, y)[["F1", "N1", "N3"]].round(2).to_dict()
+    {'F1': 16.06, 'N1': 0.1, 'N3': 0.05}
     """
     return measure(X, y, "complexity", seed=seed)
 

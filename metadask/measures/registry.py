@@ -27,12 +27,24 @@ _BY_SPEC = {
 
 
 def groups() -> dict[str, list[str]]:
-    """The names of the built-in measures in each group."""
+    """The names of the built-in measures in each group.
+
+    Examples
+    --------
+    >>> md.measures.groups()["tree"][:2]
+    ['tree_leaves', 'tree_leaves_per_row']
+    """
     return {group: [measure.name for measure in members] for group, members in _GROUPS.items()}
 
 
 def names(group: str | None = None) -> list[str]:
-    """The names of the built-in measures, or of those in one `group`."""
+    """The names of the built-in measures, or of those in one `group`.
+
+    Examples
+    --------
+    >>> md.measures.names("complexity")[:3]
+    ['F1', 'F1v', 'F2']
+    """
     return list(MEASURES) if group is None else look_up("group of measures", group, groups())
 
 

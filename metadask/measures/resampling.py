@@ -56,6 +56,14 @@ def intervals(
     pandas.DataFrame
         A row a measure: `value`, `low`, `high`, `standard_error`, `shift` (the resamples' mean less
         the value) and `n_resamples` (those on which the measure was defined).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> md.measures.intervals(X, y, ["N3"], n_resamples=50)[["value", "low", "high"]].round(2)
+        value   low  high
+    N3   0.05  0.02  0.09
     """
     wanted, seed = resolve_with_own(measures), whole_number("seed", seed, least=0)
     replace = one_of("method", method, ["subsample", "bootstrap"]) == "bootstrap"

@@ -16,7 +16,19 @@ T = TypeVar("T")
 
 
 class Undefined(Exception):
-    """A measure has no value for this dataset. The message is the reason."""
+    """A measure has no value for this dataset. The message is the reason.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> def gap(X, y):
+    ...     if len(set(y)) != 2:
+    ...         raise md.measures.Undefined("it needs two classes")
+    ...     return abs(X[y == 0].mean() - X[y == 1].mean())
+    >>> X, y = load_iris(return_X_y=True)
+    >>> md.measures.measure(X, y, gap).attrs["undefined"]
+    {'gap': 'it needs two classes'}
+    """
 
 
 class Sample:

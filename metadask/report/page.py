@@ -53,6 +53,11 @@ def write_report(
     -------
     pathlib.Path
         `out`
+
+    Examples
+    --------
+    >>> md.write_report("bagging.zarr", "bagging.html").name
+    'bagging.html'
     """
     path = Path(out).expanduser()
     if path.is_dir():

@@ -45,6 +45,15 @@ def open_results(
         Dask arrays, sorted by `n_train` and `dataset`. The coordinates `source` and `family` are
         in memory for up to 65,536 datasets and lazy beyond that. Computing values that the store
         has lost raises `MetadaskError`.
+
+    Examples
+    --------
+    >>> results = md.open_results("study.zarr")
+    >>> results.true_error.mean("dataset").to_pandas().round(2)
+    classifier  nearest_mean   1nn
+    n_train
+    20                  0.32  0.28
+    50                  0.31  0.25
     """
     return open_location(Location.of(store, storage_options), repeats)
 
@@ -67,6 +76,11 @@ def read_failures(
         A row for each `status`, `axis`, `name` (of the classifier or measure), `n_train`, `series`
         (the source table) and `cause`, with the number of `cells` and one `dataset` to look at.
         Causes that differ only in their numbers count as one.
+
+    Examples
+    --------
+    >>> md.read_failures("study.zarr").empty
+    True
     """
     return Store.open(store, storage_options).failures()
 

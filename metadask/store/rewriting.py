@@ -49,6 +49,13 @@ def merge(
     -------
     xarray.Dataset
         The new store, as from `open_results`.
+
+    Examples
+    --------
+    >>> for name in ["lda", "qda"]:
+    ...     results = md.Study("banana", [name], n_datasets=2, n_test=100).run(f"{name}.zarr")
+    >>> md.merge("lda.zarr", "qda.zarr", out="both.zarr").classifier.values.tolist()
+    ['lda', 'qda']
     """
     paths = [path for each in stores for path in as_list(each)]
     if len(paths) < 2:
@@ -82,7 +89,8 @@ def drop(
         In a `BaggingStudy`, a classifier's ensembles go with it. In a `TransformStudy` these name
         transforms, whose layers go with them.
     tables : names
-        The store's copies of these tables are left out too.
+        The store's copies of these tables are left out too. A `Parzen` universe loses the fitted
+        copies of its other tables as well, until the next run writes them again.
     storage_options : mapping, optional
         Arguments for ``s3fs.S3FileSystem``, for those of the stores that are on S3.
 
@@ -90,6 +98,11 @@ def drop(
     -------
     xarray.Dataset
         The new store, as from `open_results`.
+
+    Examples
+    --------
+    >>> md.drop("study.zarr", classifiers=["1nn"], out="rest.zarr").classifier.values.tolist()
+    ['nearest_mean']
     """
     units, series = as_list(classifiers), as_list(tables)
     if not units and not series:

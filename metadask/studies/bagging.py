@@ -73,6 +73,14 @@ class BaggingStudy(ClassifierStudy):
     accelerate : bool
         As for `Study`. It bears on the base classifiers, and not on trained combiners.
     seed : int
+
+    Examples
+    --------
+    >>> study = md.BaggingStudy(
+    ...     "banana", "stump", combiners=["vote", "mean"], n_bootstraps=9, n_datasets=8, n_train=60
+    ... )
+    >>> study.run("bagging.zarr").classifier.values.tolist()
+    ['stump', 'stump + vote', 'stump + mean']
     """
 
     def __init__(

@@ -6,10 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
 from metadask.common.names import look_up
+from metadask.common.notebook import html_card
+from metadask.common.wording import counted
 from metadask.crossval import full_pipeline
 from metadask.engine import BaseStudy
 from metadask.studies.job import StudyJob
@@ -73,6 +76,22 @@ class SampledStudy(BaseStudy):
         return Dataset(drawn, folds, str(source[0]), str(family[0]))
 
     def __repr__(self) -> str:
+        lines = "".join(f"    {name}={value!r},\n" for name, value in self._settings().items())
+        return f"{type(self).__name__}(\n{lines})"
+
+    def _repr_html_(self) -> str:
+        shown = {
+            name: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+            for name, value in self._settings().items()
+            if value is not None and value is not False and value != []
+        }
+        return html_card(
+            f"{type(self).__name__} of {counted(self.n_datasets, 'dataset')}",
+            pd.DataFrame({"setting": shown}),
+            ["dry_run() estimates its cost, and run(store) computes what the store lacks."],
+        )
+
+    def _settings(self) -> dict[str, Any]:
         job, sampling = self._declared, self._sampling
         options = {field.name: _shown(getattr(job, field.name)) for field in fields(job)}
         del options["sampling"]
@@ -80,15 +99,13 @@ class SampledStudy(BaseStudy):
             options |= {
                 f.name: _shown(getattr(recording, f.name)) for f in fields(recording) if f.repr
             }
-        settings = {
+        return {
             self._source_argument: sampling.universe,
             **options,
             "n_datasets": self.n_datasets,
             "n_train": sampling.size_range or [size for size in sampling.sizes if size] or None,
             "seed": sampling.seed,
         }
-        lines = "".join(f"    {name}={value!r},\n" for name, value in settings.items())
-        return f"{type(self).__name__}(\n{lines})"
 
     def _job(self) -> StudyJob:
         return self._declared

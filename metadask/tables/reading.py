@@ -42,12 +42,12 @@ def read_table(
         For a file that is ambiguous:
 
         - ``encoding``: of text that is not UTF-8.
-        - ``sep``: one character; ``" "`` means any run of blanks.
+        - ``sep``: one character, ``"tab"``, or ``"space"`` for any run of blanks.
         - ``decimal``: ``"."`` or ``","``.
         - ``header``: whether the first row holds names.
         - ``skip_rows``: how many lines lie above the table.
-        - ``skip_footer``: how many lie below it. With 0, totals and notes are not looked for.
-        - ``sheet``: of a workbook, by name or position.
+        - ``skip_footer``: how many lie below it. With any value, totals and notes are not sought.
+        - ``sheet``: of a workbook, by name or by position from 0.
         - ``missing``, ``not_missing``: spellings to add to, or take from, those of a missing cell.
         - ``categorical``: columns to keep as categories, whatever they look like.
         - ``date_format``: as for ``strptime``.
@@ -59,6 +59,14 @@ def read_table(
         Columns of float64, category and datetime64. With no header they are named "0", "1", ...
     y : Series
         Whole numbers or categories, named after its column.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("flowers.csv").write_text("id;length;Class\\n1;4,5;a\\n2;n/a;b\\n3;6,25;b\\n")
+    >>> X, y = md.read_table("flowers.csv", target="class", drop=["id"])
+    >>> X["length"].tolist(), y.tolist()
+    ([4.5, nan, 6.25], ['a', 'b', 'b'])
     """
     notes: list[str] = []
     table = read_labelled(path, target, drop, options, notes)

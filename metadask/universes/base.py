@@ -44,7 +44,13 @@ class Draw:
 
 
 class Universe(ABC):
-    """A distribution over datasets."""
+    """A distribution over datasets.
+
+    Examples
+    --------
+    >>> isinstance(md.universes.get("banana"), md.universes.Universe)
+    True
+    """
 
     holds_real_rows: ClassVar[bool] = False
     """Whether datasets are rows of real tables, which need preprocessing."""

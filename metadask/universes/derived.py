@@ -26,6 +26,13 @@ class Derived(Subsample):
     A task may take another column as its target, keep or merge some of the classes, change their
     shares, and keep some of the columns. It has at most 20 classes and 500 columns. The
     parameters are those of `Subsample`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> tables = {"iris": load_iris(return_X_y=True)}
+    >>> md.Study(md.universes.Derived(tables, min_test=20), ["lda"], n_train=20).dataset(0).family
+    'iris'
     """
 
     def draw(self, identity: Identity, n_train: int, n_test: int) -> Draw:

@@ -79,7 +79,13 @@ def _unit_pair(priors: np.ndarray, n_features: int) -> GaussianPair:
 
 @dataclass(frozen=True, kw_only=True)
 class Gaussian(Generator):
-    """Two spherical classes whose means lie `separation` apart (gendats)."""
+    """Two spherical classes whose means lie `separation` apart (gendats).
+
+    Examples
+    --------
+    >>> md.Study(md.universes.Gaussian(separation=(0, 1)), ["lda"]).dataset(0)
+    Dataset('gaussian', 50 training and 20,000 test rows, 2 features)
+    """
 
     n_features: int = 2
     separation: Parameter = 2.0
@@ -97,6 +103,11 @@ class Difficult(Generator):
     """Most variance lies along the class boundary (gendatd).
 
     The means differ by `across` on the narrow axis and by `along` on the wide one.
+
+    Examples
+    --------
+    >>> md.Study(md.universes.Difficult(n_features=20), ["lda"]).dataset(0)
+    Dataset('difficult', 50 training and 20,000 test rows, 20 features)
     """
 
     n_features: int = 100
@@ -113,7 +124,13 @@ class Difficult(Generator):
 
 @dataclass(frozen=True, kw_only=True)
 class Highleyman(Generator):
-    """Two crossing ellipses (gendath)."""
+    """Two crossing ellipses (gendath).
+
+    Examples
+    --------
+    >>> md.Study(md.universes.Highleyman(priors="random"), ["qda"]).dataset(0)
+    Dataset('highleyman', 50 training and 20,000 test rows, 2 features)
+    """
 
     def _problem(self, identity: Identity, priors: np.ndarray) -> Problem:
         return GaussianPair(priors, np.array([[1.0, 1], [2, 0]]), np.array([[1, 0.5], [0.1, 2]]))
@@ -121,7 +138,13 @@ class Highleyman(Generator):
 
 @dataclass(frozen=True, kw_only=True)
 class Circular(Generator):
-    """A narrow class, moved by `offset`, inside a wide one (gendatc)."""
+    """A narrow class, moved by `offset`, inside a wide one (gendatc).
+
+    Examples
+    --------
+    >>> md.Study(md.universes.Circular(n_features=5), ["qda"]).dataset(0)
+    Dataset('circular', 50 training and 20,000 test rows, 5 features)
+    """
 
     n_features: int = 2
     offset: Parameter = 0.0
@@ -135,7 +158,13 @@ class Circular(Generator):
 
 @dataclass(frozen=True, kw_only=True)
 class Banana(Generator):
-    """Two interlocking arcs, with `noise` as the standard deviation (gendatb)."""
+    """Two interlocking arcs, with `noise` as the standard deviation (gendatb).
+
+    Examples
+    --------
+    >>> md.Study(md.universes.Banana(noise=(0.5, 2)), ["lda"]).dataset(0)
+    Dataset('banana', 50 training and 20,000 test rows, 2 features)
+    """
 
     noise: Parameter = 1.0
 
@@ -147,7 +176,13 @@ class Banana(Generator):
 
 @dataclass(frozen=True, kw_only=True)
 class Lithuanian(Generator):
-    """Two concentric arcs, with `noise` as the standard deviation (gendatl)."""
+    """Two concentric arcs, with `noise` as the standard deviation (gendatl).
+
+    Examples
+    --------
+    >>> md.Study(md.universes.Lithuanian(noise=0.5), ["1nn"]).dataset(0)
+    Dataset('lithuanian', 50 training and 20,000 test rows, 2 features)
+    """
 
     noise: Parameter = 1.0
 

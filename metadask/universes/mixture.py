@@ -23,6 +23,12 @@ class Mixture(GeneratedUniverse):
     components : a list of names, universes and functions, or ``{source name: any of these}``
     weights : numbers, optional
         The components' shares. By default they take turns.
+
+    Examples
+    --------
+    >>> study = md.Study(md.universes.Mixture(["gaussian", "banana"]), ["lda"])
+    >>> [study.dataset(index).source for index in range(3)]
+    ['gaussian', 'banana', 'gaussian']
     """
 
     def __init__(

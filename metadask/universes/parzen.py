@@ -50,6 +50,13 @@ class Parzen(TableUniverse[KernelDensities]):
         units. A table with categories or missing values is always encoded and standardised.
     **reading
         Filters on the tables, and ``two_classes=True``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> tables = {"iris": load_iris(return_X_y=True)}
+    >>> md.Study(md.universes.Parzen(tables), ["lda"], n_train=500).dataset(0)
+    Dataset('iris', 500 training and 20,000 test rows, 4 features)
     """
 
     def __init__(self, source: Any, *, standardise: bool = False, **reading: Any) -> None:

@@ -41,12 +41,24 @@ UNIVERSES: dict[str, Callable[..., Universe]] = {
 
 
 def names() -> list[str]:
-    """The names that `get` knows."""
+    """The names that `get` knows.
+
+    Examples
+    --------
+    >>> "gaussian-banana" in md.universes.names()
+    True
+    """
     return list(UNIVERSES)
 
 
 def get(name: str, /, **options: Any) -> Universe:
-    """The universe of that name, made with the options."""
+    """The universe of that name, made with the options.
+
+    Examples
+    --------
+    >>> md.universes.get("banana", noise=2)
+    Banana(priors='equal', noise=2.0)
+    """
     make = look_up("universe", name, UNIVERSES)
     parameters = dict(inspect.signature(make).parameters)
     accepted = [*parameters, *_LOADING_OPTIONS] if parameters.pop("reading", None) else parameters

@@ -23,7 +23,14 @@ _DEFAULT_DRAWS_PER_TABLE = 10
 
 @dataclass(frozen=True)
 class Between:
-    """A training size that each dataset draws uniformly from `low` to `high`, both included."""
+    """A training size that each dataset draws uniformly from `low` to `high`, both included.
+
+    Examples
+    --------
+    >>> study = md.Study("banana", ["lda"], n_train=md.Between(20, 100))
+    >>> [len(study.dataset(index).y_train) for index in range(3)]
+    [21, 78, 22]
+    """
 
     low: int
     high: int

@@ -38,6 +38,13 @@ class Splits(TableUniverse[Population]):
         Each training set holds those of all smaller sizes, so that learning curves are paired.
     **reading
         Filters on the tables, and ``two_classes=True``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> tables = {"iris": load_iris(return_X_y=True)}
+    >>> md.Study(md.universes.Splits(tables, 5), ["lda"]).dataset(0)
+    Dataset('iris', 120 training and 30 test rows, 4 features)
     """
 
     holds_real_rows: ClassVar[bool] = True

@@ -43,8 +43,16 @@ class Subsample(TableUniverse[Population]):
         table can supply are left out.
     nested : bool
         Each training set holds those of all smaller sizes, so that learning curves are paired.
+        It does not go with `disjoint`.
     **reading
         Filters on the tables, and ``two_classes=True``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> tables = {"iris": load_iris(return_X_y=True)}
+    >>> md.Study(md.universes.Subsample(tables, stratify=True), ["lda"], n_train=30).dataset(0)
+    Dataset('iris', 30 training and 120 test rows, 4 features)
     """
 
     holds_real_rows: ClassVar[bool] = True

@@ -22,6 +22,11 @@ class Varied(GeneratedUniverse):
 
     Problems have 2 to 10 classes of uneven size. Features may be correlated, irrelevant, skewed
     or binary, and labels may be noisy. Every feature has about unit variance.
+
+    Examples
+    --------
+    >>> md.Study(md.universes.Varied(), ["lda"]).dataset(0)
+    Dataset('varied', 50 training and 20,000 test rows, 14 features)
     """
 
     def draw(self, identity: Identity, n_train: int, n_test: int) -> Draw:

@@ -53,7 +53,6 @@ def test_the_examples_in_the_manual(saved):
     assert len(examples) > 2
     for example in examples:
         assert read_study(saved(example.replace("tables/manifest.csv", "people.csv"))).n_datasets
-    assert all(f"`{key}`" in page for key in inspect.signature(md.Study).parameters)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ from metadask.analysis.score import score_of
 from metadask.analysis.selectors.base import lowest, shared
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError
+from metadask.common.notebook import html_card
 from metadask.engine import beside_studies
 from metadask.measures import groups
 from metadask.stats import at_most, family_bootstrap, family_codes, with_ends
@@ -81,13 +82,22 @@ class Competence:
     errors: pd.DataFrame
 
     def __repr__(self) -> str:
-        shown = self.classifiers.filter(regex="(?<!_low)(?<!_high)$").round(3)
+        title, table, (test, redundant) = self._shown()
+        return "\n".join([title, test, table.to_string(), redundant])
+
+    def _repr_html_(self) -> str:
+        return html_card(*self._shown())
+
+    def _shown(self) -> tuple[str, pd.DataFrame, list[str]]:
         redundant = self.measures.index[self.measures["redundant"]]
         return (
             f"Domains of competence at n_train = {self.n_train}: {len(self.datasets):,} datasets "
-            f"in {self.datasets['family'].nunique():,} families, {len(self.measures)} measures\n"
-            f"Neighbours share winners: Moran's I = {self.morans_i:.3f}, p = {self.p:.3g}\n"
-            f"{shown.to_string()}\nRedundant measures: {', '.join(redundant) or 'none'}"
+            f"in {self.datasets['family'].nunique():,} families, {len(self.measures)} measures",
+            self.classifiers.filter(regex="(?<!_low)(?<!_high)$").round(3),
+            [
+                f"Neighbours share winners: Moran's I = {self.morans_i:.3f}, p = {self.p:.3g}",
+                f"Redundant measures: {', '.join(redundant) or 'none'}",
+            ],
         )
 
 
@@ -128,6 +138,14 @@ def competence(
     Returns
     -------
     Competence
+
+    Examples
+    --------
+    >>> found = md.competence(results, n_train=50, permutations=99)
+    >>> found.p
+    0.01
+    >>> found.classifiers["win_share"].round(2).to_dict()
+    {'nearest_mean': 0.37, '1nn': 0.63}
     """
     permutations = whole_number("permutations", permutations, least=1, most=_MOST_PERMUTATIONS)
     folds, seed = whole_number("folds", folds, least=2), whole_number("seed", seed, least=0)

@@ -32,6 +32,27 @@ def read_aslib(
     xarray.Dataset
         As from `from_frame`, with instances as datasets and algorithms as classifiers. It also has
         each cell's `run_status`, and the folds of cv.arff as `meta_fold`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> Path("toy").mkdir()
+    >>> _ = Path("toy/description.txt").write_text('''
+    ... performance_measures: [accuracy]
+    ... maximize: [true]
+    ... ''')
+    >>> _ = Path("toy/algorithm_runs.arff").write_text('''@relation runs
+    ... @attribute instance_id string
+    ... @attribute repetition numeric
+    ... @attribute algorithm string
+    ... @attribute accuracy numeric
+    ... @attribute runstatus {ok}
+    ... @data
+    ... iris,1,svm,0.97,ok
+    ... iris,1,tree,0.94,ok
+    ... ''')
+    >>> md.read_aslib("toy").classifier.values.tolist()
+    ['svm', 'tree']
     """
     if par is not None and (isinstance(par, bool) or not isinstance(par, Real) or not par >= 1):
         raise MetadaskError(f"par must be a number of at least 1, not {par!r}.")

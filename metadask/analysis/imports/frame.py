@@ -63,6 +63,16 @@ def from_frame(
     xarray.Dataset
         As from `open_results`. The values are in `true_score` and `cv_score` if greater is
         better, and else in `true_error` and `cv_error`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame(
+    ...     [["a", "svm", 0.1], ["a", "tree", 0.2], ["b", "svm", 0.2], ["b", "tree", 0.3]],
+    ...     columns=["dataset", "classifier", "error"],
+    ... )
+    >>> md.compare_classifiers(md.from_frame(frame, truth="error")).ranks.to_dict()
+    {'svm': 1.0, 'tree': 2.0}
     """
     frame, dataset = flat(frame, "frame"), as_list(dataset)
     one_of("incomplete", incomplete, ("raise", "drop"))

@@ -100,6 +100,12 @@ def evaluate_points(
 
         `accuracy` is over ``classifier, dataset``, on the points that were scored. `chosen` names
         "best" over ``mode, classifier, fold``.
+
+    Examples
+    --------
+    >>> scores = md.evaluate_points("points.zarr", ["logistic"], folds=2)
+    >>> scores.meta_classifier.values.tolist()
+    ['logistic', 'best', 'always_right', 'cv', 'confidence']
     """
     modes = chosen("mode", modes, MODES)
     most = whole_number("points_per_table", points_per_table, least=1)

@@ -92,7 +92,8 @@ def evaluate(
         Also pair every selector with this one, as `regret_vs_baseline`.
     detail : bool
         Add, over `dataset`, each selector's `pick` and `dataset_regret`. `picked` marks all the
-        classifiers of a tied pick, and `classifier_regret` is what each would cost.
+        classifiers of a tied pick, and `classifier_regret` is what each would cost. A dataset
+        that was not judged has the pick "".
     max_train : int
         Selectors are trained on a random sample of at most this many datasets.
     seed : int
@@ -105,6 +106,22 @@ def evaluate(
         a 95% interval over families as ``*_low`` and ``*_high``; `regret_variance` and
         `regret_max`. Also `best_share`, `pick_share`, and counts of the datasets. Results without
         CV estimates give nothing that is paired with cross-validation.
+
+    Examples
+    --------
+    >>> scores = md.evaluate(results, ["cv", "single_best", "oracle"])
+    >>> scores.selection_error.to_pandas().round(2)
+    n_train        20    50
+    selector
+    cv           0.32  0.23
+    single_best  0.50  0.37
+    oracle       0.00  0.00
+
+    With `detail`, you can see where a selector loses.
+
+    >>> detail = md.evaluate(results, ["cv"], detail=True)
+    >>> detail.pick.sel(selector="cv", n_train=50).values[:3].tolist()
+    ['1nn', 'nearest_mean', '1nn']
     """
     results = read_results(results, "selection", classifiers=classifiers, score=score)
     if selectors is DEFAULT_SELECTORS:

@@ -36,8 +36,15 @@ class Evidence:
     by_classifier : meta-features over (dataset, classifier), by name
     by_dataset : meta-features over (dataset,), by name
     estimates : the losses over (dataset, classifier) that each stored procedure estimates, by name
+        NaN where there is none, unless the selector lists the name in its `procedures`.
     cv_se : the binomial standard error of `cv`, or None for a score that is not a share
     listed : the classifiers' names as the study listed them, which `classifiers` may not be
+
+    Examples
+    --------
+    >>> def cautious(evidence):
+    ...     return evidence.cv + evidence.by_classifier["cv_spread"]
+    >>> scores = md.evaluate(results, [cautious])
     """
 
     classifiers: Sequence[str]

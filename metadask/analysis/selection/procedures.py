@@ -76,6 +76,15 @@ def compare_procedures(
         truth; and `optimism_corrected`, what the bootstrap of Tsamardinos et al. (2018) leaves of
         that. The means have 95% intervals over families, as ``*_low`` and ``*_high``. With timing,
         `seconds` is the cost of all candidates on one dataset.
+
+    Examples
+    --------
+    >>> found = md.compare_procedures(results, resamples=20)
+    >>> found.rmse.to_pandas().round(2)
+    n_train      20    50
+    procedure
+    5cv        0.15  0.07
+    loo        0.15  0.07
     """
     results = read_results(results, "selection", classifiers=classifiers, score=score)
     stored = labels_of(results, "procedure")

@@ -30,7 +30,15 @@ _KIND = "study selector"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StudySelector:
-    """The `regret` selector, trained on a study's results. Get one from `train` or `load`."""
+    """The `regret` selector, trained on a study's results. Get one from `train` or `load`.
+
+    Examples
+    --------
+    >>> md.StudySelector.train(results, features=["cv_error"]).save("selector.npz")
+    >>> data = md.Study("banana", ["lda"]).dataset(0)
+    >>> md.StudySelector.load("selector.npz").rank(data.X_train, data.y_train).index.tolist()
+    ['1nn', 'nearest_mean']
+    """
 
     _regret: Regret
     _study: StudySettings

@@ -23,6 +23,11 @@ class Regression(TrainedSelector):
     estimator : any scikit-learn regressor
         It gets imputed and standardised meta-features.
     features : names of meta-features, optional
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> scores = md.evaluate(results, [md.selectors.Regression(Ridge())], folds=2)
     """
 
     def __init__(self, estimator: Any, *, features: Sequence[str] | None = None) -> None:

@@ -17,7 +17,15 @@ _TIED = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class MetaDataset:
-    """Datasets to learn from, with ``truth[dataset, classifier]`` and each one's family code."""
+    """Datasets to learn from, with ``truth[dataset, classifier]`` and each one's family code.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> evidence = md.selectors.Evidence(["a", "b"], cv=np.array([[0.1, 0.2]]))
+    >>> md.selectors.MetaDataset(evidence, np.array([[0.3, 0.2]]), np.array([0])).winners().tolist()
+    [1]
+    """
 
     evidence: Evidence
     truth: np.ndarray
@@ -63,6 +71,17 @@ class Selector(ABC):
     learns : whether `fit` is called, on other families than those that `losses` is asked about
     reads_features : whether the evidence must hold meta-features
     procedures : stored procedures whose estimates a dataset must have to be judged
+
+    Examples
+    --------
+    >>> class Debiased(md.selectors.Selector):
+    ...     def fit(self, experience):
+    ...         self.bias_ = (experience.evidence.cv - experience.truth).mean(axis=0)
+    ...         return self
+    ...
+    ...     def losses(self, evidence):
+    ...         return evidence.cv - self.bias_
+    >>> scores = md.evaluate(results, [Debiased()], folds=2)
     """
 
     learns: ClassVar[bool] = True

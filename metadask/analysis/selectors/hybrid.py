@@ -24,6 +24,10 @@ class Hybrid(Winner):
     ----------
     estimator : a classifier's name, or a scikit-learn classifier with scores; by default LDA
     features : names of meta-features, optional
+
+    Examples
+    --------
+    >>> scores = md.evaluate(results, [md.selectors.Hybrid("logistic")], folds=2)
     """
 
     def __init__(self, estimator: Any = META_LDA, *, features: Sequence[str] | None = None) -> None:

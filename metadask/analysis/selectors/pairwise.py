@@ -12,7 +12,12 @@ from metadask.analysis.selectors.scaling import fit_quantiles, ranked
 
 
 class Pairwise(TrainedSelector):
-    """A tournament with a logistic regression for each pair, weighted by the cost of a miss."""
+    """A tournament with a logistic regression for each pair, weighted by the cost of a miss.
+
+    Examples
+    --------
+    >>> scores = md.evaluate(results, [md.selectors.Pairwise(features=["N3"])], folds=2)
+    """
 
     def fit(self, experience: MetaDataset) -> Self:
         evidence, truth = self._seen(experience.evidence), experience.truth

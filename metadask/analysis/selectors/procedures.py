@@ -8,7 +8,13 @@ from metadask.common.errors import MetadaskError
 
 
 class BestEstimate(Selector):
-    """The best estimate by one of the study's procedures. Its name alone means the same."""
+    """The best estimate by one of the study's procedures. Its name alone means the same.
+
+    Examples
+    --------
+    >>> selector = md.selectors.BestEstimate("loo")
+    >>> scores = md.evaluate(results, {"leave-one-out": selector})
+    """
 
     learns = reads_features = False
 

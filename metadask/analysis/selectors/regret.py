@@ -34,6 +34,10 @@ class Regret(TrainedSelector):
     Attributes
     ----------
     arrays_ : everything that was learned, by name
+
+    Examples
+    --------
+    >>> scores = md.evaluate(results, [md.selectors.Regret(features=["N3"])], split="half")
     """
 
     arrays_: dict[str, np.ndarray]

@@ -24,6 +24,11 @@ class Winner(TrainedSelector):
     features : names of meta-features, optional
     max_train : int, optional
         Learn from a random sample of at most so many datasets, for a slow estimator.
+
+    Examples
+    --------
+    >>> selector = md.selectors.Winner("lda", features=["cv_error", "N3"])
+    >>> scores = md.evaluate(results, {"errors and N3": selector}, folds=2)
     """
 
     def __init__(

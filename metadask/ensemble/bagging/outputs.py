@@ -43,6 +43,14 @@ class EnsembleOutputs(TransformerMixin, BaseEstimator):
         Train so many copies of each classifier on bootstrap samples.
     random_state : int
         Seeds the bootstraps, and classifiers whose own `random_state` is None.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> outputs = md.EnsembleOutputs("stump", n_bootstraps=4)
+    >>> outputs.fit_transform(X, y).shape  # four members times three classes
+    (150, 12)
     """
 
     def __init__(

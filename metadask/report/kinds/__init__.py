@@ -48,6 +48,13 @@ def summarise(results: Any, *, selectors: Any = None, score: str | None = None) 
     Returns
     -------
     Summary
+
+    Examples
+    --------
+    >>> summary = md.summarise(md.evaluate(results, ["cv", "single_best"]))
+    >>> summary.title
+    'Selectors, judged on datasets that they were not trained on'
+    >>> sentences, frames = summary.findings, summary.tables
     """
     for variable, (subject, add) in _SCORES.items():
         if isinstance(results, xr.Dataset) and variable in results:

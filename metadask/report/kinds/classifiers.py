@@ -21,7 +21,26 @@ _NAME_LETTERS = 12  # The longest names of which two fit beside a pair's figures
 
 
 class ClassifierComparison(ClassifierRanking):
-    """Print it, or read `table`, `ranks`, `friedman`, `pairs` and `bayesian`."""
+    """What `compare_classifiers` found. It shows itself as tables, in a notebook too.
+
+    Attributes
+    ----------
+    table : DataFrame of tables by classifiers
+        The mean true score over each table's datasets.
+    families : DataFrame
+        The same by family, which is what the tests see.
+    ranks : Series
+        Mean ranks, from the best, which is 1.
+    friedman
+        The `statistic` and `p` of Friedman's test.
+    critical_difference : float
+        The difference of mean ranks that Nemenyi's test needs at 5%.
+    pairs : DataFrame
+        For each `first` and `second`: the mean `difference`; the first's `wins`, `ties` and
+        `losses`; and Wilcoxon's `statistic`, `p_unadjusted` and, with Holm's correction, `p`.
+    bayesian : DataFrame
+        For the same pairs, the chances `first_better`, `equivalent` and `second_better`.
+    """
 
     def to_latex(self, path: str | PathLike[str] | None = None, *, digits: int = 3) -> str:
         """The results, with each row's best in bold, and the pairs. They need ``booktabs``.
@@ -134,6 +153,13 @@ def compare_classifiers(
     ClassifierComparison
         With `table`, `families`, `ranks`, `friedman`, `pairs`, `bayesian` and `to_latex`.
         `plots.critical_difference` draws it.
+
+    Examples
+    --------
+    >>> found = md.compare_classifiers(results, n_train=50)
+    >>> found.ranks.round(2).to_dict()
+    {'1nn': 1.37, 'nearest_mean': 1.63}
+    >>> latex = found.to_latex("tables.tex")
     """
     return ClassifierComparison.of(
         results, score=score, classifiers=classifiers, n_train=n_train, rope=rope, seed=seed

@@ -24,6 +24,10 @@ def combiner_change(
     n_train : int, optional
         By default the smallest size.
     ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> ax = md.plots.combiner_change(md.compare_combiners("bagging.zarr"))
     """
     table = _part(comparison, "compare_combiners", ["classifier", "combiner"], n_train=n_train)
     ax, series = _grouped_rows(table, "combiner", "classifier", ax)
@@ -54,6 +58,10 @@ def complexity_change(
     transform, layers, n_train : optional
         By default the first of each.
     ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> ax = md.plots.complexity_change(md.compare_complexity("transform.zarr"))
     """
     chosen = {"n_train": n_train, "transform": transform, "layers": layers}
     table = _part(comparison, "compare_complexity", ["rows", "measure"], **chosen)

@@ -34,6 +34,10 @@ def calibration(
     mode : "without_label" or "with_label", optional
         By default the former, if it was evaluated.
     ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> ax = md.plots.calibration({"mine": ([True, False, True, True], [0.9, 0.4, 0.7, 0.6])})
     """
     curves = confidence_curves(scores, meta_classifiers, classifier, mode)
     ax, handles = axes_or_new(ax, height=5.4), {}
@@ -60,6 +64,10 @@ def risk_coverage(
     """The error rate that is left if only the most trusted predictions are kept.
 
     The parameters are those of `calibration`.
+
+    Examples
+    --------
+    >>> ax = md.plots.risk_coverage({"mine": ([True, False, True, True], [0.9, 0.4, 0.7, 0.6])})
     """
     curves = confidence_curves(scores, meta_classifiers, classifier, mode)
     ax, handles = axes_or_new(ax), {}

@@ -26,6 +26,10 @@ def regret_against_cost(
     n_train : int, optional
         By default the smallest size.
     ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> ax = md.plots.regret_against_cost(md.compare_procedures(results, resamples=20))
     """
     if not isinstance(found, xr.Dataset) or "optimism" not in found:
         results = read_results(found, "selection", score=score)

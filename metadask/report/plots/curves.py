@@ -44,6 +44,10 @@ def selection_error(scores: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     scores : what `evaluate` returned
         With one size, each selector gets a row and an error bar.
     ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> ax = md.plots.selection_error(md.evaluate(results, ["cv", "single_best"]))
     """
     return _scores(scores, "selection_error", "Share of wrong picks", ax)
 
@@ -56,6 +60,10 @@ def regret(scores: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     scores : what `evaluate` returned
         With one size, each selector gets a row and an error bar.
     ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> ax = md.plots.regret(md.evaluate(results, ["cv", "single_best"]))
     """
     return _scores(scores, "regret", "Mean regret in {units}", ax)
 
@@ -79,6 +87,10 @@ def learning_curves(
     score : a stored scorer, optional
         Instead of the error.
     ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> md.plots.learning_curves(results, cv=True).figure.savefig("curves.pdf")
     """
     results = read_results(results, "selection", classifiers=classifiers, score=score)
     if cv and not has_estimates(results):
@@ -180,6 +192,10 @@ def regret_distribution(
     n_train : int, optional
         By default the smallest size.
     ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> ax = md.plots.regret_distribution(results, ["cv", "single_best"])
     """
     if not isinstance(results, xr.Dataset) or "picked" not in results:
         results = read_results(results, "selection", classifiers=classifiers, score=score)

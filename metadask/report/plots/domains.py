@@ -27,6 +27,10 @@ def competence(
     measures : two names, optional
         The axes. By default the principal components of all measures' ranks.
     ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> ax = md.plots.competence(md.competence(results, permutations=99), ["N1", "N3"])
     """
     if not isinstance(found, Competence):
         raise MetadaskError("This plot takes what metadask.competence returns.")

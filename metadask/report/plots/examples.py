@@ -41,6 +41,11 @@ def examples(
     Returns
     -------
     numpy.ndarray of axes
+
+    Examples
+    --------
+    >>> md.plots.examples("gaussian-banana", 2).size
+    2
     """
     wanted = n_datasets if ax is None else np.size(ax)
     wanted = whole_number("n_datasets", wanted, least=1, most=_MOST_PANELS)

@@ -43,6 +43,10 @@ def meta_space(
     n_train : int, optional
         By default the smallest size.
     ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> ax = md.plots.meta_space(results, selector="lda", n_train=50)
     """
     results = read_results(results, "selection", classifiers=classifiers, score=score)
     if not has_estimates(results):

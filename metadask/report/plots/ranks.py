@@ -37,6 +37,10 @@ def critical_difference(
         By default Wilcoxon's with Holm's correction for a comparison, so that the plot agrees with
         its `pairs`, and Nemenyi's for results.
     ax : matplotlib axes, optional
+
+    Examples
+    --------
+    >>> ax = md.plots.critical_difference(md.compare_classifiers(results))
     """
     if not isinstance(ranking := results, ClassifierRanking):
         ranking = ClassifierRanking.of(

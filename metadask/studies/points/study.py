@@ -79,6 +79,12 @@ class PointStudy(ClassifierStudy):
     - `predicted`, `correct`: ``classifier, point``
     - `with_label`: ``classifier, point, labelled_feature``
     - `without_label`: ``classifier, point, unlabelled_feature``
+
+    Examples
+    --------
+    >>> study = md.PointStudy("banana", ["naive_bayes"], folds=2, n_datasets=4, max_points=40)
+    >>> dict(study.run("points.zarr").correct.sizes)
+    {'n_train': 1, 'dataset': 4, 'classifier': 1, 'point': 40}
     """
 
     def __init__(

@@ -65,6 +65,28 @@ class Study(ClassifierStudy):
         Let known scikit-learn estimators take the compiled route, which gives their own answers
         faster. A classifier that is already in the store keeps its route.
     seed : int
+
+    Examples
+    --------
+    >>> settings = {"n_datasets": 30, "n_train": [20, 50], "n_test": 500, "repeats": 2}
+    >>> study = md.Study("gaussian-banana", ["nearest_mean", "1nn"], **settings)
+    >>> results = study.run("study.zarr")
+    >>> dict(results.cv_error.sizes)
+    {'n_train': 2, 'dataset': 30, 'classifier': 2, 'repeat': 2}
+
+    A larger study on the same store computes what the store lacks.
+
+    >>> settings |= {"measures": ["N1", "N3"], "procedures": {"5cv": 5, "loo": "loo"}}
+    >>> study = md.Study("gaussian-banana", ["nearest_mean", "1nn"], timing=True, **settings)
+    >>> results = study.run("study.zarr").compute()  # small enough to load
+
+    Any stored number can be checked by hand.
+
+    >>> data = study.dataset(1, n_train=50)
+    >>> model = study.estimator("1nn").fit(data.X_train, data.y_train)
+    >>> stored = results.true_error.sel(dataset=1, n_train=50, classifier="1nn")
+    >>> round(1 - model.score(data.X_test, data.y_test), 3), round(float(stored), 3)
+    (0.11, 0.11)
     """
 
     _source_argument = "universe"

@@ -58,6 +58,14 @@ class TransformStudy(SampledStudy):
     preprocess : "auto" or None
         As for `Study`. It is fitted on the rows that the transform is fitted on.
     seed : int
+
+    Examples
+    --------
+    >>> study = md.TransformStudy(
+    ...     "banana", "forest_labels", rows="training", measures=["N3"], n_datasets=8, n_train=60
+    ... )
+    >>> study.run("transform.zarr").sizes["dataset"]
+    8
     """
 
     def __init__(

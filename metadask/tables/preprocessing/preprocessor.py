@@ -36,6 +36,14 @@ class Preprocessor(RawTableMixin, TransformerMixin, BaseEstimator):
         The labels that each input column had in training.
     release_1 : bool
         Whether it belongs to a model that release 1 saved. `read_rows` then reads as that did.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from metadask.tables import Preprocessor
+    >>> table = pd.DataFrame({"crp": [0.9, None, 14.0], "town": ["Oslo", "Bern", "Oslo"]})
+    >>> Preprocessor().fit(table).kinds_
+    ['number', 'category']
     """
 
     release_1 = False

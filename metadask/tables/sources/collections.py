@@ -76,6 +76,12 @@ def load_tables(
         number with fractions or with over 20 different values.
     **reading
         `target`, `drop` and the options of `read_table`, where a manifest gives none.
+
+    Examples
+    --------
+    >>> from metadask.tables import load_tables
+    >>> [table.name for table in load_tables("bundled", max_features=20)]
+    ['iris', 'wine']
     """
     bounds = Bounds(min_rows, max_rows, min_features, max_features, max_classes)
     ReadOptions.named(

@@ -39,6 +39,13 @@ class OpenML:
         The server. By default ``$METADASK_OPENML_URL``, else the public one.
     cache : path, optional
         By default ``$METADASK_CACHE``, else ``~/.cache/metadask``.
+
+    Examples
+    --------
+    Nothing is downloaded until the tables are loaded.
+
+    >>> from metadask.tables import OpenML
+    >>> source = OpenML([61, 37])
     """
 
     datasets: int | Sequence[int] = ()
