@@ -5,9 +5,9 @@ BIN := .venv/bin
 
 demo: .venv/has-package
 	$(BIN)/metadask reproduce gaussian-banana --out demo-output
-	$(BIN)/metadask run examples/real-tables.toml --store demo-output/real-tables.zarr
-	$(BIN)/metadask evaluate demo-output/real-tables.zarr --selectors cv,single_best,lda,oracle
-	$(BIN)/metadask report demo-output/real-tables.zarr --out demo-output/real-tables.html
+	$(BIN)/metadask run examples/study.toml --store demo-output/study.zarr
+	$(BIN)/metadask evaluate demo-output/study.zarr --selectors cv,single_best,lda,oracle
+	$(BIN)/metadask report demo-output/study.zarr --out demo-output/study.html
 
 # Tests start many processes, and each would compile the package where Python saves no bytecode.
 test: .venv/has-test

@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+import shlex
 from contextlib import chdir, contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -11,9 +12,11 @@ from urllib.parse import unquote
 import dask
 import matplotlib
 import pytest
+from click.testing import CliRunner
 from matplotlib import pyplot as plt
 
 import metadask as md
+from metadask.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -21,7 +24,11 @@ SUBPACKAGES = ["classifiers", "measures", "plots", "selectors", "universes"]
 # Other examples read what these four store.
 STUDIES = ["Study", "BaggingStudy", "TransformStudy", "PointStudy"]
 PUBLIC = [
-    *(name for name in md.__all__ if name not in SUBPACKAGES),
+    *(
+        name
+        for name in md.__all__
+        if name not in SUBPACKAGES and ".pretrained." not in getattr(md, name).__module__
+    ),
     *(f"{each}.{name}" for each in SUBPACKAGES[2:] for name in getattr(md, each).__all__),
     *(f"classifiers.{name}" for name in ["get", "names", "thesis"]),
     *(f"measures.{name}" for name in ["Measure", "Undefined", "groups", "intervals", "measure"]),
@@ -38,13 +45,16 @@ LINK = re.compile(r"\]\(([^)\s]+)|(?:src|href)=\"([^\"]+)\"")
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
-def examples(text):
+def examples(text, languages=("python",)):
     """Each padded with blank lines, so that a traceback names the line in the page."""
     return [
-        "\n" * text.count("\n", 0, block.start("code"))
-        + re.sub(f"(?m)^{block['indent']}", "", block["code"])
+        (
+            block["language"],
+            "\n" * text.count("\n", 0, block.start("code"))
+            + re.sub(f"(?m)^{block['indent']}", "", block["code"]),
+        )
         for block in FENCE.finditer(text)
-        if block["language"] == "python" and not block["skip"]
+        if block["language"] in languages and not block["skip"]
     ]
 
 
@@ -99,12 +109,26 @@ def test_the_reference_lists_every_top_level_name():
     assert not {*md.__all__} - {*SUBPACKAGES} - {*listed}
 
 
+def run_commands(session):
+    for command in re.findall(r"(?m)^\$ metadask (.*)", session):
+        done = CliRunner().invoke(main, shlex.split(command), catch_exceptions=False)
+        print(f"$ metadask {command}\n{done.output}")
+        assert done.exit_code == 0
+
+
 @every_page
 def test_examples_run(page, client, tmp_path):
+    """A tutorial is followed whole, with its study file and its commands."""
+    languages = ["python", "toml", "console"] if page.parent.name == "tutorials" else ["python"]
     namespace = {"__name__": "__main__"}
     with as_a_user(client, tmp_path):
-        for code in examples(page.read_text(encoding="utf-8")):
-            exec(compile(code, str(page), "exec"), namespace)
+        for language, code in examples(page.read_text(encoding="utf-8"), languages):
+            if language == "toml":
+                Path("study.toml").write_text(code, encoding="utf-8")
+            elif language == "console":
+                run_commands(code)
+            else:
+                exec(compile(code, str(page), "exec"), namespace)
 
 
 @every_page
@@ -120,4 +144,4 @@ def test_relative_links_lead_somewhere(page):
 
 def test_only_python_blocks_without_the_mark_are_run():
     text = "```toml\na\n```\n<!-- not run -->\n```python\nb\n```\n- x\n  ```python\n  c\n  ```\n"
-    assert examples(text) == ["\n" * 9 + "c\n"]
+    assert examples(text) == [("python", "\n" * 9 + "c\n")]
