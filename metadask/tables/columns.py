@@ -173,7 +173,7 @@ def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
 def assembled(block: np.ndarray, others: Mapping[int, Any], names: list[str]) -> pd.DataFrame:
     """A frame with `others` at their positions, and the columns of `block` in between."""
     numeric = [position for position in range(len(names)) if position not in others]
-    frame = pd.DataFrame(block, columns=numeric, copy=False)
+    frame = pd.DataFrame(block, columns=pd.Index(numeric, dtype=np.int64), copy=False)
     if others:
         frame = pd.concat([frame, pd.DataFrame(others)], axis=1).sort_index(axis=1)
     return frame.set_axis(names, axis=1)
