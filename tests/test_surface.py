@@ -21,7 +21,7 @@ NAMES = """
     summarise universes write_report
 """
 COMMANDS = """
-    assess cancel compare compile describe drop evaluate export list merge predict report reproduce
+    assess cancel compare compile describe drop evaluate export fit list merge predict report reproduce
     run select status train verify
 """
 EXPORTS = {

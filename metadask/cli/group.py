@@ -13,6 +13,7 @@ from metadask.cli.compile import compile_kernels
 from metadask.cli.describe import describe
 from metadask.cli.evaluate import evaluate
 from metadask.cli.export import export
+from metadask.cli.fit import fit
 from metadask.cli.listing import list_names
 from metadask.cli.output import escaped, escaping_output
 from metadask.cli.predict import predict
@@ -40,7 +41,7 @@ _FOR_STUDIES = [
     list_names,
 ]
 _FOR_STORES = [merge, drop]
-_FOR_TABLES = [describe, select, predict, assess, train]
+_FOR_TABLES = [describe, fit, select, predict, assess, train]
 
 
 class _Commands(click.Group):

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +12,14 @@ from metadask.cli.output import print_json
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.files import drafts
 from metadask.common.names import look_up
+from metadask.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
+
+id_option = click.option(
+    "--id", "id_column", metavar="COLUMN", help="A column of the new rows to copy to the output."
+)
 
 
 def check_out(option: str, out: Path | None, inputs: list[Path | None]) -> None:
@@ -34,6 +40,34 @@ def read_grouped(path: Path, options: dict[str, Any]) -> tuple["pd.DataFrame", "
     return X, y, X.pop(look_up("column", options["group"].casefold(), columns))
 
 
+def labelled_rows(path: Path, y: "pd.Series", reading: dict[str, Any]) -> Any:
+    """The numbers that the rows of `y` have in the file, which may also hold unlabelled rows."""
+    from metadask.tables import Preprocessor, read_rows
+
+    with warnings.catch_warnings(action="ignore"):
+        labels = read_rows(path, Preprocessor().fit(y.to_frame()), **reading).iloc[:, 0]
+    return labels.notna().to_numpy().nonzero()[0] + 1
+
+
+def fit_where_asked(work: Callable[[], Any], options: dict[str, Any]) -> Any:
+    """The command gives an estimator's cautions itself, in the words of the command line."""
+    return run_where_asked(partial(_without_cautions, work), options)
+
+
+def _without_cautions(work: Callable[[], Any]) -> Any:
+    from metadask.tables.guards import CautionWarning
+    from metadask.tables.in_memory import already_reported
+
+    with already_reported():
+        warnings.simplefilter("ignore", CautionWarning)
+        return work()
+
+
+def warn_of(cautions: list[Any]) -> None:
+    for caution in cautions:
+        warn(caution.text(command_line=True))
+
+
 def run_where_asked(work: Callable[[], Any], options: dict[str, Any]) -> Any:
     """Here, or as one task on a cluster, whose warnings are repeated here."""
     if not options["scheduler"] and not options["workers"]:
@@ -52,11 +86,36 @@ def _with_warnings(work: Callable[[], Any]) -> tuple[Any, list[str]]:
         return work(), [str(each.message) for each in caught]
 
 
+def with_ids(
+    table: "pd.DataFrame", column: str | None, path: Path, fitted: Any, reading: dict[str, Any]
+) -> "pd.DataFrame":
+    """A table of new rows, numbered from 1. Their ids follow the columns that release 1 printed."""
+    from metadask.tables.reading import read_ids
+
+    table = table.set_axis(range(1, len(table) + 1))
+    if column is not None:
+        ids = read_ids(path, column, fitted, **reading)
+        if len(ids) != len(table):
+            raise MetadaskError(f"--id needs --header or --no-header, as {path} could have either.")
+        name = f"id_{ids.name}" if ids.name in ("row", *table) else ids.name
+        table.insert(2, name, ids.set_axis(table.index))
+    return table
+
+
+def warn_of_unusual(table: "pd.DataFrame") -> None:
+    if "unusual" in table and (rows := table.index[table["unusual"]].tolist()):
+        warn(
+            f"Unlike any row in training, and marked as unusual: {counted(len(rows), 'row')}, "
+            f"beginning with row {rows[0]:,}. Check the values and their units, and do not rely on "
+            "the predictions."
+        )
+
+
 def write_rows(table: "pd.DataFrame", out: Path | None, as_json: bool) -> None:
     """As CSV to `out` or to standard output, or as JSON. The index holds the row numbers."""
     from metadask.tables import spreadsheet_safe
 
-    chances = {name: 4 for name in table if name.endswith("_proba")}
+    chances = {name: 4 for name in table if name.endswith("_proba") or name.startswith("proba_")}
     table = table.round(chances).reset_index(names="row")
     if out:
         with drafts() as draft:

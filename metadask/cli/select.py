@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from metadask.cli.one_table import check_out, read_grouped, run_where_asked
+from metadask.cli.one_table import check_out, fit_where_asked, read_grouped, warn_of
 from metadask.cli.options import FILE, names_option
 from metadask.cli.output import json_option, print_json
 from metadask.cli.table_options import fitting_options
@@ -33,8 +33,11 @@ def select(file: Path, save: Path | None, as_json: bool, seed: int, **options: A
     check_out("--save", save, [file])
     X, y, groups = read_grouped(file, options)
     selector = MetaSelector(options["candidates"], metric=options["metric"], random_state=seed)
-    model = run_where_asked(lambda: selector.fit(X, y, groups), options)
+    model = fit_where_asked(lambda: selector.fit(X, y, groups), options)
+    if as_json:
+        warn_of(model.cautions_)
     print_json(advice_record(model, y)) if as_json else click.echo(advice_text(model, y))
     if save:
-        save_model(save, model.candidates_[model.best_name_][-1], Table(file.name, X, y))
+        table = Table(file.name, X, y, groups=groups)
+        save_model(save, model.candidates_[model.best_name_][-1], table)
         click.echo(f"Saved {model.best_name_} with its training rows to {save}", err=True)

@@ -1,30 +1,24 @@
 """One HTML page for a study. It runs no script and loads nothing."""
 
-import base64
-import io
 import os
-import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import Any
 
-import matplotlib
 import xarray as xr
-from matplotlib.axes import Axes
 
 from metadask.analysis.progress import cell_counts, unsuccessful
 from metadask.analysis.results import is_imported, read_results
-from metadask.common.errors import MetadaskError
-from metadask.common.files import drafts
 from metadask.engine import beside_studies
+from metadask.pretrained.meta_ensemble.diagnostics import Diagnostics
+from metadask.pretrained.meta_ensemble.estimator import MetaEnsemble
+from metadask.report.html import page_path, render, svg, write_page
 from metadask.report.kinds import summarise, unsuccessful_runs
-from metadask.report.plots.canvas import offscreen
+from metadask.report.model.page import write_model_page
+from metadask.report.model.verdict import Verdict
 from metadask.report.settings import settings_tables
-from metadask.report.summary import Summary, optional, render
+from metadask.report.summary import Summary, optional
 from metadask.store import read_failures, summarise_failures
-
-# The browser draws the letters, in any script. The salt makes the file the same every time.
-_SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "metadask", "text.usetex": False}
 
 
 @beside_studies()
@@ -41,7 +35,8 @@ def write_report(
     Parameters
     ----------
     store : the path of a store of any kind of study, finished or not, or its results
-        Only a path gives the causes of failures.
+        Only a path gives the causes of failures. A fitted `MetaEnsemble` gets the page of
+        ``metadask fit --report``.
     out : path
         The HTML file. Missing folders are made.
     selectors, score : optional
@@ -59,9 +54,9 @@ def write_report(
     >>> md.write_report("bagging.zarr", "bagging.html").name
     'bagging.html'
     """
-    path = Path(out).expanduser()
-    if path.is_dir():
-        raise MetadaskError(f"{path} is a folder. Name the page itself, as in report.html.")
+    if isinstance(store, MetaEnsemble):
+        return write_model_page(Verdict(Diagnostics(store)), out)
+    path = page_path(out)
     results = read_results(store, score=score, whole=True, storage_options=storage_options)
     name = path.stem if isinstance(store, xr.Dataset) else PurePath(store).stem
     if is_imported(results):
@@ -83,25 +78,12 @@ def write_report(
         imported=is_imported(results),
         settings=settings_tables(results),
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with drafts() as draft:
-        draft(path).write_text(page, encoding="utf-8")
-    return path
+    return write_page(path, page)
 
 
 def _pictures(summary: Summary) -> dict[str, str]:
     drawn = {}
     for caption, draw in summary.pictures.items():
         with optional(summary, caption.partition(". ")[0].rstrip(".")):
-            drawn[caption] = _svg(draw)
+            drawn[caption] = svg(draw)
     return drawn
-
-
-def _svg(draw: Callable[[], Axes]) -> str:
-    content = io.BytesIO()
-    with offscreen(), matplotlib.rc_context(_SVG), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = draw().get_figure(root=True)
-        assert figure is not None
-        figure.savefig(content, format="svg", metadata={"Date": None}, bbox_inches="tight")
-    return base64.b64encode(content.getvalue()).decode()

@@ -8,24 +8,16 @@ from textwrap import fill
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 
 from metadask.common.errors import MetadaskError, MetadaskWarning
 from metadask.common.wording import printable
-from metadask.report.text import table_cells, table_text
+from metadask.report.html import render
+from metadask.report.text import table_text
 from metadask.store import StoreDamagedError
 
 _LINE = 100
 _MOST_LISTED = 6
-_TEMPLATES = Environment(
-    loader=PackageLoader("metadask.report"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.filters |= {"cells": table_cells, "printable": printable}
 
 
 @dataclass(repr=False)
@@ -87,8 +79,3 @@ def listed(items: Iterable[Any]) -> str:
 
 def _lines(sentences: list[str]) -> str:
     return "\n".join(fill(printable(sentence), _LINE) for sentence in sentences)
-
-
-def render(template: str, **values: Any) -> str:
-    """HTML from a template. Every value is escaped, so users' names stay text."""
-    return _TEMPLATES.get_template(template).render(values)

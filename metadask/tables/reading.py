@@ -17,7 +17,7 @@ from metadask.tables.formats.contents import Contents, ReadOptions, hinting
 from metadask.tables.formats.registry import read_contents
 from metadask.tables.in_memory import known_categories
 from metadask.tables.labelled import LAST, Finder, Labelled, frame_of, labelled
-from metadask.tables.preprocessing.preprocessor import Preprocessor
+from metadask.tables.training_columns import TrainingColumns
 
 _MOST_WARNINGS = 10
 
@@ -84,63 +84,75 @@ def read_labelled(
         return labelled(read_contents(file, options, notes), target, drop, options, notes)
 
 
-def read_rows(path: str | os.PathLike[str], fitted: Preprocessor, **options: Any) -> pd.DataFrame:
-    """Read new rows, giving them the columns and types that a preprocessor was fitted on.
+def read_rows(path: str | os.PathLike[str], fitted: Any, **options: Any) -> pd.DataFrame:
+    """Read new rows, giving them the columns and types that a model was fitted on.
 
     Parameters
     ----------
     path : str or path
-    fitted : Preprocessor
+    fitted : Preprocessor or MetaEnsemble
         Its columns are found by name, and others are ignored. A file with no header must have
         either just these columns, in order, or the layout of a training file that had none.
     **options
         As for `read_table`.
     """
     notes: list[str] = []
-    given = ReadOptions.named({"release_1": fitted.release_1} | options)
+    given, trained = _options_for(fitted, options), fitted.columns_
     with naming(path) as file:
         try:
-            X = _new_rows(file, fitted, given, notes)
+            X = _new_rows(file, trained, given, notes)
         except MetadaskError:
             notes = ["The first row was read as data, as it does not name the model's columns."]
-            if (X := _unnamed_rows(file, fitted, given, notes)) is None:
+            if (X := _unnamed_rows(file, trained, given, notes)) is None:
                 raise
-    X.columns = fitted.columns_.header
-    for place, kind in enumerate(fitted.kinds_):
+    X.columns = trained.header
+    for place, kind in enumerate(trained.kinds):
         if kind == CATEGORY:
-            X.isetitem(place, known_categories(X.iloc[:, place], fitted.categories_[place], notes))
+            X.isetitem(place, known_categories(X.iloc[:, place], trained.categories[place], notes))
     _warn_of(notes, path)
     return X
 
 
+def read_ids(path: str | os.PathLike[str], column: str, fitted: Any, **options: Any) -> pd.Series:
+    """One column of the file that `read_rows` reads, as the text that it holds."""
+    with naming(path) as file:
+        contents = read_contents(file, _options_for(fitted, options), [])
+        place = Finder(contents).position(column)
+        return pd.Series(contents.column(place, CATEGORY), name=contents.names[place], dtype=object)
+
+
+def _options_for(fitted: Any, options: dict[str, Any]) -> ReadOptions:
+    return ReadOptions.named({"release_1": getattr(fitted, "release_1", False)} | options)
+
+
 def _new_rows(
-    file: Path, fitted: Preprocessor, options: ReadOptions, notes: list[str]
+    file: Path, trained: TrainingColumns, options: ReadOptions, notes: list[str]
 ) -> pd.DataFrame:
     contents = read_contents(file, options, notes)
     with hinting(contents.hint):
-        places = _fitted_places(contents, fitted)
-    return frame_of(contents, dict(zip(places, fitted.kinds_, strict=True)))
+        places = _fitted_places(contents, trained)
+    return frame_of(contents, dict(zip(places, trained.kinds, strict=True)))
 
 
 def _unnamed_rows(
-    file: Path, fitted: Preprocessor, options: ReadOptions, notes: list[str]
+    file: Path, trained: TrainingColumns, options: ReadOptions, notes: list[str]
 ) -> pd.DataFrame | None:
     """With no rows to compare it with, or with only words, a first record passes for a header."""
     if options.header is not None:
         return None
     try:
-        X = _new_rows(file, fitted, replace(options, header=False), notes)
+        X = _new_rows(file, trained, replace(options, header=False), notes)
     except MetadaskError:
         return None
-    names = list(map(label, fitted.columns_.header))
+    names = list(map(label, trained.header))
     if all(map(str.isdecimal, names)):
-        return X if len(X) == 1 or set(fitted.kinds_) == {CATEGORY} else None
+        return X if len(X) == 1 or set(trained.kinds) == {CATEGORY} else None
     is_named = {folded(label(cell)) for cell in X.iloc[0]} & set(map(folded, names))
     return X if len(X) == 1 and not is_named else None
 
 
-def _fitted_places(contents: Contents, fitted: Preprocessor) -> list[int]:
-    header, width = fitted.columns_.header, fitted.n_features_in_
+def _fitted_places(contents: Contents, trained: TrainingColumns) -> list[int]:
+    header, width = trained.header, len(trained.kinds)
     names = None if header.equals(pd.RangeIndex(width)) else list(map(label, header))
     if len(contents.names) == width and (names is None or not contents.has_header):
         return list(range(width))

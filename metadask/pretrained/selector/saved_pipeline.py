@@ -43,6 +43,11 @@ def load_pipeline(path: str | PathLike[str]) -> Any:
     return pipeline
 
 
+def training_table(path: str | PathLike[str]) -> Table:
+    """Of a file that `load_pipeline` accepts."""
+    return Table.from_bytes(load_arrays(path, _KIND)[1]["table"].tobytes())
+
+
 def _predicted_codes(pipeline: Any, table: Table) -> np.ndarray:
     return np.searchsorted(pipeline.classes_, pipeline.predict(table.X))
 

@@ -71,11 +71,11 @@ def failure_note(failures: pd.Series) -> str:
     )
 
 
-def literal(name: Any) -> str:
+def literal(name: Any, longest: int = _LONGEST_LABEL) -> str:
     """A name that fits in a plot, and that matplotlib does not read as mathematics."""
     text = printable(str(name))
-    if len(text) > _LONGEST_LABEL:
-        text = f"{text[: _LONGEST_LABEL // 2]}…{text[1 - _LONGEST_LABEL // 2 :]}"
+    if len(text) > longest:
+        text = f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
     return text.replace("$", r"\$")
 
 
@@ -104,8 +104,8 @@ def dots(ax: Axes, points: np.ndarray, position: int, size: float = 18) -> Any:
     return ax.scatter(x, y, s=size, alpha=0.8, linewidths=0, **style(position))
 
 
-def name_rows(ax: Axes, names: list[Any]) -> None:
+def name_rows(ax: Axes, names: list[Any], longest: int = _LONGEST_LABEL) -> None:
     """Label the rows 0, 1, ... from the top."""
-    ax.set_yticks(range(len(names)), [literal(name) for name in names])
+    ax.set_yticks(range(len(names)), [literal(name, longest) for name in names])
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
