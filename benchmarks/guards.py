@@ -23,6 +23,7 @@ from metadask.tables import Rows, Table, load_tables
 from metadask.tables.checked import TrainingTable
 
 SIZES, DRAWS = (50, 150), 3
+MOST_WHOLE_ROWS = 2000
 # A table is flattered if ungrouped folds lower a forest's error by this much, over its draws.
 FLATTERED = 0.03
 SUBJECT_KINDS = {"subjects", "near_duplicates"}
@@ -32,7 +33,7 @@ SUBJECT_KINDS = {"subjects", "near_duplicates"}
 class Draw:
     table: str
     part: str
-    rows: int
+    rows: int | str
     way: str
     X: pd.DataFrame
     y: np.ndarray
@@ -54,6 +55,8 @@ def draws(table: Table) -> Iterator[Draw]:
             groups = None if table.groups is None else table.groups[rows]
             if y.any():
                 yield Draw(table.name, part, size, way, X, y, groups)
+    if table.groups is None and len(table.y) <= MOST_WHOLE_ROWS:
+        yield Draw(table.name, part, "all", "no groups", table.X, pd.factorize(table.y)[0], None)
 
 
 def of_whole_subjects(rows: np.ndarray, groups: np.ndarray, most: int, rng) -> np.ndarray:

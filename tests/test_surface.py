@@ -21,8 +21,8 @@ NAMES = """
     summarise universes write_report
 """
 COMMANDS = """
-    assess cancel compare compile describe drop evaluate export fit list merge predict report reproduce
-    run select status train verify
+    assess cancel compare compile describe drop evaluate export fit list merge predict report
+    reproduce run select status train verify
 """
 EXPORTS = {
     "selection": "Between MetaSelector Study StudySelector evaluate load_model",

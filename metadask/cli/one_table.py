@@ -12,7 +12,6 @@ from metadask.cli.output import print_json
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.files import drafts
 from metadask.common.names import look_up
-from metadask.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,10 +103,10 @@ def with_ids(
 
 def warn_of_unusual(table: "pd.DataFrame") -> None:
     if "unusual" in table and (rows := table.index[table["unusual"]].tolist()):
+        which = f"Row {rows[0]:,} is" if len(rows) == 1 else f"{len(rows):,} rows are"
         warn(
-            f"Unlike any row in training, and marked as unusual: {counted(len(rows), 'row')}, "
-            f"beginning with row {rows[0]:,}. Check the values and their units, and do not rely on "
-            "the predictions."
+            f"{which} unlike any in training, and marked as unusual. Check the values and their "
+            "units before you rely on such a prediction."
         )
 
 
@@ -115,7 +114,7 @@ def write_rows(table: "pd.DataFrame", out: Path | None, as_json: bool) -> None:
     """As CSV to `out` or to standard output, or as JSON. The index holds the row numbers."""
     from metadask.tables import spreadsheet_safe
 
-    chances = {name: 4 for name in table if name.endswith("_proba") or name.startswith("proba_")}
+    chances = {name: 4 for name in table.select_dtypes(float) if "proba" in name}
     table = table.round(chances).reset_index(names="row")
     if out:
         with drafts() as draft:

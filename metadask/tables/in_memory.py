@@ -187,6 +187,6 @@ def without_options(message: str) -> str:
 def already_reported() -> Iterator[None]:
     """For reading rows again, in a fold or in a pipeline, after their warnings were given."""
     with warnings.catch_warnings():
-        patterns = "Column |In column |The text in |The table draws "
+        patterns = "Column |In column |In ['\"]|Infinite cells |The text in |The table draws "
         warnings.filterwarnings("ignore", patterns, MetadaskWarning)
         yield

@@ -16,7 +16,7 @@ from metadask.report.plots import diagnostics as plots
 from metadask.report.text import number
 from metadask.tables.guards.caution import IDENTIFIER, SUBJECTS
 
-_MOST_CLASSES, _MOST_COLUMNS, _MOST_DOUBTFUL, _MOST_LINES = 8, 12, 10, 1000
+_MOST_CLASSES, _MOST_COLUMNS, _MOST_DOUBTFUL, _MOST_LINES = 12, 12, 10, 1000
 _METRICS = {
     "error": ("Error", "the share of wrong predictions"),
     "balanced_error": ("Balanced error", "the same, if all classes were equally common"),

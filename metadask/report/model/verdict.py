@@ -52,7 +52,7 @@ class Verdict:
             return self._without_promise()
         if self.is_flattered:
             return [
-                f"The columns seem to tell {self.outcome}, but the problem above could be the "
+                f"The columns seem to predict {self.outcome}, but the problem above could be the "
                 "reason, so no promise can be made yet.",
                 f"In a test on this table as it stands, {self._share('error')} of the predictions "
                 "were wrong. New rows may fare much worse.",
@@ -109,11 +109,12 @@ class Verdict:
 
     def _errors(self) -> str:
         new = "new rows like these" if self.found.n_groups is None else "rows of new groups"
-        text = (
-            f"On {new}, expect about {self._share('error', 'most likely between', 'and')} of the "
-            f"predictions to be wrong. {self._guessing()}"
-        )
         model = self.model
+        error, low, high = map(percent, model.estimates_.loc["error"])
+        text = (
+            f"On {new}, expect about {error} of the predictions to be wrong, and very likely "
+            f"between {low} and {high}. {self._guessing()}"
+        )
         if model.estimates_.loc["error", "high"] < self.found.guessing["error"]:
             return text
         if model.metric == "balanced_error" or (model.sensitivity, model.costs) != (None, None):
@@ -142,18 +143,20 @@ class Verdict:
         importance = self.model.importance()
         if names := importance.index[importance["low"] > 0].tolist():
             return f"It clearly relies on {listed(names)}."
-        return "No single column clearly matters more than the others can make up for."
+        return "No single column clearly matters on its own."
 
     def _forecast(self) -> str:
         n_rows = 2 * self.found.n_rows
         error, low, high = map(percent, self.found.forecast.loc[n_rows])
         return f"With {n_rows:,} rows, about {error} would be wrong ({low} to {high})."
 
-    def _share(self, metric: str, before: str = "", between: str = "to") -> str:
+    def _share(self, metric: str) -> str:
         value, low, high = map(percent, self.model.estimates_.loc[metric])
-        return f"{value} ({f'{before} {low}'.lstrip()} {between} {high})"
+        return f"{value} ({low} to {high})"
 
 
 def percent(share: float) -> str:
     """With a decimal where rounding would make it none or all."""
-    return f"{share:.1%}" if 0 < min(share, 1 - share) < 0.01 else f"{share:.0%}"
+    if 0 < min(share, 1 - share) < 0.01:
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:.0%}"

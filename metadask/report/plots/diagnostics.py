@@ -1,7 +1,6 @@
 """The plots of the page on one model. They are small, so that a phone can show their words."""
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from metadask.pretrained.meta_ensemble.diagnostics import Diagnostics
 from metadask.report.plots.canvas import COLOURS, GREY, literal, name_rows, new_figure
@@ -54,8 +53,12 @@ def forecast(found: Diagnostics) -> Axes:
     ax.set(xlabel="Rows to learn from", ylabel="Wrong predictions", ylim=(0, None))
     ax.set_xticks(table.index[[0, 2, 3, 4]])
     ax.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(_percent)
     return ax
+
+
+def _percent(share: float, _position: int) -> str:
+    return f"{100 * share:g}%"
 
 
 def _axes(height: float) -> Axes:
@@ -69,5 +72,5 @@ def _unit_square() -> Axes:
     ax.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
     ax.set(xlim=(0, 1), ylim=(0, 1))
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(_percent)
     return ax

@@ -29,11 +29,7 @@ def copies(table: Screened) -> int:
 
 
 def near_duplicates(table: Screened) -> float:
-    """The share of rows whose nearest neighbour is far nearer than the next ones, if it is large.
-
-    Where rows are independent, the volume up to the nearest neighbour is a Beta(1, k - 1) share of
-    the volume up to the kth. Distances beyond the kth tell how volume grows with distance.
-    """
+    """The share of rows whose nearest neighbour is far nearer than the next ones, if it is large."""
     is_fine = (table.ties.mean(axis=0) < _MOST_TIES) & ~table.is_text[table.places]
     if is_fine.sum() < 2:
         return 0.0
@@ -44,17 +40,29 @@ def near_duplicates(table: Screened) -> float:
         last = min(3 * k, np.isfinite(distances).all(axis=0).sum())
         if last < 2 * k:
             break
-        growth = (distances[:, last - 1] - distances[:, k - 1]).mean() / np.log(last / k)
-        gap = distances[:, 0] - distances[:, k - 1]
-        p = 1 - (1 - np.exp(gap / max(growth, 1e-9))) ** (k - 1)
-        near, very_near = (p < 0.05) & (gap < np.log(0.7)), (p < 0.001) & (gap < np.log(0.25))
+        gap, p = _nearness(distances[:, :last], k)
+        near = (p < 0.05) & (gap < np.log(0.7))
+        very_near = (p < 0.001) & (gap < np.log(0.25))
         # Fewer will do if the nearest has a row's class far more often than the kth and beyond.
         lead = agrees[:, 0] - agrees[:, k - 1 : 2 * k].mean(axis=1)
         is_flattering = lead.mean() > max(0.15, 4 * lead.std() / np.sqrt(len(lead)))
         enough = 0.08 if is_flattering else 0.2 + 5 / len(p)
         if near.mean() > enough or very_near.mean() > 0.05 + 4 / len(p):
             shares.append(near.mean())
+        if np.median(p) < 0.25 and np.median(gap) < np.log(0.7) and len(p) >= 40:
+            shares.append(((p < 0.25) & (gap < np.log(0.7))).mean())
     return max(shares)
+
+
+def _nearness(distances: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """By row, the log ratio of the first distance to the kth, and the chance of one so small.
+
+    Where rows are independent, the volume up to the nearest neighbour is a Beta(1, k - 1) share of
+    the volume up to the kth. Distances beyond the kth tell how volume grows with distance.
+    """
+    growth = (distances[:, -1] - distances[:, k - 1]).mean() / np.log(distances.shape[1] / k)
+    gap = distances[:, 0] - distances[:, k - 1]
+    return gap, 1 - (1 - np.exp(gap / max(growth, 1e-9))) ** (k - 1)
 
 
 def _neighbours(table: Screened, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
