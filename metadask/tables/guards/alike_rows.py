@@ -29,7 +29,7 @@ def copies(table: Screened) -> int:
 
 
 def near_duplicates(table: Screened) -> float:
-    """The share of rows whose nearest neighbour is far nearer than the next ones, if it is large."""
+    """The share of rows whose nearest neighbour is far nearer than the next, if it is large."""
     is_fine = (table.ties.mean(axis=0) < _MOST_TIES) & ~table.is_text[table.places]
     if is_fine.sum() < 2:
         return 0.0

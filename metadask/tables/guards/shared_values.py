@@ -14,8 +14,9 @@ from metadask.tables.guards.screened import Screened, dense_ranks, multiplicitie
 
 _STARTS, _MOST_COLUMNS, _MOST_ROWS = 4, 8, 1000
 _FEWEST_SETS, _LARGEST_SET = 8, 0.12
-# The logarithm of how many times fewer rows are alone than independence would leave.
-_LEAST_SURPRISE = 1.0
+# The logarithm of how many times fewer rows are alone than independence would leave. In a long
+# table, related columns reach further.
+_LEAST_SURPRISE, _LEAST_SURPRISE_IF_LONG, _LONG = 1.0, 1.6, 200
 _SMOOTHING = 0.1
 
 
@@ -23,10 +24,11 @@ def identifying_columns(table: Screened) -> list[str]:
     """Their names, or none."""
     usable = np.flatnonzero(((table.ties > 0).mean(axis=0) >= 0.5) & table.codes.any(axis=0))
     finest_first = usable[np.argsort(table.ties[:, usable].mean(axis=0), kind="stable")]
+    least = _LEAST_SURPRISE_IF_LONG if len(table) > _LONG else _LEAST_SURPRISE
     for start in finest_first[:_STARTS]:
         rows = _whole_sets(table.codes[:, start])
         for columns, sets, surprise in _refinements(table, rows, start, usable):
-            if surprise > _LEAST_SURPRISE and _are_subjects(sets, table.y[rows]):
+            if surprise > least and _are_subjects(sets, table.y[rows]):
                 return table.names(np.array(columns))
     return []
 
