@@ -19,11 +19,9 @@ from tests.cli.commands import as_json, command, printed, refusal
 
 MARKER, ILL, MISLABELLED = "<script>$a_$", "=ill", 41
 TARGET = "--target", "outcome"
-SECTIONS = (
-    """
+SECTIONS = """
     verdict estimates roc calibration confusion importance forecast doubtful formula methods
 """
-)
 
 
 def words(text):

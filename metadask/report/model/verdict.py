@@ -120,7 +120,7 @@ class Verdict:
         if model.metric == "balanced_error" or (model.sensitivity, model.costs) != (None, None):
             return f"{text} The model accepts more mistakes in all, to avoid those that matter."
         option = "--metric balanced_error" if self.command_line else "metric='balanced_error'"
-        text += " So its answers are not clearly better than that, but its probabilities are."
+        text += " So its answers are not clearly better, although it ranks rows better than chance."
         if self.found.sizes.max() < 2 * self.found.sizes.min():
             return text
         return f"{text} To find more rows of the rarer classes, try {option}."
