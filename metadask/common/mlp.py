@@ -3,11 +3,40 @@
 A network is the list ``[weights, biases, weights, biases, ...]``, with ReLU between its layers.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+
+# Past this many standard deviations a feature says no more, so that odd tables cannot derail it.
+_FURTHEST = 5.0
+
+
+class Scaling(NamedTuple):
+    """Standardises a network's inputs."""
+
+    mean: np.ndarray
+    deviation: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> Self:
+        flat = values.reshape(-1, values.shape[-1])
+        moments = flat.mean(axis=0, dtype="f8"), flat.std(axis=0, dtype="f8") + 1e-4
+        return cls(*(moment.astype(np.float32) for moment in moments))
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return np.nan_to_num((values - self.mean) / self.deviation).clip(-_FURTHEST, _FURTHEST)
+
+
+def named_layers(prefix: str, layers: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+    """As a file keeps them."""
+    return {f"{prefix}{place}": layer for place, layer in enumerate(layers)}
+
+
+def layers_in(arrays: Mapping[str, np.ndarray], prefix: str) -> list[np.ndarray]:
+    count = sum(name.startswith(prefix) for name in arrays)
+    return [arrays[f"{prefix}{place}"] for place in range(count)]
 
 
 def new_layers(widths: Sequence[int], rng: np.random.Generator) -> list[np.ndarray]:

@@ -63,8 +63,10 @@ def load_arrays(path: str | PathLike[str], kind: str) -> Contents:
     return about, arrays
 
 
-def kind_of(path: str | PathLike[str]) -> str | None:
+def kind_of(path: Any) -> str | None:
     """None if the file is no model, for `load_arrays` to say why."""
+    if not isinstance(path, str | PathLike) or not Path(path).is_file():
+        return None
     try:
         return json.loads(_read(path, [_HEADER])[_HEADER].tobytes())["kind"]
     except _DAMAGE:

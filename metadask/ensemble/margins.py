@@ -5,7 +5,7 @@ over repeats, so that its meaning does not depend on their number.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -21,12 +21,16 @@ _LARGEST_DECISION = 1e15
 
 def logits_of(scores: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """``scores[classifier, ..., class]`` as log odds against the best class."""
-    finite = np.where(np.isfinite(scores), scores, np.nan).astype(np.float32)
-    # A class that a fold lacks has no decision value, and ranks below the others.
-    logits = np.where(np.isnan(finite), np.fmin.reduce(finite, axis=-1, keepdims=True) - 1, finite)
-    logits = np.nan_to_num(logits).clip(-_LARGEST_DECISION, _LARGEST_DECISION)
+    logits = scores.astype(np.float32)
+    if not np.isfinite(logits).all():
+        finite = np.where(np.isfinite(logits), logits, np.nan)
+        # A class that a fold lacks has no decision value, and ranks below the others.
+        least = np.fmin.reduce(finite, axis=-1, keepdims=True) - 1
+        logits = np.nan_to_num(np.where(np.isnan(finite), least, finite))
+    logits = logits.clip(-_LARGEST_DECISION, _LARGEST_DECISION)
     logits[probabilities] = np.log(logits[probabilities].clip(min=0) + _PROBABILITY_FLOOR)
-    return logits - logits.max(axis=-1, keepdims=True)
+    # NumPy is slow to reduce along a short last axis.
+    return logits - reduce(np.maximum, np.moveaxis(logits, -1, 0))[..., None]
 
 
 @dataclass(eq=False)

@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_info
 
 import metadask as md
 from metadask.common.mlp import Adam
-from metadask.ensemble.panel import Panel
+from metadask.ensemble.members.special import SpecialMembers
 from tests.analysis.made_up import results_of
 
 
@@ -18,7 +18,9 @@ def fit_assessor():
     md.PointAssessor("lda").fit(*make_moons(40, random_state=0))
 
 
-@pytest.mark.parametrize(("part", "train"), [(Adam, evaluate_regret), (Panel, fit_assessor)])
+@pytest.mark.parametrize(
+    ("part", "train"), [(Adam, evaluate_regret), (SpecialMembers, fit_assessor)]
+)
 @pytest.mark.usefixtures("two_blas_threads")
 def test_small_models_train_on_one_thread_and_give_the_others_back(part, train, monkeypatch):
     seen, build = set(), part.__init__

@@ -210,7 +210,12 @@ def _fitted(model, table):
     return model.fit(X[12:], y[12:], None if groups is None else groups[12:]), X[:12]
 
 
+# The weights that release 1 shipped, which stand for those that a user trained with it.
+SELECTOR, ASSESSOR = PINS / "shipped-selector.npz", PINS / "shipped-assessor.npz"
+
+
 def _meta_selector(table, **options):
+    options = {"model": SELECTOR} | options
     model, X = _fitted(md.MetaSelector(folds=3, repeats=2, random_state=0, **options), table)
     return {
         "ranking": model.ranking_.sort_index(),
@@ -222,13 +227,14 @@ def _meta_selector(table, **options):
 
 
 def _assessed(kind, table, estimator, **options):
+    options = {"model": ASSESSOR} | options
     model, X = _fitted(getattr(md, kind)(estimator, random_state=0, **options), table)
     return {"assessed": model.assess(X), "cv_accuracy": model.cv_accuracy_}
 
 
 def _self_trained():
     X, y, _ = wines()
-    trainer = md.SelfTrainer(max_iter=2, random_state=0)
+    trainer = md.SelfTrainer(max_iter=2, model=ASSESSOR, random_state=0)
     trainer.fit(X, np.where(np.arange(len(y)) % 2, y, -1))
     return {"rounds": trainer.labeled_iter_, "labels": trainer.predict(X)}
 

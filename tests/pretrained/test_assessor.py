@@ -1,7 +1,5 @@
 import pickle
-from functools import partial
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,9 +19,6 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 import metadask as md
-from metadask.ensemble.calibrated import FULL_EFFORT, CalibratedEnsemble
-from metadask.ensemble.panel import Effort
-from metadask.pretrained.assessor.network import SHIPPED
 
 
 def logistic_problem(n_rows, seed):
@@ -52,36 +47,14 @@ class LabelsOnly(ClassifierMixin, BaseEstimator):
         return self.tree_.predict(X)
 
 
-@pytest.fixture(scope="module")
-def known_ensembles():
-    return {}
-
-
-@pytest.fixture
-def share_ensembles(known_ensembles, monkeypatch):
-    """After a call, each training set gets one panel, however often it is fitted."""
-
-    def fitted(train, y, seed, groups, effort):
-        key = joblib.hash((train.values, train.levels, y, seed, groups, effort))
-        if key not in known_ensembles:
-            known_ensembles[key] = CalibratedEnsemble(train, y, seed, groups, effort=effort)
-        return known_ensembles[key]
-
-    def share(effort=FULL_EFFORT):
-        target = "metadask.pretrained.assessor.base.CalibratedEnsemble"
-        monkeypatch.setattr(target, partial(fitted, effort=effort))
-
-    return share
-
-
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "estimator",
     [md.PointAssessor("lda"), md.DynamicSelector(["lda", "tree"]), md.SelfTrainer("lda")],
     ids=lambda estimator: type(estimator).__name__,
 )
-def test_scikit_learns_checks(estimator, share_ensembles):
-    share_ensembles(Effort(0.1, 100, 50))
+def test_scikit_learns_checks(estimator, share_members):
+    share_members(folds=2)
     check_estimator(estimator.set_params(random_state=0))
 
 
@@ -94,8 +67,8 @@ def test_the_same_seed_gives_the_same_chances():
 @pytest.mark.parametrize(
     "base", [GaussianNB(), KNeighborsClassifier(), SVC(), Perceptron(), LabelsOnly()], ids=repr
 )
-def test_the_chances_are_near_the_true_ones(base, share_ensembles):
-    share_ensembles()
+def test_the_chances_are_near_the_true_ones(base, share_members):
+    share_members()
     (X, y, _), (points, _, truth) = logistic_problem(200, 0), logistic_problem(1000, 1)
     assessor = md.PointAssessor(base, random_state=0).fit(X, y)
     labels = assessor.predict(points)
@@ -130,8 +103,8 @@ def test_a_classifier_that_sees_more_than_the_panel_is_trusted():
 
 
 @pytest.mark.parametrize("base", ["tree", GaussianNB()], ids=repr)
-def test_raw_tables_are_matched_by_name_and_each_row_stands_alone(base, share_ensembles):
-    share_ensembles()
+def test_raw_tables_are_matched_by_name_and_each_row_stands_alone(base, share_members):
+    share_members()
     (X, y), (new, _) = frame(80, 0), frame(30, 1)
     assessor = pickle.loads(pickle.dumps(md.PointAssessor(base, random_state=0).fit(X, y)))
     new.iloc[0, 4] = "unseen"
@@ -197,12 +170,6 @@ def test_bad_input_is_named(estimator, y, words):
         estimator.fit(np.zeros((210, 1)), y)
 
 
-def test_the_shipped_model_is_small_and_holds_only_weights():
-    assert SHIPPED.stat().st_size < 5e6
-    with np.load(SHIPPED, allow_pickle=False) as arrays:
-        assert all(name.startswith(("layer", "centre", "spread", "header")) for name in arrays)
-
-
 def test_dynamic_selection_joins_two_experts_on_their_own_halves():
     X = np.random.default_rng(0).normal(size=(900, 3))
     y = np.where(X[:, 0] > 0, X[:, 1], X[:, 2]) > 0
@@ -217,8 +184,8 @@ def test_dynamic_selection_joins_two_experts_on_their_own_halves():
     assert ((chosen == "right") == (disputed[:, 0] > 0)).mean() > 0.85
 
 
-def test_self_training_accepts_the_labels_that_are_right(share_ensembles):
-    share_ensembles()
+def test_self_training_accepts_the_labels_that_are_right(share_members):
+    share_members()
     X, y = make_moons(400, noise=0.15, random_state=0)
     names = np.array(["in", "out"], dtype=object)[y]
     given = np.arange(400) < 60
@@ -241,3 +208,21 @@ def test_an_audit_lists_swapped_labels_first():
     found = audit_labels(X, y ^ np.isin(np.arange(200), swapped))
     assert sorted(found.index[:4]) == swapped
     assert found.loc[swapped, "alternative"].tolist() == y[swapped].tolist()
+
+
+def test_every_candidate_of_the_selector_can_be_assessed(share_members):
+    share_members(folds=2)
+    X, y, _ = logistic_problem(30, 0)
+    for name, candidate in md.MetaSelector(folds=2).fit(X, y).candidates_.items():
+        assessor = md.PointAssessor(name, random_state=0).fit(X, y)
+        assert ((assessor.correct_proba(X) > 0) & (assessor.correct_proba(X) < 1)).all()
+        if name not in md.classifiers.names():
+            np.testing.assert_array_equal(assessor.predict(X), candidate.fit(X, y).predict(X))
+
+
+def test_a_long_table_is_judged_on_a_sample_that_holds_every_class(monkeypatch):
+    monkeypatch.setattr("metadask.pretrained.assessor.judge._MOST_ROWS", 60)
+    X, y, _ = logistic_problem(2_000, 0)
+    y[7] = 2
+    assessor = md.PointAssessor("lda", random_state=0).fit(X, y)
+    assert assessor.correct_proba(X).mean() == pytest.approx(assessor.score(X, y), abs=0.1)

@@ -1,19 +1,26 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer, load_wine, make_circles
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Perceptron
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import balanced_accuracy_score, log_loss, roc_auc_score
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import metadask as md
-from metadask.pretrained.selector.network import SHIPPED
+from metadask.pretrained.meta_model import SHIPPED
+from tests.compatibility.cases import SELECTOR
 
 
 def wine(n_rows=48):
@@ -149,10 +156,16 @@ def test_a_failing_candidate_is_named_and_comes_last():
         md.MetaSelector([Broken()], repeats=1).fit(X, y)
 
 
+def test_past_its_range_it_leans_on_cv_and_says_so():
+    X, y = wine(6)
+    with pytest.warns(md.MetadaskWarning, match="6 rows, not 12 to 2,000.*33% of the weight"):
+        assert md.MetaSelector().fit(X, y).trust_ == pytest.approx(2 / 3)
+
+
 def test_far_outside_its_range_it_follows_cv_and_says_so():
     X, y = make_circles(2_400, noise=0.2, factor=0.5, random_state=0)
     with pytest.warns(md.MetadaskWarning, match="2,400 rows.*100% of the weight"):
-        model = md.MetaSelector(folds=2).fit(X, y)
+        model = md.MetaSelector(folds=2, model=SELECTOR).fit(X, y)
     assert model.trust_ == 0
     assert model.ranking_.cv_error.is_monotonic_increasing
     best = model.ranking_.iloc[0]
@@ -165,6 +178,7 @@ def test_far_outside_its_range_it_follows_cv_and_says_so():
     [
         ({"metric": "balanced"}, {}, "balanced_error"),
         ({"candidates": ["logistc"]}, {}, "Did you mean 'logistic'"),
+        ({"metric": "roc_auc", "model": SELECTOR}, {}, "balanced_error"),
         ({"folds": 1}, {}, "at least 2"),
         ({}, {"groups": np.zeros(48)}, "two different"),
         ({}, {"y": np.zeros(48)}, "one class"),
@@ -175,3 +189,35 @@ def test_mistakes_are_named(options, data, message):
     X, y = wine()
     with pytest.raises(md.MetadaskError, match=message):
         md.MetaSelector(**options).fit(**{"X": X, "y": y} | data)
+
+
+def noisy_rows(n_rows, seed):
+    """With the true probability of class 1. Copies of a column make naive Bayes far too sure."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 1)) + rng.normal(0, 0.1, (n_rows, 6))
+    truth = expit(1.5 * X[:, 0] - 0.5)
+    return X, (rng.random(n_rows) < truth).astype(int), truth
+
+
+@pytest.mark.parametrize("only", [GaussianNB(), SVC(), DecisionTreeClassifier()], ids=repr)
+def test_the_probabilities_are_calibrated_whatever_wins(only):
+    (X, y, _), (points, _, truth) = noisy_rows(100, 0), noisy_rows(2_000, 1)
+    model = pickle.loads(pickle.dumps(md.MetaSelector([only], random_state=0).fit(X, y)))
+    found, labels = model.predict_proba(points), model.predict(points)
+    np.testing.assert_array_equal(found.argmax(axis=1), labels)
+    accuracy = np.where(labels, truth, 1 - truth).mean()
+    assert found.max(axis=1).mean() == pytest.approx(accuracy, abs=0.07)
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "log_loss"])
+def test_it_selects_by_other_metrics_and_gives_their_values(metric):
+    (X, y, _), (points, labels, _) = noisy_rows(100, 0), noisy_rows(2_000, 1)
+    # With the first class far commoner, the error cannot tell the two apart.
+    kept = (y == 0) | (np.arange(100) < 35)
+    candidates = [DummyClassifier(), LogisticRegression(C=0.003)]
+    model = md.MetaSelector(candidates, metric=metric, random_state=0).fit(X[kept], y[kept])
+    assert model.best_name_ == "LogisticRegression"
+    model = md.MetaSelector(metric=metric, random_state=0).fit(X, y)
+    found, best = model.predict_proba(points)[:, 1], model.ranking_.iloc[0]
+    loss = 1 - roc_auc_score(labels, found) if metric == "roc_auc" else log_loss(labels, found)
+    assert best.error_low < loss < best.error_high < best.error_low + 0.4

@@ -7,6 +7,9 @@ from metadask.classifiers.kernel_ridge.shapes import euclidean, laplace, manhatt
 from metadask.ensemble.members.smooth import KernelMachine, OneAxis, SmallNetwork
 from metadask.ensemble.members.sparse_probit import SparseProbit
 
+MEMBERS_VERSION = 1
+"""Saved ensembles refit the members. So a change to them gets a new number, and keeps the old."""
+
 STANDARD: dict[str, tuple[str, dict[str, Any]]] = {
     "logistic": ("logistic", {}),
     "linear_svm": ("linear_svm", {"C": 0.3}),

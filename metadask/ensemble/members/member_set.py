@@ -1,5 +1,6 @@
 """All the members on one training set: their out-of-fold scores, and their fits to every row."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.base import clone
 from metadask import classifiers
 from metadask.classifiers import CompiledClassifier, Model
 from metadask.common.seeds import rng_for
+from metadask.crossval import TrainingSet
 from metadask.crossval.fold_loop import splits
 from metadask.ensemble.fit_cache import FitCache
 from metadask.ensemble.members.catalogue import SPECIAL, STANDARD
@@ -19,45 +21,54 @@ GIVE_PROBABILITIES = np.array(
     + [each.classifier is None or each.classifier.gives_probabilities for each in SPECIAL.values()]
 )
 
-_SPECIAL_FOLDS = 5
+FEW_FOLDS = 5
+"""The costlier classifiers are validated on the folds taken in pairs."""
+
+_TILE_CELLS = 2_000_000
 _MANY_ROWS = 3_000
 
 
 def folds_for(n_rows: int) -> int:
     """With many rows, holding out a fifth of them changes a classifier little."""
-    return 10 if n_rows <= 500 else 5
+    return 10 if n_rows <= 500 else FEW_FOLDS
 
 
-class MemberSet:
-    """The standard members come from `cache`, which a selector shares for its candidates.
+def out_of_fold_scores(cache: FitCache) -> np.ndarray:
+    """``[member, row, class]``, on the first repeat of the cache's folds.
 
-    Attributes
-    ----------
-    out_of_fold : scores ``[member, row, class]``, on the cache's first repeat of folds
+    The standard members stay in the cache, where a selector finds them as its candidates.
     """
+    rows, n_classes = cache.training_set, len(cache.training_set.classes)
+    held = cache.out_of_fold(_standard_members(len(rows.y)))
+    # One that fails, as past the limits of its memory, is left with no opinion.
+    standard = [np.nan_to_num(np.asarray(each.scores)[0], neginf=-np.inf) for each in held]
+    special = np.empty((len(SPECIAL), len(rows.y), n_classes))
+    coded, folds = rows.train.coded, cache.folds[0] % FEW_FOLDS
+    for kept, tested in splits(folds, np.arange(len(rows.y))):
+        fitted = SpecialMembers(coded.take(kept), rows.y[kept], n_classes)
+        special[:, tested] = fitted.scores(coded.take(tested))
+    return np.r_[standard, special]
 
-    def __init__(self, cache: FitCache) -> None:
-        rows, n_classes = cache.training_set, len(cache.training_set.classes)
-        standard = _standard_members(len(rows.y))
-        held = cache.out_of_fold(standard)
-        for result in held:
-            if result.error is not None:
-                raise result.error
-        special = np.empty((len(SPECIAL), len(rows.y), n_classes))
-        coded, folds = rows.train.coded, cache.folds[0] % _SPECIAL_FOLDS
-        for kept, tested in splits(folds, np.arange(len(rows.y))):
-            fitted = SpecialMembers(coded.take(kept), rows.y[kept], n_classes)
-            special[:, tested] = fitted.scores(coded.take(tested))
-        self.out_of_fold = np.r_[[np.asarray(each.scores)[0] for each in held], special]
+
+class FittedMembers:
+    """The members, fitted to every row."""
+
+    def __init__(self, rows: TrainingSet) -> None:
         self.plan = rows.plan
-        self.standard = [rows.fit(estimator).model for estimator in standard]
-        self.special = SpecialMembers(coded, rows.y, n_classes)
+        self.standard = [rows.fit(each).model for each in _standard_members(len(rows.y))]
+        self.special = SpecialMembers(rows.train.coded, rows.y, len(rows.classes))
 
     def scores(self, points: Coded) -> np.ndarray:
         """``[member, point, class]``"""
         X = self.plan.apply(points, order="F")
         standard = [model.predict(X, with_scores=True).scores for model in self.standard]
         return np.r_[standard, self.special.scores(points)]
+
+
+def point_tiles(n_points: int, n_classes: int, width: int) -> Iterator[np.ndarray]:
+    """Runs of points that are short enough to hold all that is worked out for them."""
+    step = max(1, _TILE_CELLS // max(1_000, 25 * n_classes, width))
+    return (np.arange(start, min(start + step, n_points)) for start in range(0, n_points, step))
 
 
 class OnSomeRows(CompiledClassifier):

@@ -45,4 +45,17 @@ def audit_labels(X: Any, y: Any, groups: Any = None, *, random_state: Any = 0) -
         "alternative_proba": others.max(axis=1),
     }
     found = pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
-    return found.sort_values("label_proba", kind="stable")
+    return found.iloc[most_doubtful_first(pooled, table.y)]
+
+
+def most_doubtful_first(probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """An order of the rows, by their labels' out-of-fold probabilities against their classes'.
+
+    Where the columns say little, every row of a rare class gets a low probability. That alone is
+    no reason to doubt it.
+    """
+    chances = of_class(probabilities, y)
+    sizes = np.bincount(y, minlength=probabilities.shape[1])
+    usual = (np.bincount(y, chances, len(sizes)) + sizes / len(y)) / (sizes + 1)
+    relative = probabilities / (usual + 1e-9)
+    return np.argsort(of_class(relative, y) / relative.sum(axis=1), kind="stable")

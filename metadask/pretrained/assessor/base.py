@@ -1,24 +1,21 @@
-"""What the three estimators share: an ensemble, the meta-model and users' classifiers."""
+"""What the three estimators share: users' classifiers, and a judge of their labels."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import Pipeline
+from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 
-from metadask.common.errors import MetadaskError, warn
-from metadask.crossval import full_pipeline, named_estimators, resolve_estimator
-from metadask.crossval.adaptor import Answers, OrdinaryModel, answers_of
-from metadask.ensemble.calibrated import CalibratedEnsemble
-from metadask.ensemble.reliability import Reliability
-from metadask.pretrained.assessor.network import as_matrix, load_network
-from metadask.tables.checked import RawTableClassifier, TrainingTable, seed_of, take
-from metadask.tables.columns import as_frame, number_block
+from metadask.common.model_files import kind_of
+from metadask.crossval.adaptor import answers_of
+from metadask.pretrained.assessor.judge import Judge, PooledJudge
+from metadask.pretrained.meta_model import MetaModel
+from metadask.pretrained.pooling.own_classifiers import asked, fitted_to
+from metadask.pretrained.release_1 import assessor as release_1
+from metadask.pretrained.selector.candidates import resolve_classifier
+from metadask.tables.checked import RawTableClassifier, TrainingTable, seed_of
 from metadask.tables.in_memory import already_reported
 from metadask.tables.preprocessing.gap_filler import GapFiller
 
@@ -26,52 +23,38 @@ from metadask.tables.preprocessing.gap_filler import GapFiller
 class AssessedClassifier(RawTableClassifier, BaseEstimator):
     model: Any
 
-    def _fit_all(self, table: TrainingTable, specs: Mapping[str, Any], seed: int) -> list[Any]:
+    def _fit_all(self, table: TrainingTable, specs: Mapping[str, Any], seed: int) -> dict[str, Any]:
         """Fit and cross-validate the classifiers, and give them back fitted."""
-        estimators, network = named_estimators(specs, seed), load_network(self.model)
-        labels = table.classes[table.y]
+        estimators = {name: resolve_classifier(spec, seed) for name, spec in specs.items()}
+        make_judge, labels = _judge_for(self.model), table.classes[table.y]
         with already_reported():
-            fitted = [
-                fitted_to(estimators[name], table.X, labels, is_named=isinstance(spec, str))
+            fitted = {
+                name: fitted_to(estimators[name], table.X, labels, is_named=isinstance(spec, str))
                 for name, spec in specs.items()
-            ]
-            ensemble = CalibratedEnsemble(table.coded, table.y, seed, table.groups)
-            self.records_ = [
-                _record(*pair, table, ensemble) for pair in zip(specs, fitted, strict=True)
-            ]
+            }
+            self.judge_ = make_judge(table, fitted, seed)
         self.gap_filler_ = GapFiller.of(table.columns, table.coded)
-        self.ensemble_, self.network_ = ensemble, network
         self._remember(table)
         return fitted
 
-    def _answer(self, method: Callable[[Any], Any], X: Any) -> Any:
-        """New rows may have gaps that an estimator never met in training, and cannot take."""
-        try:
-            return method(X)
-        except (ValueError, TypeError):
-            if not _is_plain(X):
-                filled = self.gap_filler_.transform(X)
-                with suppress(ValueError, TypeError):
-                    return method(filled)
-            raise
-
     def _assess(self, fitted: list[Any], X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Class codes and their chances, as ``[point, classifier]``, for aligned rows."""
-        points, chances = self.columns_.code(X), np.empty((np.shape(X)[0], len(fitted)))
+        points = self.columns_.code(X)
         with already_reported():
             methods = [partial(answers_of, each, classes=self.classes_) for each in fitted]
-            answers = [self._answer(method, X) for method in methods]
-        for tile in self.ensemble_.tiles(len(chances)):
-            view = self.ensemble_.view(points.take(np.arange(len(chances))[tile]))
-            for place, (record, each) in enumerate(zip(self.records_, answers, strict=True)):
-                evidence = as_matrix(record.evidence(view, each.take(tile)))
-                chances[tile, place] = self.network_.chances(evidence)
-        return np.array([each.labels for each in answers]).T, chances
+            answers = [asked(method, X, self.gap_filler_) for method in methods]
+        return np.array([each.labels for each in answers]).T, self.judge_.chances(points, answers)
+
+
+def _judge_for(model: Any) -> Callable[[TrainingTable, Mapping[str, Any], int], Judge]:
+    if kind_of(model) == release_1.KIND:
+        return partial(release_1.PanelJudge, release_1.load_network(model))
+    return partial(PooledJudge, MetaModel.load(model, "assessor").pooling)
 
 
 def _gives_probabilities(wrapper: "SingleAssessedClassifier") -> bool:
     spec = wrapper.estimator
-    return hasattr(resolve_estimator(spec, 0) if isinstance(spec, str) else spec, "predict_proba")
+    return hasattr(resolve_classifier(spec, 0) if isinstance(spec, str) else spec, "predict_proba")
 
 
 class SingleAssessedClassifier(AssessedClassifier):
@@ -80,55 +63,15 @@ class SingleAssessedClassifier(AssessedClassifier):
 
     def _fit_one(self, table: TrainingTable) -> None:
         specs = {"The classifier": self.estimator}
-        (self.estimator_,) = self._fit_all(table, specs, seed_of(self.random_state))
+        (self.estimator_,) = self._fit_all(table, specs, seed_of(self.random_state)).values()
 
     def predict(self, X: Any) -> np.ndarray:
         """The classifier's own labels."""
         X = self._aligned(X)
-        return self._answer(self.estimator_.predict, X)
+        return asked(self.estimator_.predict, X, self.gap_filler_)
 
     @available_if(_gives_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
         """The classifier's own probabilities."""
         X = self._aligned(X)
-        return self._answer(self.estimator_.predict_proba, X)
-
-
-def fitted_to(estimator: Any, X: Any, labels: np.ndarray, *, is_named: bool = False) -> Any:
-    """A name is always preprocessed. An estimator gets the least that makes it take the table."""
-    filled = Pipeline([("preprocess", GapFiller()), ("classifier", estimator)])
-    forms = [estimator, filled, full_pipeline(estimator, preprocess=True)]
-    errors = []
-    for form in forms[2 if is_named else 0 :]:
-        try:
-            return clone(form).fit(X, labels)
-        except (ValueError, TypeError) as error:
-            if is_named:
-                raise
-            errors.append(error)
-            if _is_plain(X):
-                break
-    name = type(estimator).__name__
-    raise MetadaskError(f"{name} could not be fitted: {errors[0]}") from errors[0]
-
-
-def _is_plain(X: Any) -> bool:
-    frame = as_frame(X)
-    is_numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
-    return is_numeric and not sparse.issparse(X) and np.isfinite(number_block(frame)).all()
-
-
-def _record(
-    name: str, fitted: Any, table: TrainingTable, ensemble: CalibratedEnsemble
-) -> Reliability:
-    def answer(kept: np.ndarray, held: np.ndarray) -> Answers:
-        model = OrdinaryModel(fitted, take(table.X, kept), table.y[kept], table.classes)
-        return model.answers(take(table.X, held))
-
-    answers, errors = ensemble.validation.cross_validate(answer)
-    if errors:
-        warn(
-            f"{name} failed in {len(errors)} of the folds that measure its accuracy, so its "
-            f"chances rest more on other classifiers. {type(errors[0]).__name__}: {errors[0]}"
-        )
-    return Reliability(ensemble, answers)
+        return asked(self.estimator_.predict_proba, X, self.gap_filler_)

@@ -18,7 +18,7 @@ class DynamicSelector(AssessedClassifier):
     Parameters
     ----------
     classifiers : names and estimators, or ``{name: name or estimator}``
-        Each is treated as by `PointAssessor`, and all share one panel.
+        Each is treated as by `PointAssessor`, and all share one set of members.
     model, random_state
         As for `PointAssessor`.
 
@@ -40,9 +40,8 @@ class DynamicSelector(AssessedClassifier):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows that share a value of `groups` stay on one side of every fold."""
         table, specs = TrainingTable.of(X, y, groups), named_specs(self.classifiers)
-        fitted = self._fit_all(table, specs, seed_of(self.random_state))
-        self.estimators_ = dict(zip(specs, fitted, strict=True))
-        self.cv_accuracy_ = pd.Series([r.right.mean() for r in self.records_], list(specs))
+        self.estimators_ = self._fit_all(table, specs, seed_of(self.random_state))
+        self.cv_accuracy_ = pd.Series(self.judge_.accuracies, list(specs))
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -12,8 +12,8 @@ from metadask.tables.checked import TrainingTable
 class PointAssessor(SingleAssessedClassifier):
     """Any classifier, with the chance that each of its predictions is right.
 
-    Fitting cross-validates the classifier and a panel of others on the training rows. A
-    meta-model trained on other tables turns their opinions and records into a chance.
+    Fitting cross-validates the classifier and the members of a `MetaEnsemble` on the training
+    rows. The chance is the probability that they together give to its label.
 
     Parameters
     ----------
@@ -24,13 +24,13 @@ class PointAssessor(SingleAssessedClassifier):
     model : path, optional
         A meta-model from ``metadask train assessor``. By default the shipped one.
     random_state : int, RandomState or None
-        Seeds the folds, the panel, and any `random_state` of the estimator that is None.
+        Seeds the folds, and any `random_state` of the estimator that is None.
 
     Attributes
     ----------
     estimator_ : the fitted classifier
     cv_accuracy_ : float
-        Its accuracy in 5-fold cross-validation, on at most 2,000 of the training rows.
+        Its accuracy in 5-fold cross-validation, on at most 10,000 of the training rows.
     classes_, n_features_in_, feature_names_in_
     """
 
@@ -44,7 +44,7 @@ class PointAssessor(SingleAssessedClassifier):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows that share a value of `groups` stay on one side of every fold."""
         self._fit_one(TrainingTable.of(X, y, groups))
-        self.cv_accuracy_ = float(self.records_[0].right.mean())
+        self.cv_accuracy_ = self.judge_.accuracies[0]
         return self
 
     def correct_proba(self, X: Any) -> np.ndarray:

@@ -8,7 +8,8 @@ import pandas as pd
 
 from metadask.common.checks import whole_number
 from metadask.common.errors import MetadaskError, warn
-from metadask.pretrained.assessor.base import SingleAssessedClassifier, fitted_to
+from metadask.pretrained.assessor.base import SingleAssessedClassifier
+from metadask.pretrained.pooling.own_classifiers import fitted_to
 from metadask.tables.checked import TrainingTable, indexable, label_array, take
 from metadask.tables.columns import as_frame
 from metadask.tables.in_memory import already_reported

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from metadask.common.errors import MetadaskError, warn
+from metadask.common.errors import MetadaskError
 from metadask.common.model_files import load_arrays, save_arrays
 from metadask.common.wording import listed
 from metadask.crossval.estimators import named_specs
@@ -25,14 +25,16 @@ def write_ensemble(
     path: str | PathLike[str], fitted: FittedEnsemble, options: dict[str, Any]
 ) -> None:
     table, arrays = table_contents(fitted.table)
+    pooling, fitted_arrays = fitted.pooled.state()
     about = {
+        "pooling": pooling,
         "holds_training_rows": True,
         "options": _plain_options(options, fitted),
         "table": table,
         "seed": fitted.seed,
         "cut": fitted.rule.cut,
     }
-    save_arrays(path, KIND, about, arrays | {"out_of_fold": fitted.validation.probabilities})
+    save_arrays(path, KIND, about, arrays | fitted_arrays)
 
 
 def read_ensemble(path: str | PathLike[str]) -> tuple[FittedEnsemble, dict[str, Any]]:
@@ -44,12 +46,10 @@ def read_ensemble(path: str | PathLike[str]) -> tuple[FittedEnsemble, dict[str, 
         wanted = Preferences.of(table, *choices)
         rule = DecisionRule(wanted.gains, wanted.positive, about["cut"])
         with already_reported():
-            pooled = PooledEnsemble(table, int(seed), options["candidates"], options["model"])
-        is_same = np.allclose(pooled.out_of_fold, arrays["out_of_fold"], atol=1e-3)
+            state = about["pooling"], arrays
+            pooled = PooledEnsemble.restored(table, int(seed), options["candidates"], state)
     except (LookupError, TypeError, ValueError) as error:
         raise MetadaskError(f"{path} is a damaged model: {error}") from error
-    if not is_same:
-        warn(f"The model in {path} predicts some training rows otherwise than when it was saved.")
     return FittedEnsemble(table, pooled, wanted, seed, rule), options
 
 

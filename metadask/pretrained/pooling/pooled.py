@@ -1,20 +1,31 @@
-"""The members of one table, pooled into calibrated probabilities."""
+"""The members and a user's candidates, fitted to one table and pooled into probabilities."""
 
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
-from metadask.common.folds import assign_folds
+from metadask.common.errors import MetadaskError, warn
+from metadask.common.model_files import Contents
 from metadask.common.threads import one_thread
 from metadask.crossval import TrainingSet
-from metadask.ensemble.calibration import Calibration
-from metadask.ensemble.fit_cache import FitCache
-from metadask.ensemble.margins import logits_of
-from metadask.ensemble.members.catalogue import MEMBERS
-from metadask.ensemble.members.member_set import GIVE_PROBABILITIES, MemberSet, folds_for
-from metadask.tables import Rows
+from metadask.crossval.adaptor import answers_of
+from metadask.crossval.estimators import named_specs
+from metadask.ensemble.members.catalogue import MEMBERS, MEMBERS_VERSION
+from metadask.ensemble.members.member_set import FittedMembers, point_tiles
+from metadask.pretrained.meta_model import MetaModel
+from metadask.pretrained.pooling.own_classifiers import asked, cross_validated, fitted_to
+from metadask.pretrained.pooling.pool import Pool
+from metadask.pretrained.pooling.validated import ValidatedMembers, joined, rows_of
+from metadask.pretrained.scope import Size
+from metadask.pretrained.selector.candidates import ALL, resolve_candidates
 from metadask.tables.checked import TrainingTable
+from metadask.tables.in_memory import already_reported
+from metadask.tables.preprocessing.gap_filler import GapFiller
+
+_POOL = "pool/"
 
 
 class PooledEnsemble:
@@ -23,7 +34,7 @@ class PooledEnsemble:
     ----------
     candidates : names and estimators, optional
         The classifiers to pool in place of the members. ``"default"`` among them stands for all
-        the members.
+        the members. A `Pipeline` gets the table as it is, and any other is preprocessed.
     model : path, optional
         Weights from ``metadask train``, in place of the shipped ones.
 
@@ -38,23 +49,95 @@ class PooledEnsemble:
     def __init__(
         self, table: TrainingTable, seed: int, candidates: Any = None, model: Any = None
     ) -> None:
-        rows = Rows(lambda: table.X, table.y, table.classes, lambda: table.coded)
-        folds = assign_folds(table.y, folds_for(len(rows)), range(1), seed, table.groups)
-        self.columns, self.folds = table.columns, folds[0]
-        self.members = MemberSet(FitCache(TrainingSet(rows, preprocess=True), folds))
-        self.calibration = Calibration(self._logits(self.members.out_of_fold), table.y)
-        self.weights = pd.Series(self.calibration.weights(0.3), MEMBERS, name="weight")
-        self.out_of_fold = self._pooled(self.members.out_of_fold)
+        network = MetaModel.load(model).pooling
+        _check_scope(Size(*table.coded.values.shape, len(table.classes)))
+        self._fit(table, seed, candidates)
+        members = ValidatedMembers.of(table, seed)
+        self.folds = members.cache.folds[0]
+        with already_reported():
+            own = [cross_validated(*pair, table, self.folds) for pair in self.own.items()]
+        self.pool, scores = members.pooled(network, own)
+        if len(self.places) < len(scores):
+            # All of them together are the best guide to how sure some of them should be.
+            target, scores = self.pool.probabilities(scores), scores[self.places]
+            self.pool = self.pool.among(self.places).calibrated_to(target, scores, may_shift=True)
+        self.out_of_fold = self.pool.probabilities(scores)
+
+    @property
+    def weights(self) -> pd.Series:
+        return pd.Series(self.pool.weights, pd.Index(self.names, name="member"), name="weight")
 
     @one_thread()
     def probabilities(self, X: Any) -> np.ndarray:
         """``[row, class]``, for rows that have the training columns."""
-        return self._pooled(self.members.scores(self.columns.code(X)))
+        points = self.columns.code(X)
+        with already_reported():
+            methods = [
+                partial(answers_of, each, classes=self.classes) for each in self.own.values()
+            ]
+            answers = [asked(method, X, self.gap_filler) for method in methods]
+        found = np.empty((len(points.values), len(self.classes)))
+        for tile in point_tiles(len(found), len(self.classes), self.members.plan.width):
+            own = [each.take(tile) for each in answers]
+            scores = joined(self.members.scores(points.take(tile)), own)
+            found[tile] = self.pool.probabilities(scores[self.places])
+        return found
 
-    def _logits(self, scores: np.ndarray) -> np.ndarray:
-        scales = np.where(GIVE_PROBABILITIES, 1, 3)[:, None, None]
-        return (scales * logits_of(scores, GIVE_PROBABILITIES)).clip(min=-20)
+    def state(self) -> Contents:
+        """What `restored` needs beside the table, so that new shipped weights change nothing."""
+        arrays = {_POOL + name: values for name, values in self.pool.arrays().items()}
+        arrays |= {"folds": self.folds, "out_of_fold": self.out_of_fold}
+        return {"members": MEMBERS_VERSION}, arrays
 
-    def _pooled(self, scores: np.ndarray) -> np.ndarray:
-        opinions = self.calibration.probabilities(self._logits(scores))
-        return np.tensordot(self.weights.to_numpy(), opinions, 1)
+    @classmethod
+    @one_thread()
+    def restored(cls, table: TrainingTable, seed: int, candidates: Any, state: Contents) -> Self:
+        """Fits the classifiers to all the rows again, and takes the rest from `state`."""
+        (about, arrays), pooled = state, cls.__new__(cls)
+        if about["members"] != MEMBERS_VERSION:
+            raise MetadaskError("The model was saved by a later release. Upgrade metadask.")
+        pooled._fit(table, seed, candidates)
+        names = [name for name in arrays if name.startswith(_POOL)]
+        pooled.pool = Pool(**{name.removeprefix(_POOL): arrays[name] for name in names})
+        pooled.folds, pooled.out_of_fold = arrays["folds"], arrays["out_of_fold"]
+        if pooled.out_of_fold.shape != (len(table.y), len(table.classes)):
+            raise ValueError("its probabilities do not fit its rows")
+        return pooled
+
+    def _fit(self, table: TrainingTable, seed: int, candidates: Any) -> None:
+        """`places` holds each name's position among the members followed by `own`."""
+        members, others = _sorted_candidates(candidates)
+        estimators = resolve_candidates(others, "error", seed) if others else {}
+        self.names = [*members, *estimators]
+        own_places = range(len(MEMBERS), len(MEMBERS) + len(estimators))
+        self.places = [*map(MEMBERS.index, members.values()), *own_places]
+        self.columns, self.classes = table.columns, table.classes
+        self.gap_filler, labels = GapFiller.of(table.columns, table.coded), table.classes[table.y]
+        with already_reported():
+            self.own = {
+                name: fitted_to(each, table.X, labels, is_named=not isinstance(each, Pipeline))
+                for name, each in estimators.items()
+            }
+        self.members = FittedMembers(TrainingSet(rows_of(table), preprocess=True))
+
+
+def _sorted_candidates(candidates: Any) -> tuple[dict[str, str], dict[str, Any]]:
+    """By the name that the user gave: those that are members, and the others."""
+    specs = named_specs(ALL if candidates is None else candidates)
+    named = {name: spec for name, spec in specs.items() if isinstance(spec, str)}
+    members = {name: spec for name, spec in named.items() if spec in MEMBERS}
+    others = {name: each for name, each in specs.items() if named.get(name) not in (ALL, *MEMBERS)}
+    if ALL in named.values():
+        if taken := sorted(others.keys() & set(MEMBERS)):
+            raise MetadaskError(f"{taken[0]!r} names a member. Give your classifier another name.")
+        members = dict(zip(MEMBERS, MEMBERS, strict=True))
+    return members, others
+
+
+def _check_scope(size: Size) -> None:
+    size.check()
+    if excesses := size.excesses():
+        warn(
+            f"The table is outside the range that the ensemble was trained on: it has "
+            f"{'; '.join(excesses)}. The members are still weighed by their cross-validation."
+        )

@@ -1,28 +1,24 @@
-"""An observation as the numbers that the network reads.
+"""What cross-validation and the pooled members say of each candidate, as the network reads it.
 
-A classifier is described only by its behaviour, and only against the panel's. Its features
-therefore depend neither on its name nor on which other candidates there are.
+A candidate is described only by its behaviour, and only against the default candidates'. Its
+features therefore depend neither on its name nor on which other candidates there are.
 """
 
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from metadask.crossval.metrics import row_weights
-from metadask.ensemble.margins import Margins
+from metadask.ensemble.calibration import of_class
+from metadask.pretrained.pooling.evidence import Scale
+from metadask.pretrained.pooling.recalibration import Recalibration
 from metadask.pretrained.selector.candidates import N_SINGLE, PANEL
-from metadask.pretrained.selector.observation import Observation
-from metadask.pretrained.selector.probes import N_PROBES
-
-# Where some kinds of evidence lie among a classifier's own features. The CV error is first.
-PARTS = {"probes": slice(15, 32), "likeness": slice(32, None)}
+from metadask.pretrained.selector.losses import METRICS, loss_of, rate_of
 
 _N_PANEL = len(PANEL)
-# How strongly a committee favours the members with a low Brier score, for each training row.
-_COMMITTEE_SHARPNESSES = np.array([0.0, 1.0, 4.0])
-_NEIGHBOURHOODS = (0.3, 1.0)
-_N_HEADLINES = 3
+_NEIGHBOURHOOD = 0.5
 _USUAL_DIFFERENCE = 0.03
 
 
@@ -30,10 +26,10 @@ class CandidateFeatures(NamedTuple):
     """
     Attributes
     ----------
-    cv_error : (classifiers,)
+    cv_error : (classifiers,), the metric's `loss_of`
     own : (classifiers, features)
-    context : (features,), about the training set and the panel
-    likeness : (classifiers, classifiers), the cosine between their departures from the panel
+    context : (features,), about the training set and the default candidates
+    likeness : (classifiers, classifiers), the cosine between their departures from the defaults
     """
 
     cv_error: np.ndarray
@@ -41,100 +37,110 @@ class CandidateFeatures(NamedTuple):
     context: np.ndarray
     likeness: np.ndarray
 
-
-class _View(NamedTuple):
-    """``labels[classifier, point]``, their probabilities, the points' classes and weights."""
-
-    labels: np.ndarray
-    probabilities: np.ndarray
-    y: np.ndarray
-    weights: np.ndarray
+    def beyond(self, count: int) -> "CandidateFeatures":
+        """Those of all but the first classifiers."""
+        kept = slice(count, None)
+        return self._replace(
+            cv_error=self.cv_error[kept], own=self.own[kept], likeness=self.likeness[kept, kept]
+        )
 
 
-def candidate_features(seen: Observation, metric: str) -> CandidateFeatures:
-    margins, weights = Margins(seen.labels, seen.logits, seen.y), row_weights(seen.y, metric)
-    errors = (seen.labels != seen.y) @ weights
-    evidence = margins.evidence(metric)
-    headlines = np.array([errors.mean(axis=1), evidence.pop("brier"), evidence.pop("soft_error")])
-    held, trained, within_class, any_class = _views(seen, margins, metric)
-    committees = softmax(
-        -np.outer(_COMMITTEE_SHARPNESSES * len(seen.y), headlines[1, :N_SINGLE]), axis=1
-    )
-    distances = (_distances(held) + _distances(within_class) + _distances(any_class)) / 3
-    losses = np.array(
-        [
-            *headlines,
-            *evidence.values(),
-            *(loss for view in (trained, within_class, any_class) for loss in _losses(view)),
-            *(
-                loss
-                for view in (held, within_class, any_class)
-                for loss in _dissent(view, committees)
-            ),
-            *_among_neighbours(headlines, distances),
+class HeldOutCandidates:
+    """The default candidates and then any others, out of fold, beside the members' pool.
+
+    Parameters
+    ----------
+    labels, scores : ``[classifier, repeat, row]`` and ``[classifier, repeat, row, class]``
+    pooled : the members' probabilities ``[row, class]``, out of fold too
+    """
+
+    def __init__(
+        self,
+        labels: np.ndarray,
+        scores: np.ndarray,
+        are_probabilities: np.ndarray,
+        y: np.ndarray,
+        pooled: np.ndarray,
+    ) -> None:
+        n_classifiers, n_repeats, _, n_classes = scores.shape
+        scores = scores.reshape(n_classifiers, -1, n_classes)
+        self.labels, self.n_rows = labels.reshape(n_classifiers, -1), len(y)
+        self.y, self.pooled = np.tile(y, n_repeats), np.tile(pooled, (n_repeats, 1))
+        self.scale = Scale.of(scores, are_probabilities, n_members=0)
+        logits = self.scale.logits(scores)
+        log_prior = np.log(pooled.mean(axis=0))
+        self.calibration = Recalibration.fit(logits[:, : len(y)], pooled, log_prior, may_shift=True)
+        self.probabilities = self.calibration.probabilities(logits)
+
+    def calibrated(self, scores: np.ndarray) -> np.ndarray:
+        """Probabilities from ``scores[classifier, point, class]`` for other points."""
+        return self.calibration.probabilities(self.scale.logits(scores))
+
+    def features(self, metric: str, traits: np.ndarray) -> CandidateFeatures:
+        truth, rate = np.eye(self.pooled.shape[1])[self.y], rate_of(metric)
+        cv_error = self._loss(metric, truth)
+        brier, *others = self._by_row @ row_weights(self.y, rate)
+        headlines = np.array([cv_error, self._loss(metric, self.pooled), brier])
+        typical = self._distances[:_N_PANEL].mean() + 1e-6
+        # The luck of the defaults that behave alike partly cancels.
+        neighbours = softmax(-self._distances / (typical * _NEIGHBOURHOOD), axis=1)
+        losses = np.array(
+            [
+                *headlines,
+                *headlines[:, :_N_PANEL] @ neighbours.T,
+                *(self._loss(rate, each) for each in (truth, self.pooled)),
+                *(self._loss("log_loss", each) for each in (truth, self.pooled)),
+                *others,
+            ]
+        )
+        usual = losses[:, :_N_PANEL].mean(axis=1)
+        relative = np.arcsinh((losses - usual[:, None]) / _USUAL_DIFFERENCE)
+        leads = np.arcsinh((headlines - headlines[:, :_N_PANEL].min(axis=1)[:, None]) / 0.01)
+        # Training blurs the context, so what must stay exact goes with each classifier too.
+        exact = np.log([self.n_rows, self.pooled.shape[1], typical, *usual[:2] + 0.01])
+        own = [
+            relative.T,
+            leads.T,
+            np.sqrt(self._distances),
+            self._distances < 1e-7,
+            np.log(self.calibration.slopes)[:, None],
+            np.tile(np.r_[exact, [each == metric for each in METRICS]], (len(cv_error), 1)),
         ]
-    )
-    usual = losses[:, :_N_PANEL].mean(axis=1)
-    relative = np.arcsinh((losses - usual[:, None]) / _USUAL_DIFFERENCE)
-    disagreements = (within_class.labels[:, None] != within_class.labels[:N_SINGLE]).mean(axis=2)
-    own = [relative.T, np.sqrt(distances), distances < 1e-7, np.sqrt(disagreements)]
-    context: list[Any] = [
-        seen.traits,
-        [metric != "error", np.sqrt(distances[:_N_PANEL].mean()), np.log(usual[0] + 0.01)],
-        usual,
-        relative[:_N_HEADLINES, :N_SINGLE].ravel(),
-    ]
-    numbers = np.hstack(own, dtype="f4"), np.hstack(context, dtype="f4")
-    return CandidateFeatures(headlines[0], *numbers, _likeness(held))
+        context = [usual, relative[:2, :N_SINGLE].ravel(), traits]
+        numbers = np.hstack(own, dtype="f4"), np.hstack(context, dtype="f4")
+        return CandidateFeatures(cv_error, *numbers, self._likeness)
 
+    def _loss(self, metric: str, truth: np.ndarray) -> np.ndarray:
+        """The mean over the repeats."""
+        parts = [slice(start, start + self.n_rows) for start in range(0, len(truth), self.n_rows)]
+        labels, probabilities = self.labels, self.probabilities
+        found = [loss_of(metric, labels[:, at], probabilities[:, at], truth[at]) for at in parts]
+        return np.mean(found, axis=0)
 
-def _views(seen: Observation, margins: Margins, metric: str) -> list[_View]:
-    """Held-out rows, training rows, probes with parents of one class, and those with any two."""
-    n_classifiers, n_repeats, n_rows = seen.labels.shape
-    y = np.tile(seen.y, n_repeats)
-    held = margins.probabilities.reshape(n_classifiers, len(y), -1)
-    views = [_View(seen.labels.reshape(n_classifiers, -1), held, y, row_weights(y, metric))]
-    probabilities = margins.calibrated(seen.point_logits)
-    for part in np.split(np.arange(len(seen.point_y)), [n_rows, n_rows + N_PROBES]):
-        y = seen.point_y[part]
-        labels = seen.point_labels[:, part]
-        views.append(_View(labels, probabilities[:, part], y, row_weights(y, metric)))
-    return views
+    @cached_property
+    def _by_row(self) -> np.ndarray:
+        """The Brier score, a softened error, the doubt, and the share of the class it named."""
+        squares, ones = self.probabilities**2, np.ones(self.pooled.shape[1])
+        chances = of_class(self.probabilities, self.y)
+        return np.array(
+            [
+                (1 + squares @ ones) / 2 - chances,
+                1 - chances**4 / (squares**2 @ ones),
+                1 - squares @ ones,
+                self.pooled.mean(axis=0)[self.labels],
+            ]
+        )
 
+    @cached_property
+    def _distances(self) -> np.ndarray:
+        """``[classifier, default candidate]``, between their probabilities."""
+        flat = self.probabilities.reshape(len(self.labels), -1)
+        gaps = [np.abs(flat - default).sum(axis=1) for default in flat[:_N_PANEL]]
+        return np.transpose(gaps) / (2 * len(self.y))
 
-def _losses(view: _View) -> list[np.ndarray]:
-    members = np.eye(view.probabilities.shape[2], dtype=np.float32)
-    excess = view.weights @ members[view.labels] - view.weights @ members[view.y]
-    return [
-        (view.labels != view.y) @ view.weights,
-        ((view.probabilities - members[view.y]) ** 2).sum(axis=2) @ view.weights / 2,
-        np.abs(excess).sum(axis=1) / 2,
-        excess @ members[view.y].mean(axis=0),
-    ]
-
-
-def _dissent(view: _View, committees: np.ndarray) -> np.ndarray:
-    """Each classifier's expected error, if a committee's probabilities were the true ones."""
-    beliefs = np.tensordot(committees, view.probabilities[:N_SINGLE], 1)
-    return 1 - beliefs[:, np.arange(len(view.y)), view.labels] @ view.weights
-
-
-def _distances(view: _View) -> np.ndarray:
-    """``distances[classifier, member of the panel]`` between their probabilities."""
-    flat = view.probabilities.reshape(len(view.labels), -1)
-    gaps = [np.abs(flat - member).sum(axis=1) for member in flat[:_N_PANEL]]
-    return np.transpose(gaps) / (2 * len(view.y))
-
-
-def _among_neighbours(headlines: np.ndarray, distances: np.ndarray) -> list[np.ndarray]:
-    """The headline losses of the members that behave alike, whose luck partly cancels."""
-    typical = distances[:_N_PANEL].mean() + 1e-6
-    kernels = [softmax(-distances / (typical * width), axis=1) for width in _NEIGHBOURHOODS]
-    return [kernel @ loss[:_N_PANEL] for kernel in kernels for loss in headlines]
-
-
-def _likeness(view: _View) -> np.ndarray:
-    departures = view.probabilities - view.probabilities[:_N_PANEL].mean(axis=0)
-    flat = departures.reshape(len(departures), -1)
-    flat /= np.linalg.norm(flat, axis=1, keepdims=True) + 1e-9
-    return flat @ flat.T
+    @cached_property
+    def _likeness(self) -> np.ndarray:
+        departures = self.probabilities - self.probabilities[:_N_PANEL].mean(axis=0)
+        flat = departures.reshape(len(departures), -1)
+        flat /= np.linalg.norm(flat, axis=1, keepdims=True) + 1e-9
+        return flat @ flat.T

@@ -1,71 +1,86 @@
-"""Cross-validating and probing the panel and the candidates on one training set."""
+"""Cross-validating the members and the candidates on one training set."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from metadask.classifiers import Predictions
-from metadask.common.seeds import rng_for
 from metadask.crossval import OutOfFold, TrainingSet
+from metadask.crossval.adaptor import DECISIONS, PROBABILITIES, Answers, gives_probabilities
 from metadask.ensemble.fit_cache import FitCache
-from metadask.pretrained.selector.candidate_features import CandidateFeatures, candidate_features
+from metadask.pretrained.pooling.network import PoolingNetwork
+from metadask.pretrained.pooling.pool import Pool
+from metadask.pretrained.pooling.validated import ValidatedMembers
+from metadask.pretrained.selector.candidate_features import CandidateFeatures, HeldOutCandidates
 from metadask.pretrained.selector.candidates import default_candidates
-from metadask.pretrained.selector.dataset_features import dataset_features
-from metadask.pretrained.selector.observation import CandidatePredictions, observation_of
-from metadask.pretrained.selector.probes import with_probes
 from metadask.tables import Rows
 
 
 class CrossValidated(NamedTuple):
-    """The `features` are of the candidates that did not fail, in their order."""
+    """
+    Attributes
+    ----------
+    features : of the candidates that did not fail, in their order
+    calibration : gives the pool of one that calibrates a candidate's scores, from its name
+    """
 
     features: CandidateFeatures
     failures: dict[str, Exception]
     panel_is_whole: bool
+    calibration: Callable[[str], Pool] | None = None
 
 
 def cross_validate(
+    network: PoolingNetwork,
     train: Rows,
     folds: np.ndarray,
     candidates: Mapping[str, Any],
     *,
     metric: str,
     preprocess: bool,
-    seed: int,
 ) -> CrossValidated:
-    cache = FitCache(TrainingSet(train, preprocess=True), folds)
-    points = with_probes(train, cache.training_set.y, rng_for(seed, "probes"))
-    panel = _answers(cache, list(default_candidates(metric).values()), points)
-    own_cache = cache if preprocess else FitCache(TrainingSet(train, preprocess=False), folds)
-    own = dict(zip(candidates, _answers(own_cache, [*candidates.values()], points), strict=True))
-    failures = {
-        name: each.out_of_fold.error for name, each in own.items() if each.out_of_fold.error
-    }
-    answers = panel + [each for name, each in own.items() if name not in failures]
-    seen = observation_of(answers, points.codes, dataset_features(cache.training_set))
-    cv_error, values, context, likeness = candidate_features(seen, metric)
-    kept = slice(len(panel), None)
-    features = CandidateFeatures(cv_error[kept], values[kept], context, likeness[kept, kept])
-    return CrossValidated(features, failures, not any(each.out_of_fold.error for each in panel))
+    members = ValidatedMembers(train, folds)
+    cache = members.cache if preprocess else FitCache(TrainingSet(train, preprocess=False), folds)
+    own = dict(zip(candidates, cache.out_of_fold([*candidates.values()]), strict=True))
+    failures = {name: each.error for name, each in own.items() if each.error}
+    working = [name for name in own if name not in failures]
+    defaults = list(default_candidates(metric).values())
+    panel = members.cache.out_of_fold(defaults)
+    held = [*(_or_majority(each, members) for each in panel), *(own[name] for name in working)]
+    estimators = [*defaults, *(candidates[name] for name in working)]
+    pool, scores = members.pooled(network)
+    seen = HeldOutCandidates(
+        np.array([each.labels for each in held]),
+        np.array([each.scores for each in held]),
+        np.array([gives_probabilities(each) for each in estimators]),
+        members.cache.training_set.y,
+        pool.probabilities(scores),
+    )
+    features = seen.features(metric, members.traits).beyond(len(defaults))
+    calibration = partial(_calibration, network, members, candidates, own, metric != "error")
+    return CrossValidated(features, failures, not any(each.error for each in panel), calibration)
 
 
-def _answers(cache: FitCache, estimators: list[Any], points: Rows) -> list[CandidatePredictions]:
-    pairs = zip(estimators, cache.out_of_fold(estimators), strict=True)
-    return [_answer(cache, *pair, points) for pair in pairs]
+def _or_majority(held: OutOfFold, members: ValidatedMembers) -> OutOfFold:
+    if held.error is None:
+        return held
+    shares = np.bincount(members.cache.training_set.y) / held.labels.shape[1]
+    shape = held.labels.shape
+    return OutOfFold(np.full(shape, shares.argmax()), np.tile(shares, (*shape, 1)))
 
 
-def _answer(cache: FitCache, estimator: Any, held: OutOfFold, points: Rows) -> CandidatePredictions:
-    """The majority rule stands in for an estimator that fails."""
-    if (error := held.error) is None:
-        try:
-            return CandidatePredictions(estimator, held, cache.predict(estimator, points))
-        except Exception as raised:
-            error = raised
-    shares = np.bincount(cache.training_set.y) / len(cache.training_set.y)
-
-    def majority(*shape: int) -> tuple[np.ndarray, np.ndarray]:
-        return np.full(shape, shares.argmax()), np.tile(shares, (*shape, 1))
-
-    held = OutOfFold(*majority(*cache.folds.shape), error=error)
-    return CandidatePredictions(estimator, held, Predictions(*majority(len(points))))
+def _calibration(
+    network: PoolingNetwork,
+    members: ValidatedMembers,
+    candidates: Mapping[str, Any],
+    held: Mapping[str, OutOfFold],
+    may_shift: bool,
+    name: str,
+) -> Pool:
+    """The candidate joins the pool that it is calibrated to, in case it beats all the members."""
+    kind = PROBABILITIES if gives_probabilities(candidates[name]) else DECISIONS
+    answers = Answers(held[name].labels[0], np.asarray(held[name].scores)[0], kind)
+    pool, scores = members.pooled(network, [answers])
+    target = pool.probabilities(scores)
+    return pool.among([-1]).calibrated_to(target, scores[-1:], may_shift=may_shift)

@@ -1,5 +1,7 @@
 """`MetaSelector`: the shipped selector as a scikit-learn classifier."""
 
+import math
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -8,19 +10,25 @@ from sklearn.base import BaseEstimator, clone
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.folds import assign_folds
+from metadask.common.model_files import kind_of
 from metadask.common.threads import one_thread
-from metadask.crossval import METRICS, full_pipeline
+from metadask.crossval import full_pipeline
 from metadask.crossval.adaptor import NO_SCORES, PROBABILITIES, class_scores, score_kind
 from metadask.ensemble.blend import as_probabilities
+from metadask.ensemble.members.member_set import folds_for
+from metadask.pretrained.meta_model import MetaModel
+from metadask.pretrained.pooling.validated import rows_of
+from metadask.pretrained.release_1 import selector as release_1
+from metadask.pretrained.scope import Size, trust_for
 from metadask.pretrained.selector.candidates import resolve_candidates
 from metadask.pretrained.selector.cross_validation import CrossValidated, cross_validate
-from metadask.pretrained.selector.network import SelectorNetwork, shipped_network
+from metadask.pretrained.selector.losses import ERROR_RATES, METRICS
+from metadask.pretrained.selector.network import SelectorNetwork
 from metadask.pretrained.selector.ranking import Ranking
-from metadask.pretrained.selector.scope import check_size, repeats_for, trust_for
-from metadask.tables import Rows
 from metadask.tables.checked import RawTableClassifier, TrainingTable, seed_of
-from metadask.tables.columns import as_frame
 from metadask.tables.in_memory import already_reported
+
+_FAILING = {"a size at which some of the default candidates fail": math.inf}
 
 
 class MetaSelector(RawTableClassifier, BaseEstimator):
@@ -30,10 +38,13 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
     ----------
     candidates : list or dict of names and estimators, optional
         ``"default"`` among them stands for all the default candidates.
-    metric : "error" or "balanced_error"
-    folds : int
+    metric : "error", "balanced_error", "roc_auc" or "log_loss"
+        The "errors" in `ranking_` are this loss: one minus the AUC for "roc_auc", and the log
+        loss of calibrated probabilities for "log_loss".
+    folds : int, optional
+        By default 10, and 5 above 500 rows.
     repeats : int, optional
-        By default 5, and fewer above 500 rows.
+        By default 1.
     preprocess : "auto" or None
         None hands the raw table to your own pipelines.
     model : path, optional
@@ -65,7 +76,7 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
         candidates: Any = None,
         *,
         metric: str = "error",
-        folds: int = 10,
+        folds: int | None = None,
         repeats: int | None = None,
         preprocess: str | None = "auto",
         model: Any = None,
@@ -82,25 +93,29 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
     @one_thread()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows that share a value of `groups` stay on one side of every fold."""
-        metric = one_of("metric", self.metric, METRICS)
+        is_old = kind_of(self.model) == release_1.KIND
+        metric = one_of("metric", self.metric, ERROR_RATES if is_old else METRICS)
         preprocess = self.preprocess is not None and bool(
             one_of("preprocess", self.preprocess, ["auto"])
         )
         seed = seed_of(self.random_state)
         candidates = resolve_candidates(self.candidates, metric, seed)
-        network = shipped_network() if self.model is None else SelectorNetwork.load(self.model)
+        if is_old:
+            network = release_1.load_network(self.model)
+            validate = partial(release_1.cross_validate, seed=seed)
+        else:
+            weights = MetaModel.load(self.model, "selector")
+            network, validate = weights.selector, partial(cross_validate, weights.pooling)
         table = TrainingTable.of_any_size(X, y, groups, guarded=True)
-        train, codes = _rows_of(table, X), table.groups
-        folds = self._folds(train, codes, seed)
-        found = cross_validate(
-            train, folds, candidates, metric=metric, preprocess=preprocess, seed=seed
-        )
+        size = Size(*table.coded.values.shape, len(table.classes))
+        folds = self._folds(table, size, seed, is_old)
+        found = validate(rows_of(table), folds, candidates, metric=metric, preprocess=preprocess)
         _report_failures(found, len(candidates))
-        self.trust_ = trust_for(
-            len(train), train.raw.shape[1], len(train.classes), found.panel_is_whole
-        )
-        n_independent = len(train) if codes is None else codes.max() + 1
+        excesses = size.excesses(release_1.MOST_ROWS) if is_old else size.excesses()
+        self.trust_ = trust_for(excesses if found.panel_is_whole else _FAILING)
+        n_independent = size.n_rows if table.groups is None else table.groups.max() + 1
         self._rank(network, found, list(candidates), n_independent)
+        self.calibration_ = found.calibration(self.best_name_) if found.calibration else None
         self.candidates_ = {
             name: full_pipeline(estimator, preprocess=preprocess)
             for name, estimator in candidates.items()
@@ -114,26 +129,36 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
         return self.best_estimator_.predict(X)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The pick's probabilities; else a softmax of its decision values; else 0 and 1."""
+        """The pick's scores as calibrated probabilities.
+
+        With ``metric="error"`` they keep its order of the classes. Otherwise they may not.
+        """
         X = self._aligned(X)
         kind = score_kind(self.best_estimator_)
         if kind == NO_SCORES:
-            return (self.predict(X)[:, None] == self.classes_).astype(np.float64)
-        return as_probabilities(class_scores(self.best_estimator_, X), kind == PROBABILITIES)
+            scores = (self.predict(X)[:, None] == self.classes_).astype(np.float64)
+        else:
+            scores = class_scores(self.best_estimator_, X)
+        if self.calibration_ is None:
+            return as_probabilities(scores, kind in (NO_SCORES, PROBABILITIES))
+        return self.calibration_.probabilities(scores[None])
 
-    def _folds(self, train: Rows, groups: np.ndarray | None, seed: int) -> np.ndarray:
-        repeats = repeats_for(len(train)) if self.repeats is None else self.repeats
+    def _folds(self, table: TrainingTable, size: Size, seed: int, is_old: bool) -> np.ndarray:
+        usual_folds, usual_repeats = folds_for(size.n_rows), 1
+        if is_old:
+            usual_folds, usual_repeats = release_1.FOLDS, release_1.repeats_for(size.n_rows)
+        repeats = usual_repeats if self.repeats is None else self.repeats
         repeats = whole_number("repeats", repeats, least=1, most=100)
-        check_size(len(train), len(train.classes), repeats)
-        n_folds = whole_number("folds", self.folds, least=2)
-        return assign_folds(train.codes, n_folds, range(repeats), seed, groups)
+        size.check(repeats)
+        n_folds = whole_number("folds", usual_folds if self.folds is None else self.folds, least=2)
+        return assign_folds(table.y, n_folds, range(repeats), seed, table.groups)
 
     def _rank(
         self, network: SelectorNetwork, found: CrossValidated, names: list[str], n_independent: int
     ) -> None:
         cv_error, own, context, likeness = found.features
         outputs = network.outputs(own[None], context[None])[0]
-        ranked = Ranking(cv_error, outputs, likeness, n_independent, self.trust_)
+        ranked = Ranking(cv_error, outputs, likeness, n_independent, self.trust_, self.metric)
         working = [name for name in names if name not in found.failures]
         ranking = ranked.table().set_axis(working).reindex(names).rename_axis("classifier")
         self.ranking_ = ranking.sort_values("expected_regret", kind="stable")
@@ -144,11 +169,6 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
             best = clone(self.candidates_[self.best_name_])
             self.best_estimator_ = best.fit(table.X, table.classes[table.y])
         self._remember(table)
-
-
-def _rows_of(table: TrainingTable, X: Any) -> Rows:
-    raw = X if isinstance(X, np.ndarray) else as_frame(X)
-    return Rows(lambda: raw, table.y, table.classes, lambda: table.coded)
 
 
 def _report_failures(found: CrossValidated, n_candidates: int) -> None:

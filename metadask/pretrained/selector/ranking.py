@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import beta, norm
 
 from metadask.common.seeds import rng_for
+from metadask.pretrained.selector.losses import unbounded
 from metadask.pretrained.selector.network import (
     ERROR_QUANTILES,
     ERROR_UNIT,
@@ -35,6 +36,7 @@ class Ranking:
     cv_error, outputs, likeness : of the candidates alone
     n_rows : how many independent rows the CV errors rest on
     trust : the network's weight against plain CV, from 0 to 1
+    metric : an "error" here is its `bounded` loss, which only `columns` gives in its own units
     """
 
     cv_error: np.ndarray
@@ -42,6 +44,7 @@ class Ranking:
     likeness: np.ndarray
     n_rows: int
     trust: float = 1.0
+    metric: str = "error"
 
     @cached_property
     def relative_error(self) -> np.ndarray:
@@ -72,16 +75,20 @@ class Ranking:
         return norm.cdf(gaps.mean(axis=0) / doubt)
 
     def table(self) -> pd.DataFrame:
-        low, median, high = self.error_quantiles.T
-        columns = {
-            "cv_error": self.cv_error,
-            "expected_regret": self.expected_regret,
+        return pd.DataFrame(self.columns(), dtype=np.float64)
+
+    def columns(self) -> dict[str, np.ndarray]:
+        low, median, high = unbounded(self.metric, self.error_quantiles.T)
+        # Regrets are differences, so they take the slope of the scale at the pick's loss.
+        stretch = (1 + median[self.pick]) ** 2 if self.metric == "log_loss" else 1
+        return {
+            "cv_error": unbounded(self.metric, self.cv_error),
+            "expected_regret": self.expected_regret * stretch,
             "expected_error": median,
             "error_low": low,
             "error_high": high,
             "beats_cv": self.beats_cv,
         }
-        return pd.DataFrame(columns, dtype=np.float64)
 
     @cached_property
     def error_quantiles(self) -> np.ndarray:

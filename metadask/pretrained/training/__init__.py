@@ -1,5 +1,5 @@
-"""Training a shipped model, and evaluating it on families that it never saw.
+"""Training the shipped weights, and evaluating them on families that they never saw.
 
-`tasks` draws the training sets, `cache` computes and keeps them, and `families` holds some out.
-Each model's package says what it records of a task, its loss and its figures.
+`tasks` draws training sets and runs the members on them, and `cache` keeps the results. `recipe`
+fits the pooling network and then the selector's, and `evaluation` scores them.
 """

@@ -1,9 +1,8 @@
 """Fitting the selector's networks to its training data."""
 
 import numpy as np
-from scipy.special import softmax
 
-from metadask.common.mlp import backward, gradients, new_layers, train
+from metadask.common.mlp import Scaling, backward, gradients, new_layers, train
 from metadask.common.seeds import rng_for
 from metadask.pretrained.selector.candidates import PANEL
 from metadask.pretrained.selector.network import (
@@ -14,28 +13,25 @@ from metadask.pretrained.selector.network import (
     QUANTILES,
     RELATIVE_ERROR,
     CommitteeMember,
-    Scaling,
     SelectorNetwork,
     evened,
     noise_scale,
 )
-from metadask.pretrained.training.selector.tasks import SelectorTrainingData
-from metadask.pretrained.training.tasks import DERIVED, REAL, VARIED
+from metadask.pretrained.training.families import chances_of
+from metadask.pretrained.training.selector_examples import SelectorExamples
 
 _SUMMARY_WIDTHS = (32, 12)
-_HEAD_WIDTHS = (192, 64)
-_BATCH_TASKS, _EPOCHS, _FEWEST_STEPS = 64, 8, 100
-_RATE = 2e-3
-_SHARES = {REAL: 0.15, DERIVED: 0.55, VARIED: 0.3}
+_HEAD_WIDTHS = (64, 32)
+_BATCH_TASKS, _EPOCHS, _FEWEST_STEPS = 64, 4, 100
+_RATE = 3e-3
 # Without noise the context identifies the table, and the network learns each one's winner.
 _CONTEXT_NOISE = 1.0
 _LARGEST_MISS = 5.0
-_PICK_WEIGHT, _PICK_SOFTNESS = 3.0, 0.3
 _SIDE_WEIGHT = 0.3
 _DROPOUT = 0.15
 
 
-def fit_network(data: SelectorTrainingData, *, n_members: int, seed: int = 0) -> SelectorNetwork:
+def fit_selector(data: SelectorExamples, *, n_members: int, seed: int = 0) -> SelectorNetwork:
     n_steps = max(_FEWEST_STEPS, _EPOCHS * len(data.own) // _BATCH_TASKS)
     own_scaling, context_scaling = Scaling.of(data.own), Scaling.of(data.context)
     scaled = data._replace(
@@ -45,9 +41,7 @@ def fit_network(data: SelectorTrainingData, *, n_members: int, seed: int = 0) ->
     return SelectorNetwork(own_scaling, context_scaling, members)
 
 
-def _fit_member(
-    data: SelectorTrainingData, n_steps: int, rng: np.random.Generator
-) -> CommitteeMember:
+def _fit_member(data: SelectorExamples, n_steps: int, rng: np.random.Generator) -> CommitteeMember:
     member = _new_member(data.own.shape[2], data.context.shape[1], rng)
     scales = noise_scale(data.tasks["n_train"].to_numpy(np.float32))[:, None]
 
@@ -60,7 +54,7 @@ def _fit_member(
         known = data.cv_error[tasks], data.true_error[tasks], scales[tasks]
         return member_gradients(member, own, context, *known)
 
-    batches = rng.choice(len(data.own), (n_steps, _BATCH_TASKS), p=_chances(data))
+    batches = rng.choice(len(data.own), (n_steps, _BATCH_TASKS), p=chances_of(data.tasks))
     train([*member.summary, *member.head, member.direct], batches, gradients_on, rate=_RATE)
     return member
 
@@ -70,15 +64,6 @@ def _new_member(n_own: int, n_context: int, rng: np.random.Generator) -> Committ
     head = new_layers([n_own + _SUMMARY_WIDTHS[-1], *_HEAD_WIDTHS, N_OUTPUTS], rng)
     head[-1][ERROR_QUANTILES] = -1, 0, 1
     return CommitteeMember(summary, head, np.zeros(n_own, np.float32))
-
-
-def _chances(data: SelectorTrainingData) -> np.ndarray:
-    """Each kind of task has its share, and within it the families count alike."""
-    tasks = data.tasks
-    in_family = tasks.groupby(["kind", "family"])["kind"].transform("size")
-    n_families = tasks.groupby("kind")["family"].transform("nunique")
-    chances = (tasks["kind"].map(_SHARES) / in_family / n_families).to_numpy(np.float64)
-    return chances / chances.sum()
 
 
 def member_gradients(
@@ -96,10 +81,11 @@ def member_gradients(
 def _slope(
     outputs: np.ndarray, cv_error: np.ndarray, true_error: np.ndarray, scale: np.ndarray
 ) -> np.ndarray:
-    """Of the sum of four losses, at the outputs.
+    """Of the sum of three losses, at the outputs.
 
-    The relative error has a Huber loss, and the true error of a softened pick. The spread is
-    fitted to the size of the misses, and the quantiles of the true error have the pinball loss.
+    The relative error has a Huber loss, whose optimum is close to the mean, so that predicted
+    gains are unbiased. The spread is fitted to the size of the misses, and the quantiles of the
+    true error have the pinball loss.
     """
     slope = np.empty_like(outputs)
     guess, truth = outputs[..., RELATIVE_ERROR], true_error / ERROR_UNIT
@@ -107,9 +93,7 @@ def _slope(
     misses -= misses[:, : len(PANEL)].mean(axis=1, keepdims=True)
     pulls = misses.clip(-_LARGEST_MISS, _LARGEST_MISS)
     pulls[:, : len(PANEL)] -= pulls.sum(axis=1, keepdims=True) / len(PANEL)
-    picks = softmax(-guess / _PICK_SOFTNESS, axis=1)
-    gains = picks * ((picks * truth).sum(axis=1, keepdims=True) - truth) / _PICK_SOFTNESS
-    slope[..., RELATIVE_ERROR] = pulls + _PICK_WEIGHT * gains
+    slope[..., RELATIVE_ERROR] = pulls
     surprise = np.abs(misses) / scale * np.exp(-outputs[..., LOG_SPREAD])
     slope[..., LOG_SPREAD] = _SIDE_WEIGHT * (1 - surprise.clip(max=10))
     shifts = (evened(true_error) - evened(cv_error)) / scale
