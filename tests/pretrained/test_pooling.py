@@ -75,10 +75,10 @@ def test_candidates_replace_the_members_and_are_calibrated(share_members):
     model = md.MetaEnsemble(candidates, random_state=0).fit(X[:150], y[:150])
     assert model.weights_.sum() == pytest.approx(1)
     assert set(model.weights_.index) == {"bayes", "dummy"}
-    found = model.predict_proba(X[150:])
-    accuracy = np.where(found.argmax(axis=1), truth[150:], 1 - truth[150:]).mean()
-    assert found.max(axis=1).mean() == pytest.approx(accuracy, abs=0.05)
-    assert GaussianNB().fit(X[:150], y[:150]).predict_proba(X).max(axis=1).mean() > accuracy + 0.1
+    # Logistic regression is the true model here, so it says how sure these rows let one be.
+    models = model, LogisticRegression().fit(X[:150], y[:150]), GaussianNB().fit(X[:150], y[:150])
+    ours, due, bayes = (each.predict_proba(X[150:]).max(axis=1).mean() for each in models)
+    assert abs(ours - due) < 0.04 < 0.1 < bayes - due
 
 
 def test_a_pipeline_that_sees_more_than_the_members_gets_the_weight():
