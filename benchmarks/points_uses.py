@@ -1,34 +1,46 @@
-"""Dynamic selection, self-training and label audits beside their rivals.
+"""The assessor, dynamic selection, self-training and label audits beside their rivals.
 
-Run it with ``python -m benchmarks.points_uses --tables corpus/manifest.csv --work DIR``, where DIR
-is the work folder of ``metadask train assessor`` on the same tables. Each table then gets the
-meta-model that never saw its family.
+Run it with ``python -m benchmarks.points_uses --tables corpus --work DIR``, where DIR is the folder
+of tasks of ``metadask reproduce selector`` on the same tables. It uses the families that were set
+aside, and the weights in DIR that never saw them.
 """
 
 import argparse
+import itertools
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.metrics import roc_auc_score
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
-from sklearn.neighbors import NearestNeighbors
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.semi_supervised import SelfTrainingClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 import metadask as md
 from metadask.pretrained.assessor.audit import audit_labels
 from metadask.pretrained.assessor.dynamic_selector import DEFAULT_POOL
-from metadask.pretrained.training.assessor.evaluation import model_without
-from metadask.pretrained.training.families import folds_by_family
+from metadask.pretrained.scope import MOST_CLASSES
+from metadask.pretrained.training.evaluation import model_without
+from metadask.pretrained.training.families import SET_ASIDE, is_set_aside
 from metadask.report.text import folded_intervals, table_text
-from metadask.stats.confidence_scores import mean_and_interval
+from metadask.stats.confidence_scores import auroc, mean_and_interval
 from metadask.tables import Preprocessor, load_tables
 
 TRAINING_ROWS, LABELLED_ROWS, UNLABELLED_ROWS = 150, 40, 300
 FEWEST_TEST_ROWS, MOST_TEST_ROWS = 100, 500
 SELF_TRAINED = ("logistic", "naive_bayes", "tree")
+ASSESSED = (
+    GaussianNB(),
+    KNeighborsClassifier(),
+    DecisionTreeClassifier(random_state=0),
+    LogisticRegression(max_iter=300),
+)
+PARTS = ("assessor", "audit", "selection", "self-training")
 FOLDS = KFold(5, shuffle=True, random_state=0)
 
 
@@ -39,6 +51,18 @@ def draw(table, n_train: int):
     prepare, y = Preprocessor().fit(table.X.iloc[train]), pd.factorize(table.y, sort=True)[0]
     X, points = (prepare.transform(table.X.iloc[rows]) for rows in (train, test))
     return X, y[train], points, y[test]
+
+
+def assessment(table, model: Path, base) -> dict[str, float]:
+    X, y, points, truth = draw(table, TRAINING_ROWS)
+    assessor = md.PointAssessor(base, model=model, random_state=0).fit(X, y)
+    labels, forest = assessor.predict(points), ExtraTreesClassifier(300, random_state=0).fit(X, y)
+    chances = {
+        "own confidence": assessor.predict_proba(points).max(axis=1),
+        "extra trees": forest.predict_proba(points)[labels[:, None] == forest.classes_],
+        "ours": assessor.correct_proba(points),
+    }
+    return {name: auroc(labels == truth, each) for name, each in chances.items()}
 
 
 def selection(table, model: Path) -> dict[str, float]:
@@ -75,20 +99,30 @@ def self_training(table, model: Path, name: str) -> dict[str, float]:
     return {key: each.score(points, truth) for key, each in fitted.items()}
 
 
-def audit(table) -> dict[str, float]:
-    """A tenth of the labels are swapped for the label of a row of another class."""
+def audit(table, noise: str) -> list[dict[str, float]]:
+    """A tenth of the labels are changed: to any other class alike, or to another row's.
+
+    The AUROC is taken over all rows, and over those that truly are of the rarest class.
+    """
+    from cleanlab.rank import get_label_quality_scores
+
     X, y, _, _ = draw(table, TRAINING_ROWS)
-    rng, noisy = np.random.default_rng(1), y.copy()
+    rng, y = np.random.default_rng(1), np.unique(y, return_inverse=True)[1]
+    noisy = y.copy()
     for row in rng.choice(len(y), len(y) // 10, replace=False):
-        noisy[row] = rng.choice(y[y != y[row]])
-    codes = np.unique(noisy, return_inverse=True)[1]
-    forest = md.classifiers.get("random_forest")
-    chances = cross_val_predict(forest, X, codes, cv=FOLDS, method="predict_proba")
-    trust = {
-        "random forest": chances[np.arange(len(y)), codes],
-        "ours": audit_labels(X, noisy).sort_index()["label_proba"],
-    }
-    return {name: roc_auc_score(noisy == y, each) for name, each in trust.items()}
+        others = y[y != y[row]]
+        noisy[row] = rng.choice(np.unique(others) if noise == "any class" else others)
+    codes, trust = np.unique(noisy, return_inverse=True)[1], {}
+    for name in ("logistic", "random_forest"):
+        rival = md.classifiers.get(name)
+        chances = cross_val_predict(rival, X, codes, cv=FOLDS, method="predict_proba")
+        trust[f"cleanlab, {name}"] = get_label_quality_scores(codes, chances)
+    trust["ours"] = np.argsort(audit_labels(X, noisy).index.to_numpy())
+    parts = np.ones(len(y), bool), y == np.bincount(y).argmin()
+    return [
+        {name: auroc((noisy == y)[rows], each[rows]) for name, each in trust.items()}
+        for rows in parts
+    ]
 
 
 def show(caption: str, rows: list[dict]) -> None:
@@ -104,20 +138,31 @@ def show(caption: str, rows: list[dict]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", required=True)
-    parser.add_argument("--work", type=Path, default=Path("assessor-lessons"))
+    parser.add_argument("--tables", required=True, action="append")
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
-    tables = load_tables(options.tables)
-    folds = folds_by_family([table.family for table in tables])
-    usable = [table for table in tables if len(table.y) >= TRAINING_ROWS + FEWEST_TEST_ROWS]
-    models = {table: model_without(folds[table.family], options.work) for table in usable}
     warnings.simplefilter("ignore")
-    rows = [{"family": t.family, **selection(t, model)} for t, model in models.items()]
-    show("Accuracy of dynamic selection", rows)
-    for name in SELF_TRAINED:
-        rows = [{"family": t.family, **self_training(t, m, name)} for t, m in models.items()]
+    bounds = {"min_rows": TRAINING_ROWS + FEWEST_TEST_ROWS, "max_classes": MOST_CLASSES}
+    tables = [t for t in load_tables(options.tables, bins=2, **bounds) if is_set_aside(t.family)]
+    model = model_without(SET_ASIDE, options.work)
+    if "assessor" in options.parts:
+        pairs = zip(tables, itertools.cycle(ASSESSED))
+        rows = [{"family": t.family, **assessment(t, model, base)} for t, base in pairs]
+        show("AUROC for telling right labels from wrong", rows)
+    if "audit" in options.parts:
+        pairs = zip(tables, itertools.cycle(["any class", "another row's"]))
+        found = [[{"family": t.family, **each} for each in audit(t, noise)] for t, noise in pairs]
+        for name, rows in zip(
+            ("all rows", "the rarest class"), zip(*found, strict=True), strict=True
+        ):
+            show(f"AUROC for finding changed labels in {name}", list(rows))
+    if "selection" in options.parts:
+        rows = [{"family": t.family, **selection(t, model)} for t in tables]
+        show("Accuracy of dynamic selection", rows)
+    for name in SELF_TRAINED if "self-training" in options.parts else ():
+        rows = [{"family": t.family, **self_training(t, model, name)} for t in tables]
         show(f"Accuracy of self-training {name}", rows)
-    show("AUROC for finding swapped labels", [{"family": t.family, **audit(t)} for t in usable])
 
 
 if __name__ == "__main__":
