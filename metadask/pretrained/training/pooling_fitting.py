@@ -15,7 +15,7 @@ from metadask.pretrained.pooling.pool import LEAST_CHANCE
 from metadask.pretrained.training.tasks import Task
 
 _HIDDEN = 48
-_BATCH_TASKS, _EPOCHS, _FEWEST_STEPS = 32, 5, 60
+_BATCH_TASKS, _EPOCHS, _FEWEST_STEPS = 32, 8, 60
 _RATE = 5e-3
 _TEST_SCORES, _FEWEST_TEST_ROWS = 800, 100
 # Without noise the traits identify the table, and the network learns each one's winner.
