@@ -244,6 +244,12 @@ def _pipeline():
     return {"labels": pipeline.predict(X), "probabilities": pipeline.predict_proba(X)}
 
 
+# An audit takes no file of weights, so its numbers follow the shipped ones.
+AUDITS = {
+    "audit_labels on patients": lambda: audit_labels(*patients()).sort_index(),
+    "audit_labels on tumours": lambda: audit_labels(*tumours()).sort_index(),
+}
+
 MODELS = {
     "MetaSelector on patients": partial(_meta_selector, patients),
     "MetaSelector on wines": partial(_meta_selector, wines, metric="balanced_error"),
@@ -253,8 +259,6 @@ MODELS = {
     "PointAssessor on tumours": partial(_assessed, "PointAssessor", tumours, SVC()),
     "DynamicSelector": partial(_assessed, "DynamicSelector", patients, ["logistic", "knn", "tree"]),
     "SelfTrainer": _self_trained,
-    "audit_labels on patients": lambda: audit_labels(*patients()).sort_index(),
-    "audit_labels on tumours": lambda: audit_labels(*tumours()).sort_index(),
     "saved pipeline": _pipeline,
     "saved study selector": lambda: _ranking(md.StudySelector.load(PINS / "study-selector.npz")),
     "trained selector": partial(_meta_selector, tumours, model=PINS / "selector.npz"),

@@ -114,3 +114,14 @@ def test_an_analysis_of_an_old_store_is_as_pinned(old, name):
 @pytest.mark.parametrize("name", cases.MODELS)
 def test_a_model_answers_as_pinned(name):
     assert_as_pinned(cases.MODELS[name](), PINNED[name])
+
+
+@pytest.mark.parametrize("name", cases.AUDITS)
+def test_an_audit_has_the_pinned_columns_and_much_the_same_doubts(name):
+    found, pinned = cases.as_arrays(cases.AUDITS[name]()), PINNED[name]
+    assert found.keys() == pinned.keys()
+    for key, values in pinned.items():
+        if key.endswith("_proba"):
+            assert np.abs(found[key] - values).mean() < 0.1
+        else:
+            assert np.mean(found[key] == values) > 0.9

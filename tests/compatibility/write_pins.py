@@ -53,7 +53,8 @@ def write_models(folder):
 def write_outputs(folder):
     if not cases.OUTPUTS.exists():
         analyses = {name: call(folder) for name, call in cases.ANALYSES.items()}
-        cases.write_outputs(analyses | {name: call() for name, call in cases.MODELS.items()})
+        models = {name: call() for name, call in (cases.MODELS | cases.AUDITS).items()}
+        cases.write_outputs(analyses | models)
 
 
 if __name__ == "__main__":

@@ -226,3 +226,9 @@ def test_a_long_table_is_judged_on_a_sample_that_holds_every_class(monkeypatch):
     y[7] = 2
     assessor = md.PointAssessor("lda", random_state=0).fit(X, y)
     assert assessor.correct_proba(X).mean() == pytest.approx(assessor.score(X, y), abs=0.1)
+
+
+def test_an_audit_does_not_doubt_a_class_for_being_rare():
+    rng, y = np.random.default_rng(1), np.arange(120) < 18
+    found = audit_labels(rng.normal(size=(120, 4)) + 0.4 * y[:, None], y)
+    assert found.nsmallest(16, "label_proba")["label"].sum() > 14 > 12 >= found["label"][:16].sum()

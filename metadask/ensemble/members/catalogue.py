@@ -10,6 +10,9 @@ from metadask.ensemble.members.sparse_probit import SparseProbit
 MEMBERS_VERSION = 1
 """Saved ensembles refit the members. So a change to them gets a new number, and keeps the old."""
 
+MOST_ROWS = 20_000
+"""No member learns from more."""
+
 STANDARD: dict[str, tuple[str, dict[str, Any]]] = {
     "logistic": ("logistic", {}),
     "linear_svm": ("linear_svm", {"C": 0.3}),
@@ -31,7 +34,7 @@ class Recipe(NamedTuple):
 
     space: str
     classifier: Any
-    most_rows: int = 20_000
+    most_rows: int = MOST_ROWS
 
 
 def special_members(n_rows: int) -> dict[str, Recipe]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from metadask import classifiers
 from metadask.classifiers import CompiledClassifier, Model
@@ -12,7 +11,7 @@ from metadask.common.seeds import rng_for
 from metadask.crossval import TrainingSet
 from metadask.crossval.fold_loop import splits
 from metadask.ensemble.fit_cache import FitCache
-from metadask.ensemble.members.catalogue import SPECIAL, STANDARD
+from metadask.ensemble.members.catalogue import MOST_ROWS, SPECIAL, STANDARD
 from metadask.ensemble.members.special import SpecialMembers
 from metadask.tables import Coded
 
@@ -72,13 +71,13 @@ def point_tiles(n_points: int, n_classes: int, width: int) -> Iterator[np.ndarra
 
 
 class OnSomeRows(CompiledClassifier):
-    """A classifier whose cost grows too fast, trained on a sample of the rows."""
+    """A classifier trained on a sample of the rows."""
 
-    def __init__(self, classifier: CompiledClassifier) -> None:
-        self.classifier = classifier
+    def __init__(self, classifier: CompiledClassifier, n_rows: int) -> None:
+        self.classifier, self.n_rows = classifier, n_rows
 
     def train(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> Model:
-        kept = rng_for(0, "members").permutation(len(y))[:_MANY_ROWS]
+        kept = rng_for(0, "members").permutation(len(y))[: self.n_rows]
         return self.classifier.train(X[kept], y[kept], n_classes)
 
 
@@ -87,8 +86,8 @@ def _standard_members(n_rows: int) -> list[Any]:
     if n_rows <= _MANY_ROWS:
         return members
     return [
-        clone(member).set_params(n_estimators=member.n_estimators // 2)
+        OnSomeRows(member.set_params(n_estimators=member.n_estimators // 2), MOST_ROWS)
         if hasattr(member, "n_estimators")
-        else OnSomeRows(member)
+        else OnSomeRows(member, _MANY_ROWS)
         for member in members
     ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from metadask.common.seeds import rng_for
-from metadask.ensemble.members.catalogue import SPECIAL, special_members
+from metadask.ensemble.members.catalogue import MOST_ROWS, SPECIAL, special_members
 from metadask.ensemble.members.spaces import Spaces
 from metadask.tables import Coded
 
@@ -11,7 +11,7 @@ from metadask.tables import Coded
 class SpecialMembers:
     def __init__(self, train: Coded, y: np.ndarray, n_classes: int) -> None:
         # Shuffled, since the slower members learn from the first rows.
-        order = rng_for(0, "members").permutation(len(y))
+        order = rng_for(0, "members").permutation(len(y))[:MOST_ROWS]
         self.spaces, y = Spaces(train.take(order), y[order], n_classes), y[order]
         self.models = [
             self.spaces.forest

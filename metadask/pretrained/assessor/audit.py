@@ -6,15 +6,19 @@ import numpy as np
 import pandas as pd
 
 from metadask.common.errors import MetadaskError
-from metadask.ensemble.calibrated import PanelOutOfFold
+from metadask.common.threads import one_thread
 from metadask.ensemble.calibration import of_class
+from metadask.pretrained.meta_model import MetaModel
+from metadask.pretrained.pooling.validated import ValidatedMembers
+from metadask.pretrained.scope import SCORE_LIMIT
 from metadask.tables.checked import TrainingTable, seed_of
 
-MOST_ROW_CLASSES = 2_000_000
+# At 1, rows of every class are as likely to be listed. Less finds more wrong labels in all.
+_CLASS_ALLOWANCE = 0.75
 
 
 def audit_labels(X: Any, y: Any, groups: Any = None, *, random_state: Any = 0) -> pd.DataFrame:
-    """Rank the rows by how little a panel trained on other rows believes their labels.
+    """Rank the rows by how little an ensemble trained on other rows believes their labels.
 
     Parameters
     ----------
@@ -27,17 +31,17 @@ def audit_labels(X: Any, y: Any, groups: Any = None, *, random_state: Any = 0) -
     -------
     pandas.DataFrame
         Every row, the most doubtful first, under the index of a DataFrame `X` or else by
-        position: its `label`, the panel's `label_proba` for that, and the likeliest other class
+        position: its `label`, the ensemble's `label_proba` for that, and the likeliest other class
         as `alternative` and `alternative_proba`. A rare but true label gets a low chance too.
     """
     table = TrainingTable.of(X, y, groups)
-    if len(table.y) * len(table.classes) > MOST_ROW_CLASSES:
-        raise MetadaskError(f"An audit is limited to {MOST_ROW_CLASSES:,} rows times classes.")
-    validation = PanelOutOfFold(
-        table.coded, table.y, seed_of(random_state), table.groups, len(table.y)
-    )
-    pooled = validation.pooled[np.argsort(validation.checked)]
-    others = np.where(np.arange(validation.n_classes) == table.y[:, None], -1, pooled)
+    if len(table.y) * len(table.classes) > SCORE_LIMIT:
+        raise MetadaskError(f"An audit is limited to {SCORE_LIMIT:,} rows times classes.")
+    with one_thread():
+        members = ValidatedMembers.of(table, seed_of(random_state))
+        pool, scores = members.pooled(MetaModel.load(None).pooling)
+    pooled = pool.probabilities(scores)
+    others = np.where(np.arange(len(table.classes)) == table.y[:, None], -1, pooled)
     columns = {
         "label": table.classes[table.y],
         "label_proba": of_class(pooled, table.y),
@@ -57,5 +61,5 @@ def most_doubtful_first(probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
     chances = of_class(probabilities, y)
     sizes = np.bincount(y, minlength=probabilities.shape[1])
     usual = (np.bincount(y, chances, len(sizes)) + sizes / len(y)) / (sizes + 1)
-    relative = probabilities / (usual + 1e-9)
+    relative = probabilities / (usual + 1e-9) ** _CLASS_ALLOWANCE
     return np.argsort(of_class(relative, y) / relative.sum(axis=1), kind="stable")
