@@ -14,7 +14,13 @@ from metadask.cli.table_options import fitting_options
 @click.command()
 @click.argument("file", type=FILE)
 @fitting_options
-@click.option("--metric", metavar="error|balanced_error", default="error", show_default=True)
+@click.option(
+    "--metric",
+    metavar="NAME",
+    default="error",
+    show_default=True,
+    help="error, balanced_error, roc_auc or log_loss.",
+)
 @names_option("--candidates", "Built-in classifiers to rank. [default: 15 strong ones]")
 @click.option(
     "--save",

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from metadask.common.errors import MetadaskError, warn
+from metadask.tables.checked import TrainingTable
 
 FEWEST_ROWS, MOST_ROWS = 12, 2_000
 MOST_CLASSES = 30
@@ -20,6 +21,10 @@ class Size(NamedTuple):
     n_rows: int
     n_columns: int
     n_classes: int
+
+    @classmethod
+    def of(cls, table: TrainingTable) -> "Size":
+        return cls(len(table.y), len(table.coded.levels), len(table.classes))
 
     def excesses(self, most_rows: int = MOST_ROWS) -> dict[str, float]:
         """Each bound that it passes, in words, and how many times over."""

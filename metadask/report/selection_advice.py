@@ -38,7 +38,7 @@ def advice_record(model: Any, y: pd.Series) -> dict[str, Any]:
 
 def advice_text(model: Any, y: pd.Series) -> str:
     found = advice_record(model, y)
-    metric = model.metric.replace("_", " ")
+    metric = "1 - AUC" if model.metric == "roc_auc" else model.metric.replace("_", " ")
     columns = {"cv_error": f"CV {metric}", "expected_regret": "expected regret"}
     is_flattered = are_flattering(model.cautions_)
     paragraphs = [_estimate(found, metric, is_flattered)]
@@ -58,7 +58,8 @@ def _estimate(found: dict[str, Any], metric: str, is_flattered: bool) -> str:
     figure = "{expected_error:.3f} (95% interval {error_low:.3f} to {error_high:.3f})".format(
         **found
     )
-    guessing = f"Always naming the commonest class gives {found['majority_error']:.3f}."
+    rule = "Always naming the commonest class" if "error" in found["metric"] else "Guessing"
+    guessing = f"{rule} gives {found['majority_error']:.3f}."
     if not found["beats_guessing"]:
         return (
             f"No classifier is clearly better than guessing, so none is recommended. The first, "
@@ -82,6 +83,6 @@ def _against_cv(found: dict[str, Any], metric: str) -> str:
     return (
         f"Plain cross-validation would have chosen {found['cv_choice']}. The difference "
         f"{'matters' if found['difference_matters'] else 'hardly matters'}: {found['best']} is "
-        f"expected to have up to {found['expected_gain']:.3f} less {metric}, and is the "
+        f"expected to have {found['expected_gain']:.3f} less {metric}, and is the "
         f"better of the two with a chance of {found['chance_better']:.0%}."
     )

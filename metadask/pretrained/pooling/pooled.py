@@ -50,7 +50,7 @@ class PooledEnsemble:
         self, table: TrainingTable, seed: int, candidates: Any = None, model: Any = None
     ) -> None:
         network = MetaModel.load(model).pooling
-        _check_scope(Size(*table.coded.values.shape, len(table.classes)))
+        _check_scope(Size.of(table))
         self._fit(table, seed, candidates)
         members = ValidatedMembers.of(table, seed)
         self.folds = members.cache.folds[0]

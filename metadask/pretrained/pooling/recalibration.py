@@ -34,7 +34,7 @@ class Recalibration(NamedTuple):
         ]
         values, ones = np.tile([0.7, 0.0], (len(logits), 1)), np.ones(len(prior))
         for _ in range(_STEPS):  # Newton's, on the means and covariances of the two terms.
-            chances = cls(*values.T, prior).probabilities(logits)
+            chances = cls(values[:, 0], values[:, 1], prior).probabilities(logits)
             weighted = chances * logits
             own, other = weighted @ ones, chances @ prior
             both = (weighted @ prior - own * other).sum(axis=1)
@@ -45,7 +45,7 @@ class Recalibration(NamedTuple):
             step = np.linalg.solve(curvature, pull[..., None])[..., 0]
             values += step / np.maximum(np.abs(step).max(axis=1, keepdims=True) / _LONGEST_STEP, 1)
             values[:, 0] = values[:, 0].clip(*_SLOPES)
-        return cls(*values.T, log_prior)
+        return cls(values[:, 0], values[:, 1], log_prior)
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         shifts = self.shifts[:, None, None] * self.log_prior

@@ -107,7 +107,7 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
             weights = MetaModel.load(self.model, "selector")
             network, validate = weights.selector, partial(cross_validate, weights.pooling)
         table = TrainingTable.of_any_size(X, y, groups, guarded=True)
-        size = Size(*table.coded.values.shape, len(table.classes))
+        size = Size.of(table)
         folds = self._folds(table, size, seed, is_old)
         found = validate(rows_of(table), folds, candidates, metric=metric, preprocess=preprocess)
         _report_failures(found, len(candidates))

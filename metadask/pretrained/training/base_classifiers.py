@@ -51,6 +51,6 @@ def extra_candidates(rng: np.random.Generator) -> list[Any]:
     found = []
     for name in rng.choice(list(_GRIDS), N_EXTRA, replace=False, p=odds / odds.sum()):
         make: Callable[..., Any] = partial(classifiers.get, name)
-        options = {key: each[rng.integers(len(each))] for key, each in _GRIDS[name][1].items()}
+        options = {key: each[int(rng.integers(len(each)))] for key, each in _GRIDS[name][1].items()}
         found.append((SmallNetwork if name == "network" else make)(**options))
     return found

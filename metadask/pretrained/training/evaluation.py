@@ -85,7 +85,7 @@ def selections(network: SelectorNetwork, examples: SelectorExamples) -> Iterator
             found = _selection(
                 ranking, unbounded(ranking.metric, examples.true_error[place, among])
             )
-            yield {**about, "candidates": name, **found}  # type: ignore[dict-item]
+            yield {**about, "candidates": name, **found}
 
 
 def _selection(ranking: Ranking, truth: np.ndarray) -> dict[str, Any]:
@@ -124,5 +124,5 @@ def _assessed(trainer: Trainer, network: PoolingNetwork, place: int) -> Iterator
             "cv_miss": abs(cv_accuracy - right.mean()),
             **{name: scores.auroc(right, each) for name, each in rivals.items()},
             **{f"{name}_brier": ((each - right) ** 2).mean() for name, each in rivals.items()},
-            **dict(enumerate(scores.binned(right, rivals["assessor"]).ravel())),  # type: ignore[dict-item]
+            "bins": scores.binned(right, rivals["assessor"]),
         }

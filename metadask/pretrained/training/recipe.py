@@ -8,10 +8,10 @@ import pandas as pd
 
 from metadask.common.threads import one_thread
 from metadask.pretrained.meta_model import MetaModel
-from metadask.pretrained.pooling.evidence import N_MEMBERS
+from metadask.pretrained.pooling.evidence import N_MEMBERS, Scale
 from metadask.pretrained.pooling.network import PoolingNetwork
 from metadask.pretrained.pooling.pool import Pool
-from metadask.pretrained.training.families import chances_of, held_out_splits
+from metadask.pretrained.training.families import chances_of, fold_of, held_out_splits
 from metadask.pretrained.training.pooling_fitting import PoolingExample, fit_pooling
 from metadask.pretrained.training.selector_examples import SelectorExamples
 from metadask.pretrained.training.selector_fitting import fit_selector
@@ -50,19 +50,18 @@ class Trainer:
         """A task's pool of the members, and of one of its extra candidates if that is named."""
         task, (scale, evidence, *_) = self.tasks["task"].iloc[place], self.pooling_examples[place]
         kept = np.r_[:N_MEMBERS] if extra is None else np.r_[:N_MEMBERS, N_MEMBERS + extra]
-        scale = scale._make(each[kept] for each in scale)
+        scale = Scale(scale.are_probabilities[kept], scale.units[kept])
         evidence = evidence._replace(own=evidence.own[kept], slopes=evidence.slopes[kept])
         return network.pool_from(scale, evidence, task.scores[kept], task.y)
 
     @cached_property
     def unseen_pools(self) -> list[Pool]:
         """Each task's, from a network that never met its family if there is one."""
-        networks: list[PoolingNetwork | None] = [None] * len(self.tasks)
-        for trained, _, network in self._folds.values():
-            for place in np.flatnonzero(~trained):
-                networks[place] = network
-        any_network = None if all(networks) else self.pooling(np.ones(len(self.tasks), bool))
-        return [self.pool(each or any_network, place) for place, each in enumerate(networks)]  # type: ignore[arg-type]
+        networks = {fold: network for fold, (_, _, network) in self._folds.items()}
+        folds = self.tasks["family"].map(fold_of).tolist()
+        if unserved := set(folds) - networks.keys():
+            networks |= dict.fromkeys(unserved, self.pooling(np.ones(len(folds), bool)))
+        return [self.pool(networks[fold], place) for place, fold in enumerate(folds)]
 
     @cached_property
     @one_thread()

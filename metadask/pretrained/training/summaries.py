@@ -43,12 +43,12 @@ def assessor_figures(found: pd.DataFrame) -> pd.DataFrame:
     """Means over tables at each training size."""
     columns = {}
     for size, rows in found[found["n_train"].isin(_ASSESSOR_ROWS)].groupby("n_train"):
-        named = rows.drop(columns=range(3 * scores.N_BINS))
+        named = rows.drop(columns="bins")
         figures = pd.DataFrame({name: named.eval(how) for name, how in _ASSESSOR_FIGURES.items()})
         tables = figures.groupby([rows["family"], rows["source"]]).mean()
         families = tables.index.get_level_values("family").to_numpy()
         ends = scores.mean_and_interval(tables.to_numpy(), families)
-        bins = rows[list(range(3 * scores.N_BINS))].mean().to_numpy().reshape(3, -1)
+        bins = np.mean(rows["bins"].tolist(), axis=0)
         gap = [scores.calibration_error(bins), np.nan, np.nan]
         for suffix, end, last in zip(("", " low", " high"), ends, gap, strict=True):
             columns[f"{size} rows{suffix}"] = [*end, last]
