@@ -1,13 +1,14 @@
 """What the combination studies found, as tables."""
 
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from metadask.analysis.results import families_of, labels_of, read_results, warn_of_pending
+from metadask.analysis.score import Score, score_of
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 from metadask.engine import beside_studies
@@ -21,12 +22,14 @@ _DIRECTIONS = {-1: "falls", 0: "neither", 1: "rises"}
 
 
 @beside_studies()
-def compare_combiners(results: Any, *, seed: int = 0) -> pd.DataFrame:
+def compare_combiners(results: Any, *, score: str | None = None, seed: int = 0) -> pd.DataFrame:
     """Each ensemble against its base classifier alone, on the datasets where both have an error.
 
     Parameters
     ----------
     results : the results of a `BaggingStudy`, or the path of its store
+    score : a stored scorer, optional
+        Instead of the error. The columns are then `base_score` and `score`, and more is better.
     seed : int
         For the intervals.
 
@@ -48,30 +51,33 @@ def compare_combiners(results: Any, *, seed: int = 0) -> pd.DataFrame:
                        mean             0.2   0.19    helps
     """
     seed = whole_number("seed", seed, least=0)
-    results = read_results(results, "bagging", whole=True)
+    results = read_results(results, "bagging", score=score, whole=True)
     warn_of_pending(results["status"].values, "cells")
     names, known = labels_of(results, "classifier"), results.attrs["identities"]["classifier"]
     ensembles = [name for name in names if known[name]["combiner"] and known[name]["base"] in names]
     if not ensembles:
         raise MetadaskError("These results hold no ensemble together with its base classifier.")
-    families, rows = families_of(results), {}
+    families, rows, judged = families_of(results), {}, score_of(results)
     for size in labels_of(results, "n_train"):
-        errors = results["true_error"].sel(n_train=size).compute()
+        values = cast(xr.DataArray, judged.stored(results, "true")).sel(n_train=size).compute()
         for name in ensembles:
             about = known[name]
-            pair = (errors.sel(classifier=each).values for each in (about["base"], name))
-            found = _error_change(*_complete(*pair, families=families), seed)
+            pair = (values.sel(classifier=each).values for each in (about["base"], name))
+            found = _change(*_complete(*pair, families=families), judged, seed)
             rows[size, about["base"], about["combiner"]] = {"trained": about["trained"], **found}
-    return _table(rows, ["n_train", "classifier", "combiner"])
+    table = _table(rows, ["n_train", "classifier", "combiner"])
+    table.attrs = {"score": judged.name, "units": judged.label}
+    return table
 
 
-def _error_change(
-    base: np.ndarray, bagged: np.ndarray, families: np.ndarray, seed: int
+def _change(
+    base: np.ndarray, bagged: np.ndarray, families: np.ndarray, score: Score, seed: int
 ) -> dict[str, Any]:
     low, high = interval(family_bootstrap((bagged - base)[:, None], families, seed))[:, 0]
     tests = sign_tests(base, bagged, families)
-    means = pd.DataFrame({"base_error": base, "error": bagged, "change": bagged - base}).mean()
-    verdict = _BAGGING_VERDICTS[movement(tests)]
+    word = "score" if score.scorer else "error"
+    means = pd.DataFrame({f"base_{word}": base, word: bagged, "change": bagged - base}).mean()
+    verdict = _BAGGING_VERDICTS[score.signed(movement(tests))]
     return {**means, "change_low": low, "change_high": high, **tests, "verdict": verdict}
 
 

@@ -88,9 +88,7 @@ def prepare(
     if (block_size := options.get("block_size")) is not None:
         block_size = whole_number("block_size", block_size, least=1, most=_LARGEST_BLOCK)
 
-    job.follow(Store.layout_at(path, options.get("storage_options")))
-    job.choose_routes(Store.routes_at(path, job.layout(), options.get("storage_options")))
-    store = Store.planned(path, job.layout(), options.get("storage_options"), block_size)
+    store, _ = planned_store(job, path, options.get("storage_options"), block_size)
     packed = PackedJob(pack(job.for_workers(store.asset_reader())), time_limit, raise_errors)
     held.enter_context(store.writing())
     check_code = options.get("check_code", True)
@@ -99,6 +97,15 @@ def prepare(
     if retried:
         store.reopen(retried)
     return RunPlan(store, packed, block_size or store.manifest.block_size)
+
+
+def planned_store(
+    job: Job, path: StorePath, storage: Mapping[str, Any] | None, block_size: int | None = None
+) -> tuple[Store, Mapping[str, str]]:
+    """Fit the job to the store, and write nothing. Also gives the reasons for ordinary routes."""
+    job.follow(Store.layout_at(path, storage))
+    reasons = job.choose_routes(Store.routes_at(path, job.layout(), storage))
+    return Store.planned(path, job.layout(), storage, block_size), reasons
 
 
 def checked_time_limit(seconds: Any) -> float | None:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any, Unpack
@@ -21,11 +21,11 @@ from metadask.engine.driver import Driver
 from metadask.engine.estimate import Estimate, estimate
 from metadask.engine.handle import Run, Work
 from metadask.engine.job import Job
-from metadask.engine.plan import Options, RunPlan, checked_time_limit, prepare
+from metadask.engine.plan import Options, RunPlan, checked_time_limit, planned_store, prepare
 from metadask.engine.preflight import check_access, check_software
 from metadask.engine.versions import warn_of_upgrade
 from metadask.engine.window import explaining_loss
-from metadask.store import Piece, Progress, RunToken, Store, StorePath
+from metadask.store import Piece, Progress, RunToken, StorePath
 
 
 class BaseStudy(ABC):
@@ -118,14 +118,12 @@ class BaseStudy(ABC):
                     "Detaching needs a client of a cluster that will stay up (--scheduler)."
                 )
             lock = held.enter_context(ExitStack())
-            with explaining_loss(connected) if connected else nullcontext():
+            with explaining_loss(connected):
                 refuse_second_run(RunToken.last(store, options.get("storage_options")), connected)
                 plan = prepare(self._job(), store, options, connected, lock)
-            pieces = plan.store.missing()
-            if not pieces:
-                return Run.ended(plan.store, held=held)
-            connected = connected or held.enter_context(open_client(None, workers))
-            with explaining_loss(connected):
+                if not (pieces := plan.store.missing()):
+                    return Run.ended(plan.store, held=held)
+                connected = connected or held.enter_context(open_client(None, workers))
                 token, first, work = _begin(plan, pieces, connected, detach=detach)
             if detach:
                 lock.close()
@@ -179,9 +177,7 @@ class BaseStudy(ABC):
         job, time_limit = self._job(), checked_time_limit(time_limit)
         with TemporaryDirectory() as nowhere:
             path = nowhere if store is None else store
-            job.follow(Store.layout_at(path, storage_options))
-            reasons = job.choose_routes(Store.routes_at(path, job.layout(), storage_options))
-            planned = Store.planned(path, job.layout(), storage_options)
+            planned, reasons = planned_store(job, path, storage_options)
             return estimate(planned, PackedJob(pack(job), time_limit), workers, reasons)
 
 

@@ -64,29 +64,28 @@ def run_task(task: Task) -> Receipt:
     _check_access(task.token)
     should_stop, batch = _StopSignal(task.token), Batch(task.block)
     times = [time.monotonic()]
-    # Without the store's time, or a slow store would shrink tasks until each saved one dataset.
-    costs: list[float] = []
-    spent = 0.0  # after the first dataset
+    # The seconds of computing up to each of `times`. With the store's time in them, a slow store
+    # would shrink tasks until each saved one dataset.
+    computing = [0.0]
     lacking = task.block.requests(task.offsets)
     datasets = zip(task.offsets.tolist(), task.series, task.draws.tolist(), lacking, strict=True)
     with computer(task.job, isolate=task.isolate, should_stop=should_stop) as compute:
         try:
             with suppress(Stopped):
                 for offset, series, draw, requests in datasets:
-                    if should_stop() or spent > task.budget:
+                    if should_stop():
                         break
                     address, began = Address(series, draw, task.n_train), time.monotonic()
                     for request in requests:
                         batch.add(offset, request, compute(address, request.units, request.repeats))
-                    costs.append(time.monotonic() - began)
-                    spent += costs[-1] if len(costs) > 1 else 0.0
+                    computing.append(computing[-1] + time.monotonic() - began)
                     batch.save_if_due()
                     times.append(time.monotonic())
-                    if costs[-1] > task.budget:
+                    if _steady_seconds(computing) > task.budget:
                         break
         finally:
             batch.save()
-    return _receipt(task, times, costs)
+    return _receipt(task, times, _steady_seconds(computing))
 
 
 def _check_access(token: RunToken | None) -> None:
@@ -98,14 +97,18 @@ def _check_access(token: RunToken | None) -> None:
     _checked_runs.add(token.value)
 
 
-def _receipt(task: Task, times: list[float], costs: list[float]) -> Receipt:
+def _steady_seconds(computing: list[float]) -> float:
+    """The first dataset pays for imports and compiling, so it counts only if it is alone."""
+    return computing[-1] - (computing[1] if len(computing) > 2 else 0.0)
+
+
+def _receipt(task: Task, times: list[float], steady_seconds: float) -> Receipt:
     """`times` holds the task's start, and the end of each dataset."""
     work = hash(task.job.content), task.block.lane.name
     warm = times if work in _warm else times[1:]
     if len(times) > 1:
         _warm.add(work)
-    # The first dataset pays for imports and compiling, so it counts only if it is alone.
-    done, seconds_each = len(times) - 1, float(np.mean(costs[1:] or costs or [0.0]))
+    done, seconds_each = len(times) - 1, steady_seconds / max(len(times) - 2, 1)
     if len(warm) < 2:
         return Receipt(done, seconds_each, 0, 0.0)
     return Receipt(done, seconds_each, len(warm) - 1, time.monotonic() - warm[0])

@@ -33,14 +33,15 @@ class ClusterLostError(MetadaskError):
 
 
 @contextmanager
-def explaining_loss(client: Client) -> Iterator[None]:
+def explaining_loss(client: Client | None) -> Iterator[None]:
     """Dask has many errors for a scheduler that has gone."""
     try:
         yield
     except (ClusterLostError, GeneratorExit, KeyboardInterrupt):
         raise
     except BaseException as error:
-        if isinstance(error, CancelledError | CommClosedError) or client.status != "running":
+        is_closed = client is not None and client.status != "running"
+        if is_closed or isinstance(error, CancelledError | CommClosedError):
             raise ClusterLostError(_LOST) from error
         raise
 

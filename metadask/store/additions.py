@@ -33,14 +33,14 @@ def warn_of_unasked(stored: Manifest, layout: Layout) -> None:
 
 def _with_labels(stored: Manifest, layout: Layout, dim: str, key: str) -> Manifest:
     old, asked = stored.dims.get(dim, []), layout.dims.get(dim)
-    if not (isinstance(old, list) and isinstance(asked, list) and key in stored.definition):
+    if not (isinstance(old, list) and isinstance(asked, list)):
         return stored
     if len(asked) <= len(old) or asked[: len(old)] != old:
         return stored
     added = {label: layout.definition[key][label] for label in asked[len(old) :]}
     grown = replace(
         stored,
-        definition={**stored.definition, key: {**stored.definition[key], **as_stored(added)}},
+        definition={**stored.definition, key: stored.definition.get(key, {}) | as_stored(added)},
         dims={**stored.dims, dim: asked},
     )
     return _reopened(grown, {each.axis for each in stored.variables if dim in each.dims})

@@ -1,26 +1,31 @@
 """Bagging under fixed and trained combiners, beside the classifier that is bagged."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 from numbers import Real
 from typing import Any, NamedTuple
 
+from metadask.classifiers import Predictions
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 from metadask.common.identity import identify
-from metadask.crossval import METRICS, error_rate, is_built_in, named_estimators
+from metadask.crossval import METRICS, TrainingSet, error_rate, is_built_in, named_estimators
+from metadask.crossval.adaptor import gives_probabilities
+from metadask.crossval.scorers import named_scorers
 from metadask.engine import Address, Cell
 from metadask.ensemble.bagging.combiners import FIXED, Bag, named_combiners
-from metadask.ensemble.bagging.members import MOST_MEMBERS, Member
+from metadask.ensemble.bagging.members import MOST_MEMBERS
 from metadask.measures import Measure, resolve_with_own
 from metadask.store import Layout, Status, Unit
+from metadask.studies.bag_scores import combined_scores
 from metadask.studies.base import ClassifierStudy
 from metadask.studies.job import (
     CLASSIFIER,
     cell_of_error,
     floats,
     integers,
+    joined_causes,
     lane,
     prepared,
 )
@@ -33,6 +38,7 @@ from metadask.studies.measures import (
 )
 from metadask.studies.routes import ClassifierJob
 from metadask.studies.sampling import Sampling, WholeTables
+from metadask.studies.scoring import TRUE_SCORE, Scoring
 from metadask.universes.base import Draw
 
 DEFAULT_COMBINERS = (*FIXED, "nearest_mean", "fisher", "logistic")
@@ -68,6 +74,8 @@ class BaggingStudy(ClassifierStudy):
     measures : names, group names, `Measure` objects and functions ``f(X, y) -> float``
         Of the training rows, for `competence`.
     metric : "error" or "balanced_error"
+    scoring, positive
+        As for `Study`. A fixed combiner's support for each class is scored as a probability.
     preprocess : "auto" or None
         As for `Study`. It is fitted once, on all the training rows.
     accelerate : bool
@@ -97,6 +105,8 @@ class BaggingStudy(ClassifierStudy):
         test_share: float = 0.3,
         measures: Any = (),
         metric: str = "error",
+        scoring: Any = (),
+        positive: Any = None,
         preprocess: str | None = "auto",
         accelerate: bool = True,
         seed: int = 0,
@@ -112,6 +122,7 @@ class BaggingStudy(ClassifierStudy):
             measures=stored_measures(resolve_with_own(measures)),
             n_bootstraps=whole_number("n_bootstraps", n_bootstraps, least=1, most=MOST_MEMBERS),
             metric=one_of("metric", metric, METRICS),
+            scorers=Scoring(scoring=named_scorers(scoring), positive=positive),
             sampling=Sampling(
                 source, split, n_datasets, draws_per_table, n_train, preprocess, seed, n_test
             ),
@@ -141,10 +152,12 @@ class BaggingJob(ClassifierJob):
     n_bootstraps: int
     measures: Mapping[str, Measure]
     metric: str
+    scorers: Scoring
     accelerate: bool
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._asked = self.scorers
         self.entrants: dict[str, Entrant] = {}
         for base, estimator in self.classifiers.items():
             self.entrants[base] = Entrant(base, estimator)
@@ -153,14 +166,30 @@ class BaggingJob(ClassifierJob):
         if len(self.entrants) < len(self.classifiers) * (len(self.combiners) + 1):
             raise MetadaskError("A classifier has the name of an ensemble. Leave out its ' + '.")
 
+    def follow(self, stored: Layout | None) -> None:
+        super().follow(stored)
+        # Release 1 stored no scores of ensembles, so it has no rules to keep.
+        stored = stored and replace(stored, release_1=False)
+        self.scorers = self._asked.following(stored, self.sampling.universe)
+
     def layout(self) -> Layout:
         definition = {"study": "bagging", "n_bootstraps": self.n_bootstraps, "metric": self.metric}
+        if names := list(self.scorers.scoring):
+            definition["scoring"] = self.scorers.identities()
         units = [
             each.unit(name, self.routed[each.base].route) for name, each in self.entrants.items()
         ]
         units += [measure_unit(measure, "user") for measure in self.measures.values()]
         return self._layout(
-            "combination", definition | self.sampling.definition(), _VARIABLES, units
+            "combination",
+            definition | self.sampling.definition(),
+            _VARIABLES + [TRUE_SCORE] * bool(names),
+            units,
+            shares_user_code=self.scorers.runs_user_code,
+            dims={"scorer": names} if names else {},
+            growing_dims={"scorer": "scoring"},
+            addable=[TRUE_SCORE.name],
+            facts=self.scorers.facts,
         )
 
     def cells(
@@ -175,15 +204,26 @@ class BaggingJob(ClassifierJob):
         def bag_of(base: str) -> Bag:
             return Bag(self.routed[base].classifier, train, test, self.n_bootstraps, seed)
 
-        def error_cell(entrant: Entrant) -> Cell:
+        def predictions(entrant: Entrant) -> Predictions:
+            scored, ranked = bool(self.scorers.scoring), self.scorers.uses_decisions
             if entrant.combiner is None:
-                labels, _, caveat = Member(self.routed[entrant.base].classifier, train).predict(
-                    test
+                training = TrainingSet(train, preprocess=False, with_decisions=ranked)
+                fitted = training.fit(self.routed[entrant.base].classifier)
+                return fitted.predict(test, with_scores=scored)
+            bag = bag_of(entrant.base)
+            if scored:
+                return combined_scores(bag, entrant.rule, with_decisions=ranked)
+            return Predictions(bag.combined(entrant.rule), None, bag.caveat)
+
+        def error_cell(entrant: Entrant) -> Cell:
+            found, reasons = predictions(entrant), list[str]()
+            values = {"true_error": error_rate(found.labels, test.codes, self.metric)}
+            if self.scorers.scoring:
+                last = entrant.estimator if entrant.combiner is None else entrant.rule
+                values[TRUE_SCORE.name], reasons = self.scorers.scores(
+                    address.series, found, test.codes, test.classes, gives_probabilities(last)
                 )
-            else:
-                bag = bag_of(entrant.base)
-                labels, caveat = bag.combined(entrant.rule), bag.caveat
-            values = {"true_error": error_rate(labels, test.codes, self.metric)}
+            caveat = joined_causes([found.caveat, *reasons])
             return Cell(Status.FALLBACK if caveat else Status.OK, values, caveat)
 
         def cell(unit: Unit) -> Cell:

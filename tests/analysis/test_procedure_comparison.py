@@ -73,6 +73,13 @@ def test_a_score_turns_the_bias_and_nothing_else(coins, found):
         np.testing.assert_allclose(by_score[name], found[name])
 
 
+def test_a_score_that_cannot_be_corrected_says_why(coins):
+    with pytest.warns(md.MetadaskWarning, match="NaN, as roc_auc does not follow"):
+        found = md.compare_procedures(coins.assign_coords(scorer=["roc_auc"]), score="roc_auc")
+    assert found.optimism_corrected.isnull().all()
+    assert found.attrs["uncorrected"] in md.summarise(found).notes
+
+
 def test_the_correction_is_a_plain_loop_over_resampled_groups():
     rng = np.random.default_rng(0)
     losses, groups, y = rng.random((24, 3)), np.arange(24) // 2, np.arange(24) % 5 == 0

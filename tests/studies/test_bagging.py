@@ -5,6 +5,7 @@ from scipy.stats import binomtest, mode
 from sklearn.base import clone
 from sklearn.datasets import load_iris, load_wine, make_classification
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
@@ -14,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 import metadask as md
 from metadask.ensemble.bagging.combiners import Bag
 from metadask.ensemble.bagging.members import Member, bootstraps
+from metadask.report.export.tidy import tidy_tables
 from metadask.store import Status
 from metadask.studies.job import prepared
 from metadask.tables import Rows
@@ -148,6 +150,52 @@ def test_bagging_helps_trees(results):
     assert vote["change"] < vote["change_high"] < 0
     test = binomtest(int((changes > 0).sum()), int((changes != 0).sum()))
     assert (vote["p"], vote["verdict"]) == (pytest.approx(test.pvalue), "helps")
+
+
+def test_combiners_are_compared_by_any_score(run, tmp_path):
+    table = {"t": (X, np.where(Y == 0, "ill", "well"))}
+
+    def study(**options):
+        combiners = ["mean", "product", "vote", RidgeClassifier()]
+        sizes = {"n_bootstraps": 5, "draws_per_table": 2, "preprocess": None}
+        return md.BaggingStudy(table, {"nb": GaussianNB()}, combiners=combiners, **sizes, **options)
+
+    plain = run(study(), tmp_path / "s")
+    results = run(study(scoring=["roc_auc", "f1", "accuracy"]), tmp_path / "s")
+    assert study().to_delayed(tmp_path / "s") == []
+    np.testing.assert_array_equal(results.true_error, plain.true_error)
+    np.testing.assert_allclose(results.true_score.sel(scorer="accuracy"), 1 - plain.true_error)
+
+    data, sampling = study().dataset(0), study()._job().sampling
+    seed = sampling.seed_of(sampling.address(0, 700))
+    resamples = bootstraps(GaussianNB(), Rows.of(data.X_train, data.y_train), 5, seed)
+    members = [GaussianNB().fit(rows.raw, rows.labels) for _, rows in resamples]
+    ill = np.array([member.predict_proba(data.X_test)[:, 0] for member in members])
+    alone = GaussianNB().fit(data.X_train, data.y_train).predict_proba(data.X_test)[:, 0]
+    leads = {
+        "nb": alone - 0.5,
+        "nb + mean": ill.mean(axis=0) - 0.5,
+        "nb + vote": (ill > 0.5).mean(axis=0) - 0.5,
+        "nb + product": np.log(ill / (1 - ill)).sum(axis=0),
+    }
+    for name, lead in leads.items():
+        stored, truth = results.true_score[0, 0].sel(classifier=name), data.y_test == "ill"
+        expected = [f1_score(truth, lead > 0), roc_auc_score(truth, lead)]
+        np.testing.assert_allclose(stored.sel(scorer=["f1", "roc_auc"]), expected, err_msg=name)
+    assert (results.true_score.sel(classifier="nb + RidgeClassifier", scorer="roc_auc") > 0.6).all()
+    assert "base score" in str(md.summarise(results, score="roc_auc"))
+    assert list(tidy_tables(results)) == ["results", "scores"]
+
+
+def test_a_higher_score_helps(results):
+    scored = results.assign(true_score=(1 - results.true_error).expand_dims(scorer=["accuracy"]))
+    by_error, by_score = (md.compare_combiners(scored, score=s) for s in (None, "accuracy"))
+    np.testing.assert_allclose(by_score["score"], 1 - by_error["error"])
+    np.testing.assert_allclose(by_score["change_low"], -by_error["change_high"])
+    assert by_score["verdict"].tolist() == by_error["verdict"].tolist()
+    assert "the accuracy rises from" in " ".join(md.summarise(scored, score="accuracy").findings)
+    with pytest.raises(md.MetadaskError, match="scoring="):
+        md.compare_combiners(results, score="f1")
 
 
 def test_one_family_is_no_evidence(results):

@@ -1,6 +1,7 @@
 """Procedures against scikit-learn and the papers' formulas, and as an axis that grows."""
 
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 import metadask as md
+from metadask.crossval.estimates import estimated_loss
 from metadask.crossval.procedures import named_procedures
 from metadask.store import Pair, Status, verify
 from metadask.tables import Rows
@@ -126,6 +128,21 @@ def test_estimates_equal_refitting_by_hand(six, name):
     assert (outside < chance).all()
     weight = 0.632 / (1 - 0.368 * np.maximum((outside - inside) / (chance - inside), 0))
     assert stored("632+") == pytest.approx((1 - weight) * inside + weight * outside)
+
+
+@pytest.mark.parametrize(
+    ("inside", "outside", "expected"),
+    [
+        (0.1, 0.3, 0.1 + 0.2 * 0.632 / (1 - 0.368 / 2)),
+        (0.0, 0.5, 0.5),  # 1-NN on noise, where the .632 rule gives 0.316
+        (0.0, 0.6, 0.632 * 0.6 + 0.368 * 0.5),  # Only the correction is capped at chance.
+        (0.3, 0.2, 0.368 * 0.3 + 0.632 * 0.2),
+        (0.5, 0.6, 0.368 * 0.5 + 0.632 * 0.6),
+    ],
+)
+def test_the_632_plus_rule_at_its_edges(inside, outside, expected):
+    losses = (partial(np.array, [each]) for each in (outside, inside, 0.5))
+    assert estimated_loss(md.Bootstrap("632+"), *losses) == pytest.approx([expected])
 
 
 def test_the_majority_rule_and_the_rows_are_recorded(six):

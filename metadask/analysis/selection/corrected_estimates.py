@@ -13,6 +13,16 @@ from metadask.stats.selection_bias import corrected_loss
 _ERROR_OF = {"accuracy": "error", "balanced_accuracy": "balanced_error"}
 
 
+def why_uncorrected(results: xr.Dataset) -> str | None:
+    score = score_of(results)
+    if score.scorer in (None, *_ERROR_OF):
+        return None
+    return (
+        f"optimism_corrected is NaN, as {score.label} does not follow from which rows were wrong, "
+        "which is what a store keeps. It is given for the error, accuracy and balanced_accuracy."
+    )
+
+
 @one_thread()
 def corrected_losses(
     results: xr.Dataset, procedure: str, estimates: np.ndarray, n_resamples: int, seed: int

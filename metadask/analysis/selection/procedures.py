@@ -17,7 +17,7 @@ from metadask.analysis.results import (
     warn_of_pending,
 )
 from metadask.analysis.score import score_of
-from metadask.analysis.selection.corrected_estimates import corrected_losses
+from metadask.analysis.selection.corrected_estimates import corrected_losses, why_uncorrected
 from metadask.analysis.selection.evidence import NO_ESTIMATES
 from metadask.analysis.selection.reading import (
     MAX_TRAIN,
@@ -116,6 +116,9 @@ def compare_procedures(
             raise MetadaskError(f"There is nothing to compare: {message}")
         warn(message)
     found.attrs = {"score": score_of(results).name, "units": score_of(results).label}
+    if reason := why_uncorrected(results):
+        found.attrs["uncorrected"] = reason
+        warn(reason)
     if size_range := definition_of(results).get("size_range"):
         found.attrs["size_range"] = size_range
     return found if found["seconds"].notnull().any() else found.drop_vars("seconds")

@@ -20,7 +20,7 @@ from metadask.tables import spreadsheet_safe
 # A table has a row for each value of the first of its variables that the store holds.
 _TABLES = {
     "results": ("cv_error", "true_error", "after", "correct"),
-    "scores": ("cv_score",),
+    "scores": ("cv_score", "true_score"),
     "estimates": ("estimated_error",),
     "estimated_scores": ("estimated_score",),
     "measures": ("meta_feature",),

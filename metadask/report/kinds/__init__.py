@@ -43,7 +43,7 @@ def summarise(results: Any, *, selectors: Any = None, score: str | None = None) 
     results : the results of any study, or the path of its store
         Or what `evaluate`, `evaluate_points` or `compare_procedures` returned.
     selectors, score : optional
-        For the results of a selection study, as for `evaluate`.
+        For the results of a selection study, as for `evaluate`. A bagging study takes `score`.
 
     Returns
     -------

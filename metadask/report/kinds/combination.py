@@ -8,6 +8,7 @@ import xarray as xr
 
 from metadask.analysis.comparisons import compare_combiners, compare_complexity
 from metadask.analysis.competence.domains import competence
+from metadask.analysis.score import score_of
 from metadask.common.errors import MetadaskError
 from metadask.report.plots import domains
 from metadask.report.plots.changes import combiner_change, complexity_change
@@ -26,13 +27,15 @@ def add_bagging(summary: Summary, results: xr.Dataset) -> None:
     if table["trained"].nunique() == 2:
         fixed, trained = (_helps_and_hurts(rows) for _, rows in table.groupby("trained"))
         summary.findings.append(f"A fixed combiner {fixed}. A trained one {trained}.")
-    size, base, combiner = best = table["change"].idxmin()
-    if table.loc[best, "change"] < 0:
+    score, word = score_of(results), "score" if "score" in table else "error"
+    size, base, combiner = best = score.signed(table["change"]).idxmin()
+    if score.signed(table.loc[best, "change"]) < 0:
+        move = f"{score.label} rises" if score.greater_is_better else "error falls"
         summary.findings.append(
-            f"The largest gain is for “{base}” under “{combiner}” {_at(results, size)}: the error "
-            f"falls from {table.loc[best, 'base_error']:.3f} to {table.loc[best, 'error']:.3f}."
+            f"The largest gain is for “{base}” under “{combiner}” {_at(results, size)}: the {move} "
+            f"from {table.loc[best, f'base_{word}']:.3f} to {table.loc[best, word]:.3f}."
         )
-    shown = table[["base_error", "error", "change", "change_low", "change_high"]]
+    shown = table[[f"base_{word}", word, "change", "change_low", "change_high"]]
     shown = folded_intervals(spaced(shown)).join(_tests(table))
     summary.add_table("Ensembles against their base classifier", _sizes_named(shown, results))
     summary.notes += [INTERVALS, _SIGN_TESTS]

@@ -36,6 +36,8 @@ def add_procedures(summary: Summary, found: xr.Dataset) -> None:
         f"Bias is the estimated less the true {units_of(found)}. Optimism is how much better the "
         "winner's estimate is than its truth, before and after the bootstrap correction."
     )
+    if reason := found.attrs.get("uncorrected"):
+        summary.notes.append(reason)
     summary.notes += [INTERVALS] * (INTERVALS not in summary.notes)
 
 

@@ -16,7 +16,7 @@ _ARROWS = {"rises": " →", "falls": " ←"}
 def combiner_change(
     comparison: pd.DataFrame, *, n_train: int | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Each ensemble's error minus its base classifier's, with 95% intervals over families.
+    """Each ensemble's error or score minus its base classifier's, with 95% intervals over families.
 
     Parameters
     ----------
@@ -37,7 +37,9 @@ def combiner_change(
         [marks] = ax.plot(rows["change"], rows["y"], linestyle="", markersize=5, **style(position))
         handles[marks] = literal(name)
     ax.axvline(0, color="k", linewidth=0.8)
-    ax.set_xlabel("Change in error; below 0, bagging helps")
+    units = literal(comparison.attrs.get("units", "score"))
+    change = f"{units}; above" if "score" in table else "error; below"
+    ax.set_xlabel(f"Change in {change} 0, bagging helps")
     legend(ax, handles, "Base classifier")
     return ax
 

@@ -14,7 +14,6 @@ from metadask.common.folds import assign_folds
 from metadask.common.splitters import is_own_splitter
 from metadask.crossval import TrainingSet
 from metadask.crossval.procedures import BySplitter, Procedure
-from metadask.crossval.scorers import is_users_own
 from metadask.engine import Address, Cell
 from metadask.measures import Measure
 from metadask.measures.base import Own
@@ -100,14 +99,14 @@ class SelectionJob(ClassifierJob):
             definition,
             recording.variables(with_procedures=bool(self.procedures)),
             units,
-            shares_user_code=any(map(is_users_own, recording.scoring.values()))
+            shares_user_code=recording.runs_user_code
             or any(is_own_splitter(each.splitter) for each in self._splitters().values()),
             more_statuses=_PROCEDURE_STATUSES if self.procedures else None,
             repeats=self.repeats,
             dims=self._dims(),
             growing_dims={"scorer": "scoring"},
             addable=ADDABLE,
-            facts={"positive": recording.positives} if recording.positives else {},
+            facts=recording.facts,
         )
 
     def folds_of(self, address: Address, drawn: Draw, repeats: range | None = None) -> np.ndarray:
