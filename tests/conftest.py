@@ -1,6 +1,7 @@
 import gc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import dask
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
 import metadask as md
+from metadask.engine import plan
 
 settings.register_profile(
     "quick",
@@ -63,7 +65,10 @@ def run(tmp_path_factory):
 
     def run(study, store=None, **options):
         store = store or tmp_path_factory.mktemp("study") / "study.zarr"
-        dask.compute(study.to_delayed(store, **options), scheduler="synchronous")
+        # Each task has to save, and there are no workers to share them.
+        with patch.multiple(plan, _LEAST_DELAYED_TASKS=2, _LEAST_DELAYED_USER_TASKS=2):
+            tasks = study.to_delayed(store, **options)
+        dask.compute(tasks, scheduler="synchronous")
         return md.open_results(store).compute()
 
     return run

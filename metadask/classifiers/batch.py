@@ -100,7 +100,10 @@ def held_out_rows(folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`held_out` and `offsets` for ``folds[repeat, row]``, repeat by repeat."""
     n_repeats, n_rows = folds.shape
     numbers = (folds + (folds.max() + 1) * np.arange(n_repeats)[:, None]).ravel()
-    return np.argsort(numbers, kind="stable") % n_rows, offsets_of(np.bincount(numbers))
+    sizes = np.bincount(numbers)
+    # NumPy sorts integers of up to 16 bits by their digits, which is several times quicker.
+    order = numbers.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
+    return order % n_rows, offsets_of(sizes)
 
 
 def offsets_of(counts: np.ndarray) -> np.ndarray:

@@ -1,9 +1,11 @@
 """Holding BLAS and OpenMP to one thread."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -40,10 +42,16 @@ class _BlasLimit:
 _BLAS_LIMIT = _BlasLimit()
 
 
+@lru_cache(maxsize=1)
+def _pools(n_modules: int) -> ThreadpoolController:
+    """Finding the libraries takes milliseconds, and new ones come with imports."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """On small arrays threads gain nothing, stall on busy cores and can change the last bits."""
-    pools = ThreadpoolController()
+    pools = _pools(len(sys.modules))
     # OpenMP and MKL have a setting for each thread.
     with _BLAS_LIMIT.held(pools.select(user_api="blas")), pools.limit(limits=1):
         yield

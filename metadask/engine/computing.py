@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from inspect import getattr_static
 from pathlib import Path
+from types import ModuleType
 
 import cloudpickle
 
@@ -37,7 +37,9 @@ def _last_edit() -> float:
     """The latest modification time among imported files that are not installed packages."""
     latest = 0.0
     for module in list(sys.modules.values()):
-        file = getattr_static(module, "__file__", None)  # A lazy module stays unloaded.
+        if not issubclass(type(module), ModuleType):
+            continue
+        file = object.__getattribute__(module, "__dict__").get("__file__")  # A lazy one stays so.
         if isinstance(file, str) and not file.startswith(_INSTALLED):
             with suppress(OSError):
                 latest = max(latest, os.path.getmtime(file))

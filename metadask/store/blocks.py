@@ -20,6 +20,7 @@ from metadask.store.locks import block_lock
 from metadask.store.manifest import Manifest
 from metadask.store.records import DAMAGE, DONE, Record
 from metadask.store.slicing import slice_if_possible
+from metadask.store.writing import writable_array
 
 _HEAD = f"{LEDGER}/head.json"
 
@@ -205,11 +206,11 @@ class Block:
     def _write_statuses(self, record: Record, repeats: int) -> None:
         for axis, leading in {slot.line for slot in self.lane.slots}:
             slots = [slot for slot in self.lane.slots if slot.line == (axis, leading)]
-            array = self.lane.location.array(self.lane.status_names[axis])
+            array = writable_array(self.lane.location, self.lane.status_names[axis])
             statuses = np.stack([record.statuses(s.unit.key, s.needs(repeats)) for s in slots], 1)
             statuses = statuses[: array.shape[1] - self.first].astype(np.int8)
             region = self.region(np.arange(len(statuses)), slots)
-            array.oindex[region] = for_region(statuses, axis)
+            array.set_orthogonal_selection(region, for_region(statuses, axis))
 
     def region(self, offsets: np.ndarray, slots: Sequence[Slot]) -> tuple[slice | np.ndarray, ...]:
         """An orthogonal index for the size, the datasets and some units of one line."""

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import zarr
 
 from metadask.common.errors import MetadaskError
 from metadask.store.blocks import Block, Request, Slot, for_region
 from metadask.store.layout import FAULTS, Cell, Variable
 from metadask.store.records import Record
+from metadask.store.writing import WritableArray, writable_array
 
 _LEAST_SAVE_SECONDS = 2.0
 _WORK_PER_SAVE = 30
@@ -106,8 +106,8 @@ class Batch:
         for slot in rectangle.slots if rectangle.start == 0 else ():
             used = rectangle.offsets[record.of(slot.unit.key)["filled"][rectangle.offsets] > 0]
             for variable in self._variables(slot) if len(used) else ():
-                array = self._block.lane.location.array(variable.name)
-                array.oindex[self._block.region(used, [slot])] = variable.fill
+                array = writable_array(self._block.lane.location, variable.name)
+                array.set_orthogonal_selection(self._block.region(used, [slot]), variable.fill)
 
     def _write(self, rectangle: _Rectangle) -> np.ndarray:
         """Write the values, and count those that are not fill, by offset and slot."""
@@ -116,7 +116,7 @@ class Batch:
         for variable in self._variables(rectangle.slots[0]):
             if rectangle.start and "repeat" not in variable.dims:
                 continue
-            array = lane.location.array(variable.name)
+            array = writable_array(lane.location, variable.name)
             # Chunk by chunk, so that one long table does not pad a whole block.
             edges = np.flatnonzero(np.diff(offsets // array.chunks[1])) + 1
             for first, last in zip([0, *edges], [*edges, len(offsets)], strict=True):
@@ -129,15 +129,15 @@ class Batch:
         return filled
 
     def _put(
-        self, array: zarr.Array, variable: Variable, where: _Rectangle, values: np.ndarray
+        self, array: WritableArray, variable: Variable, where: _Rectangle, values: np.ndarray
     ) -> None:
         firsts = [where.start if dim == "repeat" else 0 for dim in variable.dims]
         trailing = [slice(a, a + n) for a, n in zip(firsts, values.shape[2:], strict=True)]
         region = (*self._block.region(where.offsets, where.slots), *trailing)
         ends = [part.stop if isinstance(part, slice) else part.max() + 1 for part in region]
-        if np.greater(ends, array.shape).any():  # zarr would drop the rest silently
+        if np.greater(ends, array.shape).any():  # The rest would be dropped in silence.
             raise MetadaskError(f"Cells up to {ends} do not fit {variable.name}, {array.shape}.")
-        array.oindex[region] = for_region(values, variable.axis)
+        array.set_orthogonal_selection(region, for_region(values, variable.axis))
 
     def _mark(self, record: Record, rectangle: _Rectangle, filled: np.ndarray) -> None:
         for slot, cells, counts in zip(rectangle.slots, rectangle.cells, filled.T, strict=True):

@@ -1,4 +1,4 @@
-"""Reading an array's chunks as files.
+"""An array's chunks as files.
 
 zarr gives fill values for a chunk that is absent, which is how damage would pass for data. Here an
 absent chunk is None, and the caller decides what that means.
@@ -16,6 +16,8 @@ from numcodecs import CRC32C, Zstd
 from metadask.store.damage import UNREADABLE, damaged
 from metadask.store.layout import Variable
 from metadask.store.location import Location
+
+ZSTD_LEVEL = 1
 
 Index = tuple[int, ...]
 """A chunk's place in the grid of its array."""
@@ -43,6 +45,13 @@ class ChunkedArray:
                 if skip is None:
                     raise damaged(self.location, self.file(index), UNREADABLE) from error
                 skip(self.file(index))
+
+    def write(self, index: Index, chunk: np.ndarray) -> None:
+        """As zarr does, it keeps no file for a chunk that holds nothing."""
+        if not self.is_filled(chunk).any():
+            return self.location.delete(self.file(index))
+        raw = np.ascontiguousarray(chunk, np.dtype(self.dtype).newbyteorder("<")).tobytes()
+        self.location.write(self.file(index), bytes(CRC32C().encode(Zstd(ZSTD_LEVEL).encode(raw))))
 
     def stored(self, prefix: Index = ()) -> dict[Index, int]:
         """The size of each chunk that exists and whose index begins so."""

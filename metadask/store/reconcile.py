@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 from uuid import uuid4
@@ -93,14 +94,20 @@ def _has_only_failed(location: Location, manifest: Manifest, unit: Unit) -> bool
     return has_failed
 
 
+@cache
+def _versions() -> dict[str, str]:
+    """Each is parsed from its package's long description, which takes milliseconds."""
+    python = "{}.{}".format(*sys.version_info)
+    return {"python": python} | {library: version(library) for library in _LIBRARIES}
+
+
 def _empty(layout: Layout, block_size: int) -> Manifest:
     return Manifest(
         id=uuid4().hex,
         kind=layout.kind,
         definition=as_stored(layout.definition),
         block_size=block_size,
-        versions={"python": "{}.{}".format(*sys.version_info)}
-        | {library: version(library) for library in _LIBRARIES},
+        versions=dict(_versions()),
         settled_repeats=layout.repeats,
         release_1=False,
     )

@@ -16,7 +16,7 @@ from zarr.errors import UnstableSpecificationWarning, ZarrUserWarning
 from zarr.storage import MemoryStore
 
 from metadask.common.identity import without_notes
-from metadask.store.chunks import ChunkedArray
+from metadask.store.chunks import ZSTD_LEVEL, ChunkedArray
 from metadask.store.layout import Status, Variable, dims_of
 from metadask.store.location import LEDGER, Location
 from metadask.store.manifest import FORMAT, LONGEST_NAME, Manifest
@@ -146,7 +146,7 @@ def _add(
         dtype=dtype,
         fill_value=fill,
         attributes=notes,
-        compressors=(ZstdCodec(level=1), Crc32cCodec()),
+        compressors=(ZstdCodec(level=ZSTD_LEVEL), Crc32cCodec()),
     )
 
 

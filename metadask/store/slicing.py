@@ -22,14 +22,14 @@ class ArrayView:
         key += (slice(None),) * (self.ndim - len(key))
         wanted = [_as_array(along[part]) for along, part in zip(self._positions, key, strict=True)]
         values = np.full([len(each) for each in wanted], self.array.fill, self.dtype)
-        axes = [_by_chunk(*pair) for pair in zip(wanted, self.array.chunks, strict=True)]
+        axes = [by_chunk(*pair) for pair in zip(wanted, self.array.chunks, strict=True)]
         for index, chunk in self.read([list(axis) for axis in axes]) if values.size else ():
             parts = [
                 axis[number] for axis, number in zip(axes, index, strict=True) if number in axis
             ]
             if chunk is not None and len(parts) == self.ndim:
                 into, within = zip(*parts, strict=True)
-                values[_outer(into)] = chunk[_outer(within)]
+                values[outer_index(into)] = chunk[outer_index(within)]
         return values[tuple(slice(None) if isinstance(part, slice) else 0 for part in key)]
 
     def read(self, numbers: list[Sequence[int]]) -> Chunks:
@@ -49,7 +49,7 @@ def _as_array(positions: Any) -> np.ndarray:
     return np.atleast_1d(positions)
 
 
-def _by_chunk(positions: np.ndarray, length: int) -> dict[int, tuple[Any, Any]]:
+def by_chunk(positions: np.ndarray, length: int) -> dict[int, tuple[Any, Any]]:
     """By chunk number, in order: which of the positions lie in that chunk, and where in it."""
     numbers = positions // length
     order = np.argsort(numbers, kind="stable")
@@ -63,7 +63,7 @@ def _by_chunk(positions: np.ndarray, length: int) -> dict[int, tuple[Any, Any]]:
     }
 
 
-def _outer(parts: Iterable[slice | np.ndarray]) -> tuple[Any, ...]:
+def outer_index(parts: Iterable[slice | np.ndarray]) -> tuple[Any, ...]:
     """An index that takes each axis by itself, where NumPy would pair up several arrays."""
     parts = tuple(parts)
     if sum(isinstance(part, np.ndarray) for part in parts) < 2:

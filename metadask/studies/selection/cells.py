@@ -192,7 +192,10 @@ class DatasetCells:
 
     @cached_property
     def _one_class_caveat(self) -> str | None:
-        return ONE_CLASS if (self._training_counts > 0).sum(axis=2).min() < 2 else None
+        counts = self._training_counts
+        if counts.shape[2] > 1 and np.count_nonzero(counts) == counts.size:  # Usual, and quick.
+            return None
+        return ONE_CLASS if (counts > 0).sum(axis=2).min() < 2 else None
 
 
 def _keep_params(fitted: Fitted, values: dict[str, Any]) -> str | None:
