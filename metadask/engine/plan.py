@@ -101,7 +101,7 @@ def prepare(
 
 def planned_store(
     job: Job, path: StorePath, storage: Mapping[str, Any] | None, block_size: int | None = None
-) -> tuple[Store, Mapping[str, str]]:
+) -> tuple[Store, dict[str, str]]:
     """Fit the job to the store, and write nothing. Also gives the reasons for ordinary routes."""
     job.follow(Store.layout_at(path, storage))
     reasons = job.choose_routes(Store.routes_at(path, job.layout(), storage))

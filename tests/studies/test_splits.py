@@ -1,5 +1,7 @@
 """Whole tables under a splitter, and scorers on any labels, against `cross_val_score`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
@@ -43,10 +45,10 @@ GROUPS = RNG.permutation(np.repeat([30, 4, 100, 7, 12, 9], 10))
 QUICK = {"folds": 2, "repeats": 1}
 
 
-def first_classifier(study):
+def first_classifier(study, stored=None):
     """Its values on each dataset, without the cost of a store."""
     job = study._job()
-    job.follow(None)
+    job.follow(stored)
     job.choose_routes({})
     units = job.layout().units[1:2]
     addresses = (job.sampling.address(index, 0) for index in range(study.n_datasets))
@@ -134,6 +136,15 @@ def test_estimates_pool_decision_values(run, accelerate):
     shares = cross_val_predict(QDA(), X, y, cv=inner, method="predict_proba")[:, 1]
     assert abs(roc_auc_score(y, values) - roc_auc_score(y, shares)) > 1e-4
     assert results.estimated_score.item() == pytest.approx(roc_auc_score(y, values))
+
+
+def test_a_store_of_release_1_goes_on_with_probabilities():
+    X, y, cv = saturating(2)
+    study = md.Study(Splits({"t": (X, y)}, cv), QDA(), scoring="roc_auc", preprocess=None, **QUICK)
+    [today] = first_classifier(study)
+    [then] = first_classifier(study, replace(study._job().layout(), release_1=True))
+    expected = cross_val_score(QDA(), X, y, cv=cv, scoring="roc_auc_ovr")
+    assert today["true_score"] != then["true_score"] == pytest.approx(expected)
 
 
 def test_a_scorer_that_lists_its_labels_takes_a_test_fold_that_lacks_one():

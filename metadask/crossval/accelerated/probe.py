@@ -64,13 +64,17 @@ def _agrees(part: Accelerated, probe: SplitRows, tolerance: float) -> bool:
     except Exception as error:
         raise Unsupported("scikit-learn refuses it on the probe data") from error
     found = ours.predictions
-    is_close = all(
-        one is other if one is None or other is None else np.allclose(one, other, *[tolerance] * 2)
-        for one, other in [(found.scores, theirs.scores), (found.decisions, theirs.decisions)]
-    )
+    kinds = (found.scores, theirs.scores), (found.decisions, theirs.decisions)
+    is_close = all(_is_close(*pair, tolerance) for pair in kinds)
     if not (is_close and np.array_equal(found.labels, theirs.labels)):
         raise Disagreement(f"its compiled form differs from scikit-learn {sklearn.__version__}")
     return True
+
+
+def _is_close(ours: np.ndarray | None, theirs: np.ndarray | None, tolerance: float) -> bool:
+    if ours is None or theirs is None:
+        return ours is theirs
+    return np.allclose(ours, theirs, tolerance, tolerance)
 
 
 @cache
