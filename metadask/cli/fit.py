@@ -40,8 +40,8 @@ _estimator_options = stacked(
         metavar="NAME",
         default="error",
         show_default=True,
-        help="Or balanced_error, which treats all classes as equally common; or roc_auc, log_loss "
-        "or brier.",
+        help="One of error, balanced_error, roc_auc, log_loss and brier. Only balanced_error, "
+        "which treats all classes as equally common, changes the predictions.",
     ),
     click.option(
         "--positive",

@@ -55,14 +55,13 @@ def advice_text(model: Any, y: pd.Series) -> str:
 
 def _estimate(found: dict[str, Any], metric: str, is_flattered: bool) -> str:
     """It recommends and promises only what beats guessing, and what no guard doubts."""
-    figure = "{expected_error:.3f} (95% interval {error_low:.3f} to {error_high:.3f})".format(
-        **found
-    )
-    rule = "Always naming the commonest class" if "error" in found["metric"] else "Guessing"
+    loss, low, high = (found[key] for key in ("expected_error", "error_low", "error_high"))
+    figure = f"{loss:.3f} (95% interval {low:.3f} to {high:.3f})"
+    rule = "Always naming the commonest class" if "error" in metric else "Guessing"
     guessing = f"{rule} gives {found['majority_error']:.3f}."
     if not found["beats_guessing"]:
         return (
-            f"No classifier is clearly better than guessing, so none is recommended. The first, "
+            "No classifier is clearly better than guessing, so none is recommended. The first, "
             f"{found['best']}, has an estimated {metric} of {figure}. {guessing} `metadask fit` "
             "tests whether the columns hold any signal."
         )

@@ -32,6 +32,6 @@ def rare_classes(table: Screened) -> list[Caution]:
             [],
             problem,
             f"{remedy}set metric='balanced_error'.",
-            f"{remedy}use --metric balanced_error.",
+            f"{remedy}add --metric balanced_error.",
         )
     ]
