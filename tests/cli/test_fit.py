@@ -177,6 +177,19 @@ def test_a_pick_without_probabilities_gets_them_and_doubts_a_wild_value(folder):
     assert "fit --save" in refusal("predict", pick, folder / "new.csv", "--coverage", 0.9)
 
 
+def test_assess_takes_a_blend_by_name_and_warns_of_repeated_patients(folder):
+    files = folder / "visits.csv", folder / "new.csv"
+    outcome = command("assess", *files, *TARGET, "--classifier", "linear_blend")
+    assert rows_of(outcome.stdout)["unusual"].tolist() == [False, False, True, False]
+    assert "Add --group patient_id." in outcome.stderr
+
+
+def test_select_compares_an_auc_with_guessing(folder):
+    options = "--metric", "roc_auc", "--candidates", "lda", "--group", "patient_id"
+    said = words(printed("select", folder / "visits.csv", *TARGET, *options))
+    assert re.search(r"Use lda\. Its 1 - AUC on new rows .* Guessing gives 0\.500", said)
+
+
 def test_mistakes_get_one_message(folder, verdict):
     table, saved, new = (folder / name for name in ("visits.csv", "model.npz", "new.csv"))
     mistakes = {

@@ -9,6 +9,7 @@ from sklearn.metrics import confusion_matrix, roc_curve
 from sklearn.utils.validation import check_is_fitted
 
 from metadask.crossval.guessing import guessing_loss
+from metadask.pretrained.assessor.audit import most_doubtful_first
 from metadask.pretrained.meta_ensemble.estimator import MetaEnsemble
 from metadask.stats.clustering import NORMAL_QUANTILE, effective_rows
 
@@ -110,7 +111,8 @@ class Diagnostics:
         }
         found = pd.DataFrame(columns, pd.Index(self.row_numbers, name="row"))
         is_doubtful = (odds >= _DOUBTFUL_ODDS) & (found["alternative_proba"].to_numpy() > 0.5)
-        return found[is_doubtful].iloc[np.argsort(-odds[is_doubtful], kind="stable")]
+        order = most_doubtful_first(self.probabilities, self.y)
+        return found.iloc[order[is_doubtful[order]]]
 
     @cached_property
     def _positive(self) -> int | None:

@@ -57,7 +57,7 @@ def forecast(found: Diagnostics) -> Axes:
     return ax
 
 
-def _percent(share: float, _position: int) -> str:
+def _percent(share: float, _position: float) -> str:
     return f"{100 * share:g}%"
 
 

@@ -15,7 +15,7 @@ _LEAST_TREND, _LEAST_SHARE_CHANGE, _LEAST_LINK_CHANGE = 0.6, 0.4, 0.7
 def drift(table: Screened, blamed: set[str]) -> list[Caution]:
     if len(table) < _FEWEST_ROWS or _is_sorted_by_class(table):
         return []
-    is_free = np.array([name not in blamed for name in table.names(np.s_[:])])
+    is_free = np.array([name not in blamed for name in table.X.columns[table.places]])
     keys = table.is_sorted & is_free
     is_date = np.array([dtype.kind == "M" for dtype in table.X.dtypes])[table.places]
     # Sorting by a measurement moves everything that goes with it, and says nothing of time.
