@@ -1,13 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-servers lint notebooks wheel-check benchmark
+WHEEL_PYTHON ?= $(BIN)/python
+
+.PHONY: demo test test-servers test-lowest lint docs wheel wheel-check benchmark
 
 demo: .venv/has-package
-	$(BIN)/metadask reproduce gaussian-banana --out demo-output
+	mkdir -p demo-output
+	cd demo-output && ../$(BIN)/python ../examples/tumours.py
+	$(BIN)/metadask fit demo-output/tumours.csv --target diagnosis --report demo-output/model.html
 	$(BIN)/metadask run examples/study.toml --store demo-output/study.zarr
-	$(BIN)/metadask evaluate demo-output/study.zarr --selectors cv,single_best,lda,oracle
-	$(BIN)/metadask report demo-output/study.zarr --out demo-output/study.html
+	$(BIN)/metadask evaluate demo-output/study.zarr --selectors cv,single_best,lda
+	$(BIN)/metadask report demo-output/study.zarr --selectors cv,single_best,lda \
+		--out demo-output/study.html
+	@echo
+	@echo "The demo did metadask's two jobs. Open these pages in a browser:"
+	@echo "  demo-output/model.html  a model for one small table, and how far to trust it"
+	@echo "  demo-output/study.html  how often cross-validation picks the wrong classifier"
+	@echo "To try your own table, run: $(BIN)/metadask fit TABLE --target COLUMN"
 
 # Tests start many processes, and each would compile the package where Python saves no bytecode.
 test: .venv/has-test
@@ -24,17 +34,23 @@ lint: .venv/has-lint .venv/has-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Runs copies, so that the notebooks stay without outputs and every store starts empty.
-notebooks: .venv/has-notebook
-	rm -rf build/notebooks
-	mkdir -p build/notebooks
-	cp docs/notebooks/*.ipynb build/notebooks
-	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter execute --inplace --timeout 600 build/notebooks/*.ipynb
+# Runs the notebooks too, and fails on any warning, such as a broken link.
+docs: .venv/has-docs
+	rm -rf build/site build/doctrees build/jupyter_execute docs/reference/generated
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --doctree-dir build/doctrees docs build/site
+	@echo "Open build/site/index.html"
 
-wheel-check: .venv/has-wheel
+wheel: .venv/has-wheel
 	rm -rf build/wheel
 	$(BIN)/uv build --quiet --python $(BIN)/python --out-dir build/wheel
-	.ci/check-install $(BIN)/python build/wheel/*.whl
+
+wheel-check: wheel
+	.ci/check-install $(WHEEL_PYTHON) build/wheel/*.whl
+
+# The same check on exactly the floors of pyproject.toml.
+test-lowest: wheel
+	.ci/check-install $(BIN)/python build/wheel/*.whl \
+		--requirements pyproject.toml --resolution lowest-direct
 
 benchmark: .venv/has-package
 	$(BIN)/python -m benchmarks.loop

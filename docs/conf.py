@@ -30,8 +30,7 @@ myst_heading_anchors = 3
 myst_enable_extensions = ["substitution"]
 myst_update_mathjax = False
 
-# A notebook runs again only if its code has changed. `make docs` begins with an empty cache.
-nb_execution_mode = "cache"
+nb_execution_mode = os.environ.get("NOTEBOOKS", "force")  # "off" gives a quick look at the pages.
 nb_execution_in_temp = nb_execution_raise_on_error = nb_execution_show_tb = True
 nb_execution_timeout = 900
 nb_output_stderr = "remove"  # Progress bars
@@ -42,7 +41,9 @@ default_role = "py:obj"
 autodoc_typehints = "none"
 autodoc_inherit_docstrings = False
 napoleon_google_docstring = napoleon_use_rtype = False
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]
+# Methods that only metadask itself calls
+autodoc_default_options = {"exclude-members": "definition, ended, size_of, splits"}
 
 _DIRECTIONS = {1: "rises", -1: "falls", 0: ""}
 myst_substitutions = {

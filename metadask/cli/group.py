@@ -81,6 +81,6 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 )
 @click.version_option(package_name="metadask")
 def main() -> None:
-    """Meta-learning studies on a Dask cluster."""
+    """The best classifier for a small table, and meta-learning studies on a Dask cluster."""
     # Imports make a million lasting objects, which Python would search for garbage as they come.
     gc.set_threshold(50_000)

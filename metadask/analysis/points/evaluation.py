@@ -84,19 +84,19 @@ def evaluate_points(
     Returns
     -------
     xarray.Dataset
-        Every table counts alike. A variable marked * comes with ``_low`` and ``_high``, the ends
+        Every table counts alike. A variable marked † comes with ``_low`` and ``_high``, the ends
         of a 95% interval that resamples families.
 
         Over ``mode, meta_classifier, classifier``:
 
-        - `error`*, `auroc`*, `brier`*, `calibration_error`
-        - `accuracy_error`*: the mean absolute error of `estimated_accuracy`
+        - `error` †, `auroc` †, `brier` †, `calibration_error`
+        - `accuracy_error` †: the mean absolute error of `estimated_accuracy`
         - with ``bin``: `bin_share` of the points, their mean `bin_chance`, and `bin_correct`
         - with ``coverage``: `risk`, the base classifier's error rate on the most trusted points
         - with ``dataset``: `estimated_accuracy`, `table_error` and `table_auroc`
 
         Over ``mode, meta_classifier``, for ranking the base classifiers by `estimated_accuracy`:
-        `rank_correlation`* (Spearman's) and the `regret`* of the first.
+        `rank_correlation` † (Spearman's) and the `regret` † of the first.
 
         `accuracy` is over ``classifier, dataset``, on the points that were scored. `chosen` names
         "best" over ``mode, classifier, fold``.
