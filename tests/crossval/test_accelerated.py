@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
@@ -31,11 +32,11 @@ from metadask.tables import Rows
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-# Before scikit-learn 1.8, QDA has no solver and takes the ordinary route.
-QDAS = (
-    [QDA(), QDA(reg_param=0.2), QDA(solver="eigen", shrinkage="auto")]
-    if hasattr(QDA(), "solver")
-    else []
+# An older scikit-learn has another QDA and another default LDA, which take the ordinary route.
+IS_OLD = tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9)
+needs_discriminants = pytest.mark.skipif(IS_OLD, reason="LDA or QDA takes the ordinary route")
+DISCRIMINANTS = (
+    [] if IS_OLD else [LDA(), QDA(), QDA(reg_param=0.2), QDA(solver="eigen", shrinkage="auto")]
 )
 PLAIN = [
     LogisticRegression(),
@@ -43,10 +44,9 @@ PLAIN = [
     RidgeClassifier(),
     RidgeClassifier(30, class_weight="balanced"),
     RidgeClassifier(fit_intercept=False),
-    LDA(),
     LDA(solver="lsqr", shrinkage="auto"),
     LDA(solver="eigen", shrinkage=0.3),
-    *QDAS,
+    *DISCRIMINANTS,
     GaussianNB(var_smoothing=0.1),
     NearestCentroid(),
     NearestCentroid(priors="empirical"),
@@ -144,7 +144,9 @@ def test_missing_cells_are_filled_as_scikit_learn_does(estimator):
     assert_as_scikit_learn(estimator, X, y, splits)
 
 
-@pytest.mark.parametrize("estimator", [LDA(), RidgeClassifier(), LogisticRegression(), SVC()])
+@pytest.mark.parametrize(
+    "estimator", [*DISCRIMINANTS[:1], RidgeClassifier(), LogisticRegression(), SVC()]
+)
 def test_more_features_than_rows_and_an_absent_class(estimator):
     X, y = table(3, n_rows=24, width=40)
     rows = np.arange(24)
@@ -188,6 +190,7 @@ def awkward(kind):
         ("text", 10),
     ],
 )
+@needs_discriminants
 def test_awkward_rows_fail_or_pass_as_they_would_have(kind, n_failing):
     estimators = [LogisticRegression(), RidgeClassifier(), LDA(), QDA(), GaussianNB(), KNN(25)]
     estimators += [NearestCentroid(), SVC(), make_pipeline(PCA(), GaussianNB())]
@@ -208,6 +211,7 @@ def test_ties_among_neighbours_fall_as_in_scikit_learn():
     assert_same_by_both_routes([KNN(), KNN(2, weights="distance"), search], X.round(), y)
 
 
+@needs_discriminants
 def test_categories_and_gaps_under_the_studys_own_preprocessing():
     X, y = table(3)
     X[::7, 0] = np.nan
@@ -224,6 +228,7 @@ def test_a_search_scores_text_labels_as_scikit_learn_does(scoring):
 
 @pytest.mark.parametrize("scoring", ["roc_auc", "average_precision"])
 @pytest.mark.parametrize(("n_classes", "n_rows"), [(2, 45), (3, 90)])
+@needs_discriminants
 def test_a_search_ranks_by_decision_values_as_scikit_learn_does(scoring, n_classes, n_rows):
     """With few rows a class, unregularised probabilities round to 1."""
     X, y = table(n_classes, n_rows, width=5, seed=1)
@@ -301,9 +306,16 @@ def test_anything_else_takes_the_ordinary_route(estimator):
 
 
 def test_known_estimators_pass_the_probe():
-    large = [KNN(101), make_pipeline(PCA(20), LDA(priors=[0.3, 0.7]))]
+    large = [KNN(101)] if IS_OLD else [KNN(101), make_pipeline(PCA(20), LDA(priors=[0.3, 0.7]))]
     for estimator in PLAIN + IMPUTING + SEARCHES[:1] + large:
         assert accelerated(estimator).estimator is estimator
+
+
+@pytest.mark.skipif(not sklearn.__version__.startswith("1.6."), reason="for the lowest version")
+@pytest.mark.parametrize("estimator", [LDA(), QDA()], ids=repr)
+def test_the_discriminants_of_an_old_scikit_learn_take_the_ordinary_route(estimator):
+    with pytest.raises(Unsupported):
+        accelerated(estimator)
 
 
 def test_the_probe_notices_another_scikit_learn(monkeypatch):

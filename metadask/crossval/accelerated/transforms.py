@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
+import sklearn
 from scipy.special import ndtri
 
 from metadask.crossval.accelerated.batch import (
@@ -23,6 +24,8 @@ Transform = Callable[[np.ndarray], np.ndarray]
 _EPS = np.finfo(np.float64).eps
 # Components whose singular values are closer than this share of the first have no fixed direction.
 _LEAST_GAP = 1e-6
+# Until then, scikit-learn kept an empty column that it filled with a constant.
+_BEFORE_1_8 = tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8)
 _OVER_ROWS: dict[str, Any] = {"axis": 1, "keepdims": True}
 
 
@@ -136,7 +139,8 @@ class Impute:
             fills: Any = self.fill_value or 0
         else:
             fills = np.where(is_empty, 0.0, _STATISTICS[self.strategy](train.X))
-        if self.keep_empty_features or not is_empty.any():
+        keeps_empty = self.keep_empty_features or (self.strategy == "constant" and _BEFORE_1_8)
+        if keeps_empty or not is_empty.any():
             return lambda X: np.where(np.isnan(X), fills, X)
         kept = ~is_empty[0, 0]
         require(kept.any() and (is_empty == is_empty[0]).all())
