@@ -24,11 +24,8 @@ SUBPACKAGES = ["classifiers", "measures", "plots", "selectors", "universes"]
 # Other examples read what these four store.
 STUDIES = ["Study", "BaggingStudy", "TransformStudy", "PointStudy"]
 PUBLIC = [
-    *(
-        name
-        for name in md.__all__
-        if name not in SUBPACKAGES and ".pretrained." not in getattr(md, name).__module__
-    ),
+    *(name for name in md.__all__ if name not in SUBPACKAGES),
+    "points.audit_labels",
     *(f"{each}.{name}" for each in SUBPACKAGES[2:] for name in getattr(md, each).__all__),
     *(f"classifiers.{name}" for name in ["get", "names", "thesis"]),
     *(f"measures.{name}" for name in ["Measure", "Undefined", "groups", "intervals", "measure"]),

@@ -18,5 +18,13 @@ def load_model(path: str | PathLike[str]) -> Any:
     Parameters
     ----------
     path : str or path
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> md.MetaEnsemble(random_state=0).fit(X[::3], y[::3]).save("model.npz")
+    >>> md.load_model("model.npz").predict(X[1::50]).tolist()
+    [0, 1, 2]
     """
     return load_ensemble(path) if kind_of(path) == KIND else load_pipeline(path)

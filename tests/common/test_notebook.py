@@ -1,6 +1,7 @@
 """What a notebook shows."""
 
 from IPython.lib.pretty import pretty
+from sklearn.datasets import load_iris
 
 import metadask as md
 from metadask.engine import Estimate
@@ -16,3 +17,12 @@ def test_a_study_shows_what_was_set_and_keeps_names_as_text():
 
 def test_a_dry_run_shows_its_sentence():
     assert pretty(Estimate(10, 4.0, 2, 100)).startswith("10 cells to compute")
+
+
+def test_a_selector_shows_its_ranking_once_it_has_one():
+    selector = md.MetaSelector(["lda", "stump"], random_state=0)
+    assert "<table" not in selector._repr_mimebundle_()["text/html"]
+    X, y = load_iris(return_X_y=True)
+    page = selector.fit(X[::5], y[::5])._repr_mimebundle_()["text/html"]
+    assert "picks lda" in page
+    assert "<th>stump</th>" in page

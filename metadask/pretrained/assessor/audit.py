@@ -33,6 +33,15 @@ def audit_labels(X: Any, y: Any, groups: Any = None, *, random_state: Any = 0) -
         Every row, the most doubtful first, under the index of a DataFrame `X` or else by
         position: its `label`, the ensemble's `label_proba` for that, and the likeliest other class
         as `alternative` and `alternative_proba`. A rare but true label gets a low chance too.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from metadask.points import audit_labels
+    >>> X, y = load_iris(return_X_y=True)
+    >>> y[0] = 2  # a mistake
+    >>> audit_labels(X, y)["alternative"].head(1).to_dict()
+    {0: 0}
     """
     table = TrainingTable.of(X, y, groups)
     if len(table.y) * len(table.classes) > SCORE_LIMIT:

@@ -28,6 +28,14 @@ class DynamicSelector(AssessedClassifier):
         The fitted classifiers by name.
     cv_accuracy_ : pandas.Series
     classes_, n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> selector = md.DynamicSelector(["logistic", "tree"], random_state=0).fit(X[::3], y[::3])
+    >>> selector.predict(X[1::50]).tolist()
+    [0, 1, 2]
     """
 
     def __init__(

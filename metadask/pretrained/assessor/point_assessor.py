@@ -32,6 +32,14 @@ class PointAssessor(SingleAssessedClassifier):
     cv_accuracy_ : float
         Its accuracy in 5-fold cross-validation, on at most 10,000 of the training rows.
     classes_, n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> assessor = md.PointAssessor("naive_bayes", random_state=0).fit(X[::3], y[::3])
+    >>> assessor.assess(X[:1])["correct_proba"].gt(0.9).tolist()
+    [True]
     """
 
     def __init__(

@@ -40,6 +40,15 @@ class SelfTrainer(SingleAssessedClassifier):
         Each row's given or accepted label, else None.
     n_iter_ : int
     classes_, n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> y[1::2] = -1  # unlabelled
+    >>> trainer = md.SelfTrainer("logistic", max_iter=1, random_state=0).fit(X, y)
+    >>> trainer.transduction_[:4].tolist()
+    [0, 0, 0, 0]
     """
 
     labeled_iter_: np.ndarray

@@ -64,6 +64,18 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
     holds_training_rows : bool
         Always true, of this object and of the file that `save` writes.
     classes_, n_features_in_, feature_names_in_ : as in scikit-learn
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = md.MetaEnsemble(random_state=0).fit(X[::3], y[::3])
+    >>> model.predict(X[1::50]).tolist()
+    [0, 1, 2]
+    >>> model.estimates_.columns.tolist()
+    ['estimate', 'low', 'high']
+    >>> model.assess(X).columns.tolist()
+    ['prediction', 'correct_proba', 'unusual']
     """
 
     holds_training_rows = True

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from html import escape
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.folds import assign_folds
 from metadask.common.model_files import kind_of
+from metadask.common.notebook import html_card
 from metadask.common.threads import one_thread
 from metadask.crossval import full_pipeline
 from metadask.crossval.adaptor import NO_SCORES, PROBABILITIES, class_scores, score_kind
@@ -69,6 +71,16 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
     cautions_ : list
         Reasons to doubt the estimates, such as repeated subjects. Each was given as a warning.
     classes_, n_features_in_, feature_names_in_ : as in scikit-learn
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = md.MetaSelector(["lda", "stump"], random_state=0).fit(X[::3], y[::3])
+    >>> model.best_name_
+    'lda'
+    >>> model.predict(X[1::50]).tolist()
+    [0, 1, 2]
     """
 
     def __init__(
@@ -142,6 +154,15 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
         if self.calibration_ is None:
             return as_probabilities(scores, kind in (NO_SCORES, PROBABILITIES))
         return self.calibration_.probabilities(scores[None])
+
+    def _repr_html_(self) -> str:
+        if not hasattr(self, "ranking_"):
+            return f"<pre>{escape(repr(self))}</pre>"
+        note = f"Plain cross-validation picks {self.cv_name_}."
+        return html_card(f"MetaSelector picks {self.best_name_}", self.ranking_.round(3), [note])
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def _folds(self, table: TrainingTable, size: Size, seed: int, is_old: bool) -> np.ndarray:
         usual_folds, usual_repeats = folds_for(size.n_rows), 1
