@@ -1,12 +1,10 @@
 """A permutation test of whether classes depend on a table's columns in any way.
 
-Every statistic is a quadratic form in the labels whose matrix never saw them. So a permutation
-costs one product and no refit, and the test is exact. The statistics suit different signals: one
+Every statistic is made of products of the labels with a matrix that never saw them. So a
+permutation needs no refit, and the test is exact. The statistics suit different signals: one
 column, many weak ones, or an interaction. The smallest of their p-values is judged against its
 own permutations, which allows for trying them all (Westfall and Young, 1993).
 """
-
-from collections.abc import Iterator
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
@@ -14,29 +12,39 @@ from scipy.stats import rankdata
 
 PERMUTATIONS = 999
 
+_MOST_PAIRED = 30
 _MOST_CELLS = 4_000_000
 
 
 def association_p_value(
     X: np.ndarray, y: np.ndarray, groups: np.ndarray | None, rng: np.random.Generator
 ) -> float:
-    """`X` is finite, and `y` and `groups` are codes. Pairs of rows in one group never count."""
+    """`X` is finite, and `y` and `groups` are codes. Groups are permuted whole."""
     X = X[:, (X[0] != X).any(axis=0)]
     if not X.shape[1]:
         return 1.0
     units = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    scores, residuals = _rank_scores(X), _residuals(y)
+    scores, residuals = _standardised(rankdata(X, axis=0)), _residuals(y)
+    terms = _single_terms(scores)
     kernels = [_between_units(kernel, units) for kernel in _kernels(scores)]
-    step = max(1, _MOST_CELLS // (residuals.shape[1] * max(X.shape)))
+    step = max(1, _MOST_CELLS // (residuals.shape[1] * max(max(each.shape) for each in terms)))
     counts = np.diff([*range(0, PERMUTATIONS, step), PERMUTATIONS])
-    statistics = [_statistics(scores, kernels, residuals[:, None])]
-    statistics += [_statistics(scores, kernels, _permuted(y, units, n, rng)) for n in counts]
+    statistics = [_statistics(terms, kernels, residuals[:, None])]
+    statistics += [_statistics(terms, kernels, _permuted(y, units, n, rng)) for n in counts]
     return _smallest_p_value(np.concatenate(statistics, axis=1))
 
 
-def _rank_scores(X: np.ndarray) -> np.ndarray:
-    ranks = rankdata(X, axis=0)
-    return (ranks - ranks.mean(axis=0)) / ranks.std(axis=0)
+def _standardised(X: np.ndarray) -> np.ndarray:
+    return (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-6)
+
+
+def _single_terms(scores: np.ndarray) -> list[np.ndarray]:
+    """Each column and its distance from the middle; and the products of two, if they are few."""
+    terms = [np.c_[scores, _standardised(np.abs(scores))]]
+    if 1 < scores.shape[1] <= _MOST_PAIRED:
+        first, second = np.triu_indices(scores.shape[1], 1)
+        terms.append(_standardised(scores[:, first] * scores[:, second]))
+    return terms
 
 
 def _residuals(y: np.ndarray) -> np.ndarray:
@@ -46,13 +54,10 @@ def _residuals(y: np.ndarray) -> np.ndarray:
     return residuals[:, :1] if residuals.shape[1] == 2 else residuals
 
 
-def _kernels(scores: np.ndarray) -> Iterator[np.ndarray]:
+def _kernels(scores: np.ndarray) -> list[np.ndarray]:
     distances = squareform(pdist(scores, "cityblock"))
-    distances /= distances.mean()
-    yield -distances
-    yield np.exp(-3 * distances)
-    yield _smoother(scores @ scores.T / scores.shape[1], 0.2)
-    yield _smoother(np.exp(-distances), 0.1)
+    linear, local = scores @ scores.T / scores.shape[1], np.exp(-distances / distances.mean())
+    return [_smoother(linear, 3.0), _smoother(local, 1.0)]
 
 
 def _centred(kernel: np.ndarray) -> np.ndarray:
@@ -91,12 +96,14 @@ def _permuted(y: np.ndarray, units: np.ndarray, count: int, rng: np.random.Gener
     return drawn - drawn.mean(axis=0)
 
 
-def _statistics(scores: np.ndarray, kernels: list[np.ndarray], drawn: np.ndarray) -> np.ndarray:
+def _statistics(
+    terms: list[np.ndarray], kernels: list[np.ndarray], drawn: np.ndarray
+) -> np.ndarray:
     """``[statistic, permutation]``"""
     flat, shape = drawn.reshape(len(drawn), -1), drawn.shape[1:]
-    by_column = np.square(scores.T @ flat).reshape(-1, *shape).sum(axis=2)
+    best = [np.square(each.T @ flat).reshape(-1, *shape).sum(axis=2).max(axis=0) for each in terms]
     forms = [(flat * (kernel @ flat)).sum(axis=0).reshape(shape).sum(axis=1) for kernel in kernels]
-    return np.array([by_column.max(axis=0), *forms])
+    return np.array([*best, *forms])
 
 
 def _smallest_p_value(statistics: np.ndarray) -> float:

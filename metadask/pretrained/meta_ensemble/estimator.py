@@ -158,7 +158,8 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
     def importance(self) -> pd.DataFrame:
         """By original column, the highest first: `importance`, and its interval `low` to `high`.
 
-        It is the rise in the Brier score of held-out rows when the column is shuffled. A column
+        It is how far the probability of a held-out row's true class falls when the column is
+        shuffled, for a forest and a logistic regression that stand in for the members. A column
         clearly matters if `low` is above 0. Columns that repeat each other share their importance.
         """
         check_is_fitted(self)

@@ -41,7 +41,10 @@ class FittedEnsemble:
     @cached_property
     @one_thread()
     def importance(self) -> pd.DataFrame:
-        return importance(self.table, self.pooled.folds, self.seed)
+        table = self.table
+        found = importance(table.coded, table.y, table.groups, self.pooled.folds, self.seed)
+        found.index = table.columns.header.to_flat_index().rename("column")
+        return found.sort_values("importance", ascending=False, kind="stable")
 
     @cached_property
     def novelty(self) -> NoveltyCheck:

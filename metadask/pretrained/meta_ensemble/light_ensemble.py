@@ -21,9 +21,7 @@ class LightEnsemble:
         X = plan.apply(train)
         kept = best_columns(X, np.eye(n_classes)[y], _MOST_COLUMNS)
         self.plan = Plan(plan.picks[kept], plan.scales[kept])
-        forest = classifiers.get(
-            "extra_trees", n_estimators=n_trees, max_features=0.5, random_state=seed % 2**32
-        )
+        forest = classifiers.get("random_forest", n_estimators=n_trees, random_state=seed % 2**32)
         X = self.encoded(train)
         self.models = [each.train(X, y, n_classes) for each in (forest, _LOGISTIC)]
 
