@@ -1,90 +1,99 @@
-"""How well the model will do on new rows, with 95% intervals."""
+"""How well the model will do on new rows, with 95% intervals.
 
-from typing import NamedTuple
+A loss measured out of fold is noisy, and a little off: the pooling saw the same rows, and each
+fold had fewer. Small networks learnt on real tables how far the truth lies from it, in standard
+errors. Most of their gain comes from the loss that calibrated probabilities themselves imply.
+"""
 
 import numpy as np
 import pandas as pd
 
-from metadask.crossval.metrics import row_weights
+from metadask.common.mlp import activations
 from metadask.pretrained.meta_ensemble.decision import DecisionRule
+from metadask.pretrained.meta_ensemble.measurements import LOSSES, SCORES, Measured, measurements
 from metadask.pretrained.meta_ensemble.validation import Validation
 from metadask.stats.clustering import NORMAL_QUANTILE, few_groups_factor
 
-_WIDENING = 1.15
+MOST_LEARNT_ROWS = 400
+SHIFT, LOG_BELOW, LOG_ABOVE = range(3)
+
+_METRICS = (*LOSSES, *SCORES)
 
 
-class Measured(NamedTuple):
-    """A loss out of fold, and what the probabilities themselves imply, on an even scale.
-
-    That is the arcsine of the root for a rate and else the root, where `noise` varies little.
-    """
-
-    observed: float
-    implied: float
-    noise: float
-    is_rate: bool
-
-    def in_own_units(self, evened: np.ndarray) -> np.ndarray:
-        return as_rate(evened) if self.is_rate else np.square(evened.clip(min=0))
-
-
-def evened(rate: np.ndarray | float) -> np.ndarray:
-    return np.arcsin(np.sqrt(np.clip(rate, 0, 1)))
-
-
-def as_rate(angle: np.ndarray) -> np.ndarray:
-    return np.sin(np.clip(angle, 0, np.pi / 2)) ** 2
-
-
-def estimates(found: Validation, rule: DecisionRule) -> pd.DataFrame:
-    rows = {}
-    widening = _WIDENING * NORMAL_QUANTILE * few_groups_factor(found.groups)
-    for name, each in measurements(found, rule).items():
-        values = each.in_own_units(each.observed + each.noise * widening * np.array([0, -1, 1]))
-        is_loss = name not in ("roc_auc", "sensitivity", "specificity")
-        rows[name] = values if is_loss else 1 - values[[0, 2, 1]]
+def estimates(
+    found: Validation, rule: DecisionRule, networks: list[list[np.ndarray]] | None
+) -> pd.DataFrame:
+    """Without `networks`, the losses stay as measured, in normal intervals."""
+    measured = measurements(found, rule)
+    rows = losses_with_intervals(found, rule, measured, networks)
+    rows |= {name: 1 - ends[[0, 2, 1]] for name, ends in rows.items() if name in SCORES}
     columns = ["estimate", "low", "high"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("metric")
 
 
-def measurements(found: Validation, rule: DecisionRule) -> dict[str, Measured]:
-    """Each metric as a loss: one minus the AUC, the sensitivity and the specificity."""
-    wrong = rule.mistakes(found)
-    missed = rule.codes(found.probabilities)[:, None] != np.arange(found.n_classes)
-    expected = (found.probabilities * missed).sum(axis=0)
-    by_class = expected / (found.probabilities.sum(axis=0) + 1e-12)
-    balanced = row_weights(found.y, "balanced_error")
-    measured = {
-        "error": _rate(found, wrong, row_weights(found.y, "error"), expected.sum() / len(wrong)),
-        "balanced_error": _rate(found, wrong, balanced, by_class.mean()),
-        "roc_auc": _roc_auc(found, balanced),
-        "log_loss": _mean(found, found.log_losses),
-        "brier": _mean(found, found.brier_scores),
-    }
-    if rule.positive is not None:
-        for name, code in [("sensitivity", rule.positive), ("specificity", 1 - rule.positive)]:
-            own = (found.y == code) / found.sizes[code]
-            measured[name] = _rate(found, wrong, own, by_class[code])
-    return measured
+def losses_with_intervals(
+    found: Validation,
+    rule: DecisionRule,
+    measured: dict[str, Measured],
+    networks: list[list[np.ndarray]] | None,
+) -> dict[str, np.ndarray]:
+    outputs = np.zeros((len(measured), 3))
+    if networks is not None:
+        features = interval_features(found, rule, measured)
+        outputs = np.mean(
+            [activations(each, features)[-1] for each in networks], axis=0, dtype=float
+        )
+    # With many rows, what was measured is nearer the truth than other tables can say.
+    outputs[:, SHIFT] *= min(1, np.sqrt(MOST_LEARNT_ROWS / len(found.y)))
+    reach = NORMAL_QUANTILE * few_groups_factor(found.groups)
+    pairs = zip(measured.items(), outputs, strict=True)
+    return {name: _interval(each, said, reach) for (name, each), said in pairs}
 
 
-def _rate(found: Validation, wrong: np.ndarray, weights: np.ndarray, implied: float) -> Measured:
-    noise = 0.5 / np.sqrt(found.effective_rows(wrong, weights))
-    return Measured(float(evened(weights @ wrong)), float(evened(implied)), noise, True)
+def _interval(measured: Measured, outputs: np.ndarray, reach: float) -> np.ndarray:
+    below, above = reach * np.exp(outputs[[LOG_BELOW, LOG_ABOVE]])
+    ends = measured.observed + measured.noise * (outputs[SHIFT] + np.array([0, -below, above]))
+    # That most tables have a signal must not rule out guessing, where these rows do not.
+    if measured.observed + reach * measured.noise > measured.guessing:
+        ends[2] = max(ends[2], measured.guessing + 1e-6)
+    return measured.in_own_units(ends)
 
 
-def _roc_auc(found: Validation, balanced: np.ndarray) -> Measured:
-    # With no signal, the variance of an AUC is a third of one over this count.
-    noise = 1 / np.sqrt(3 * found.effective_rows(found.placements, balanced))
-    observed, implied = evened(1 - np.array([found.roc_auc, found.implied_roc_auc]))
-    return Measured(observed, implied, noise, True)
+def interval_features(
+    found: Validation, rule: DecisionRule, measured: dict[str, Measured]
+) -> np.ndarray:
+    """``[metric, feature]``, each bounded and of about unit size."""
+    n_rows, predicted = len(found.y), rule.codes(found.probabilities)
+    shared = [
+        _surprise(measured["log_loss"]),
+        _lead(measured["roc_auc"]),
+        _lead(measured["brier"]),
+        np.log(np.clip(n_rows, 12, 200) / 70),
+        np.log(min(4 * n_rows * measured["error"].noise ** 2, 8)),
+        np.log(min(found.n_classes, 30) / 2),
+        3 * (found.sizes.max() / n_rows - 0.6),
+        3 * np.sqrt(np.mean(found.sizes[found.y] == 1)),
+        3 * np.mean(predicted != found.sizes.argmax()),
+        3 * np.mean(predicted != found.probabilities.argmax(axis=1)),
+        rule.cut is not None,
+    ]
+    rows = [
+        [
+            _surprise(each),
+            _lead(each),
+            3 * (min(each.observed, 1.6) - 0.5),
+            np.log(np.clip(each.noise, 0.03, 0.5) / 0.07),
+            *shared,
+            *(name == metric for metric in _METRICS),
+        ]
+        for name, each in measured.items()
+    ]
+    return np.array(rows, np.float32)
 
 
-def _mean(found: Validation, losses: np.ndarray) -> Measured:
-    """The spread is half that seen and half that implied, since large losses are rare."""
-    own = losses[found.indicators]
-    implied = (found.probabilities * losses).sum(axis=1).mean()
-    implied_variance = (found.probabilities * (losses - implied) ** 2).sum(axis=1).mean()
-    variance = (own.var() + implied_variance) / (own.mean() + implied + 1e-12)
-    noise = 0.5 * np.sqrt((variance + 1e-6) / found.effective_rows(own))
-    return Measured(np.sqrt(own.mean()), np.sqrt(implied), noise, False)
+def _surprise(measured: Measured) -> float:
+    return np.clip((measured.implied - measured.observed) / measured.noise, -4, 4)
+
+
+def _lead(measured: Measured) -> float:
+    return np.arcsinh(np.clip((measured.guessing - measured.observed) / measured.noise, -5, 25))

@@ -13,9 +13,7 @@ from metadask.common.checks import whole_number
 from metadask.common.names import as_list
 from metadask.common.threads import one_thread
 from metadask.pretrained.meta_ensemble.decision import Preferences, checked_share
-from metadask.pretrained.meta_ensemble.estimates import estimates
 from metadask.pretrained.meta_ensemble.fitted import FittedEnsemble
-from metadask.pretrained.meta_ensemble.forecast import forecast
 from metadask.pretrained.meta_ensemble.formula import Formula
 from metadask.pretrained.meta_ensemble.saved import read_ensemble, write_ensemble
 from metadask.pretrained.meta_ensemble.sets import prediction_sets
@@ -169,8 +167,7 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
         """The `error` to expect, `low` to `high`, from training on each total number of rows."""
         check_is_fitted(self)
         sizes = [whole_number("n_rows", each, least=2, most=10**9) for each in as_list(n_rows)]
-        error = self.estimates_.loc["error"].to_numpy()
-        return forecast(error, len(self._fitted.table.y), np.array(sizes, np.int64))
+        return self._fitted.forecast(np.array(sizes, np.int64))
 
     def formula(self) -> Formula:
         """The best linear model in the columns' own units, and what it costs in accuracy."""
@@ -186,7 +183,7 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
         self._fitted, rule, classes = fitted, fitted.rule, fitted.table.classes
         self._remember(fitted.table)
         self.weights_ = fitted.pooled.weights.copy()
-        self.estimates_ = estimates(fitted.validation, rule)
+        self.estimates_ = fitted.estimates.copy()
         self.out_of_fold_proba_ = fitted.validation.probabilities.copy()
         self.out_of_fold_prediction_ = classes[rule.codes(self.out_of_fold_proba_)]
         self.positive_ = None if rule.positive is None else classes.tolist()[rule.positive]

@@ -8,11 +8,14 @@ import pandas as pd
 from metadask.common.threads import one_thread
 from metadask.pretrained.meta_ensemble.decision import DecisionRule, Preferences
 from metadask.pretrained.meta_ensemble.estimates import estimates
+from metadask.pretrained.meta_ensemble.forecast import forecast, removable_share
 from metadask.pretrained.meta_ensemble.formula import Formula, LinearSearch
 from metadask.pretrained.meta_ensemble.importance import importance
+from metadask.pretrained.meta_ensemble.learning_curve import LearningCurve, forecast_features
 from metadask.pretrained.meta_ensemble.novelty import NoveltyCheck
 from metadask.pretrained.meta_ensemble.signal import Signal, find_signal
 from metadask.pretrained.meta_ensemble.validation import Validation
+from metadask.pretrained.meta_ensemble.weights import shipped_weights
 from metadask.pretrained.pooling.pooled import PooledEnsemble
 from metadask.stats.clustering import NORMAL_QUANTILE, standard_error
 from metadask.tables.checked import TrainingTable
@@ -32,6 +35,20 @@ class FittedEnsemble:
         self.table, self.pooled, self.preferences, self.seed = table, pooled, preferences, seed
         self.validation = Validation(pooled.out_of_fold, table.y, table.groups)
         self.rule = rule or preferences.rule(self.validation)
+        self.estimates = estimates(self.validation, self.rule, shipped_weights().networks)
+
+    def forecast(self, sizes: np.ndarray) -> pd.DataFrame:
+        today, n_rows = self.estimates.loc["error"].to_numpy(), len(self.table.y)
+        doubt, guessing = shipped_weights().forecast.doubt, 1 - 1 / len(self.table.classes)
+        found = forecast(today, self._removable_share, sizes / n_rows, doubt, guessing)
+        return pd.DataFrame(found.T, pd.Index(sizes, name="n_rows"), ["error", "low", "high"])
+
+    @cached_property
+    @one_thread()
+    def _removable_share(self) -> np.ndarray:
+        curve = LearningCurve.of(self.table.coded, self.validation, self.seed)
+        features = forecast_features(self.validation, curve, len(self.table.coded.levels))
+        return removable_share(features, shipped_weights().forecast)
 
     @cached_property
     @one_thread()
@@ -57,7 +74,9 @@ class FittedEnsemble:
         linear = Validation(search.out_of_fold, self.table.y, self.table.groups)
         rule = self.preferences.rule(linear)
         extra = self._difference(rule.mistakes(linear) - self.rule.mistakes(self.validation))
-        return Formula(*search.terms(rule.positive), estimates(linear, rule), extra, rule.threshold)
+        return Formula(
+            *search.terms(rule.positive), estimates(linear, rule, None), extra, rule.threshold
+        )
 
     def _difference(self, by_row: np.ndarray) -> pd.Series:
         """Two models that made the same mistakes here may still differ on a row or two."""

@@ -1,19 +1,47 @@
-"""The error to expect with another number of rows."""
+"""The error to expect with another number of rows.
+
+It approaches a floor as a power of the rows. A table's own curve is too noisy to be extrapolated,
+so the power is fixed, and a model learnt on other tables reads the floor from that curve.
+"""
 
 import numpy as np
-import pandas as pd
+from scipy.special import expit
 
-from metadask.pretrained.meta_ensemble.estimates import as_rate, evened
+from metadask.pretrained.meta_ensemble.measurements import as_angle, as_rate
+from metadask.pretrained.meta_ensemble.weights import ForecastWeights
 
-_EXPONENT = 0.2
-_DOUBT = 0.07
+_POWER = 0.6
+_FURTHEST = 4.0
+# Even where no gain is expected, less is known about sizes that are further away.
+_DOUBT_PER_LOG = 0.02
 
 
-def forecast(error: np.ndarray, n_rows: int, sizes: np.ndarray) -> pd.DataFrame:
-    """`error` is today's estimate, and the ends of its interval."""
-    centre = evened(error[0] * (n_rows / sizes) ** _EXPONENT)
-    below, above = np.abs(evened(error[1:]) - evened(error[0]))
-    doubt = 2 * _DOUBT * np.sqrt(np.abs(np.log(sizes / n_rows)))
-    low, high = centre - np.hypot(below, doubt), centre + np.hypot(above, doubt)
-    columns = {"error": as_rate(centre), "low": as_rate(low), "high": as_rate(high)}
-    return pd.DataFrame(columns, index=pd.Index(sizes, name="n_rows"))
+def standardised(features: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    """``[..., feature]``, after a 1 for the intercept."""
+    return np.insert(((features - centres) / spreads).clip(-_FURTHEST, _FURTHEST), 0, 1, axis=-1)
+
+
+def removable_share(features: np.ndarray, weights: ForecastWeights) -> np.ndarray:
+    return expit(standardised(features, weights.centres, weights.spreads) @ weights.slopes)
+
+
+def progress(growth: np.ndarray) -> np.ndarray:
+    """How much of the way to the floor `growth` times as many rows will go."""
+    return 1 - growth**-_POWER
+
+
+def forecast(
+    today: np.ndarray,
+    removable: np.ndarray,
+    growth: np.ndarray,
+    doubt: np.ndarray,
+    worst: float = 1,
+) -> np.ndarray:
+    """From `today`'s error and the ends of its interval, the same three with more or fewer rows."""
+    error, (narrowing, unsureness) = today[0], doubt
+    expected = np.minimum(error * (1 - removable * progress(growth)), np.maximum(error, worst))
+    (start, low, high), centre = as_angle(today), as_angle(expected)
+    kept = np.exp(-narrowing * progress(growth).clip(min=0))
+    change = unsureness * (np.abs(centre - start) + _DOUBT_PER_LOG * np.abs(np.log(growth)))
+    below, above = np.hypot(kept * (start - low), change), np.hypot(kept * (high - start), change)
+    return as_rate(np.array([centre, centre - below, centre + above]))

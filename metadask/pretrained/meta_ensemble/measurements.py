@@ -77,7 +77,9 @@ def measurements(found: Validation, rule: DecisionRule) -> dict[str, Measured]:
 def _roc_auc(found: Validation, balanced: np.ndarray) -> Measured:
     # With no signal, the variance of an AUC is a third of one over this count.
     noise = 1 / np.sqrt(3 * found.effective_rows(found.placements, balanced))
-    observed, implied, guessing = as_angle(1 - np.array([found.roc_auc, found.implied_roc_auc, 0.5]))
+    observed, implied, guessing = as_angle(
+        1 - np.array([found.roc_auc, found.implied_roc_auc, 0.5])
+    )
     return Measured(observed, implied, guessing, noise, True)
 
 

@@ -1,0 +1,1 @@
+"""Learning and judging the intervals and the forecast of `MetaEnsemble`."""
