@@ -8,9 +8,11 @@ from scipy.special import expit
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, log_loss, recall_score, roc_auc_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import metadask as md
 from metadask.common.model_files import load_arrays, save_arrays
+from metadask.pretrained.pooling import validated
 
 
 def patients(n_rows, seed):
@@ -109,6 +111,7 @@ def test_repeated_rows_are_no_signal_and_no_precision_once_their_groups_are_give
     X = rng.normal(size=(20, 3))[groups] + rng.normal(0, 0.01, (80, 3))
     model = md.MetaEnsemble(random_state=0).fit(X, groups % 2, groups)
     assert not model.signal().found
+    assert model.estimates_.loc["roc_auc", "low"] < 0.5
     _, low, high = model.estimates_.loc["error"]
     assert low < 0.5 < high
     assert high - low > 0.3
@@ -207,3 +210,35 @@ def test_a_model_with_an_estimator_of_the_user_says_that_it_cannot_be_saved(tmp_
 def test_a_notebook_shows_the_estimates_and_keeps_text_as_text(model):
     assert "roc_auc" in model._repr_mimebundle_()["text/html"]
     assert "<b>" not in md.MetaEnsemble(positive="<b>")._repr_html_()
+
+
+@pytest.mark.filterwarnings("ignore::metadask.MetadaskWarning")
+@parametrize_with_checks([md.MetaEnsemble(random_state=0)])
+def test_passes_the_checks_of_scikit_learn(estimator, check, monkeypatch):
+    monkeypatch.setattr(validated, "folds_for", lambda n_rows: 2)
+    check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore::metadask.MetadaskWarning")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("X", "y", "groups"),
+    [
+        (np.ones((4, 1)), [0, 0, 1, 1], None),
+        (np.c_[np.arange(9.0) * 1e200, np.full(9, np.nan)], [True] + [False] * 8, None),
+        (np.arange(12.0).reshape(6, 2), list("aaabbc"), [0, 0, 0, 1, 1, 1]),
+        (pd.DataFrame({7: list("abcdefgh"), "none": None}), [0, 1] * 4, None),
+    ],
+    ids=["constant", "huge and empty", "two groups", "text"],
+)
+def test_a_hopeless_table_gets_numbers_and_no_promise(X, y, groups, tmp_path):
+    fitted = md.MetaEnsemble(random_state=0).fit(X, y, groups)
+    fitted.save(tmp_path / "model.npz")
+    model = md.load_model(tmp_path / "model.npz")
+    assert not model.signal().found
+    for found in (model.estimates_, model.importance(), model.forecast([2, 10**6])):
+        assert found.iloc[:, 0].between(found.low, found.high).all()
+    assert model.estimates_.loc["roc_auc", "low"] <= 0.5
+    assert np.isfinite(model.formula().coefficients.to_numpy()).all()
+    assert model.assess(X).correct_proba.between(0, 1).all()
+    np.testing.assert_array_equal(model.predict(X), fitted.predict(X), strict=True)

@@ -11,7 +11,7 @@ import pandas as pd
 from metadask.common.mlp import activations
 from metadask.pretrained.meta_ensemble.decision import DecisionRule
 from metadask.pretrained.meta_ensemble.measurements import LOSSES, SCORES, Measured, measurements
-from metadask.pretrained.meta_ensemble.validation import Validation
+from metadask.pretrained.meta_ensemble.validation import NOISE_WITHOUT_SIGNAL, Validation
 from metadask.stats.clustering import NORMAL_QUANTILE, few_groups_factor
 
 MOST_LEARNT_ROWS = 400
@@ -54,7 +54,7 @@ def _interval(measured: Measured, outputs: np.ndarray, reach: float) -> np.ndarr
     below, above = reach * np.exp(outputs[[LOG_BELOW, LOG_ABOVE]])
     ends = measured.observed + measured.noise * (outputs[SHIFT] + np.array([0, -below, above]))
     # That most tables have a signal must not rule out guessing, where these rows do not.
-    if measured.observed + reach * measured.noise > measured.guessing:
+    if measured.observed + NOISE_WITHOUT_SIGNAL * reach * measured.noise > measured.guessing:
         ends[2] = max(ends[2], measured.guessing + 1e-6)
     return measured.in_own_units(ends)
 

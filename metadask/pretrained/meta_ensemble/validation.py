@@ -10,6 +10,9 @@ from metadask.stats.clustering import effective_rows
 
 # One surprise must not make a log loss infinite.
 LEAST_PROBABILITY = 1e-6
+# With no signal, a score varies so many times as much as one of independent rows: the answers
+# depend on each other's labels, and the pooling saw them all.
+NOISE_WITHOUT_SIGNAL = 1.5
 
 
 @dataclass(frozen=True, eq=False)
