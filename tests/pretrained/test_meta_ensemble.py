@@ -172,6 +172,7 @@ def test_with_three_classes_there_is_no_threshold(iris):
     assert model.weights_.sum() == pytest.approx(1)
     assert model.score(X, y) > 0.9
     assert model.formula().coefficients.columns.tolist() == [0, 1, 2]
+    assert "* column 3" in str(model.formula())
     with pytest.raises(md.MetadaskError, match="needs two classes"):
         md.MetaEnsemble(sensitivity=0.9).fit(X, y)
 

@@ -14,6 +14,8 @@ _POWER = 0.6
 _FURTHEST = 4.0
 # Even where no gain is expected, less is known about sizes that are further away.
 _DOUBT_PER_LOG = 0.02
+# Past this, more rows may gain more than was thought, but they do not add to the risk.
+_MOST_GROWTH = 10
 
 
 def standardised(features: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
@@ -42,6 +44,7 @@ def forecast(
     expected = np.minimum(error * (1 - removable * progress(growth)), np.maximum(error, worst))
     (start, low, high), centre = as_angle(today), as_angle(expected)
     kept = np.exp(-narrowing * progress(growth).clip(min=0))
-    change = unsureness * (np.abs(centre - start) + _DOUBT_PER_LOG * np.abs(np.log(growth)))
-    below, above = np.hypot(kept * (start - low), change), np.hypot(kept * (high - start), change)
+    steps = np.abs(np.log([growth, np.minimum(growth, _MOST_GROWTH)]))
+    fall, rise = unsureness * (np.abs(centre - start) + _DOUBT_PER_LOG * steps)
+    below, above = np.hypot(kept * (start - low), fall), np.hypot(kept * (high - start), rise)
     return as_rate(np.array([centre, centre - below, centre + above]))

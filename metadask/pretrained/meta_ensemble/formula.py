@@ -116,7 +116,8 @@ class LinearSearch:
         terms, fill = [("intercept", intercepts)], {}
         for used, slope in zip(model.used, slopes.T, strict=True):
             source, plus, minus = self.plan.picks[used]
-            name = str(columns.header[source])
+            name = columns.header[source]
+            name = name if isinstance(name, str) else f"column {name}"
             if plus == NO_CATEGORY:
                 name += " (days since 1970)" if columns.kinds[source] == DATE else ""
                 terms.append((name, slope))

@@ -24,7 +24,7 @@ from metadask.pretrained.training.estimates.draws import LIKELIEST, PooledDraw
 from metadask.stats.clustering import NORMAL_QUANTILE, few_groups_factor
 
 # Less than 2.5%, since a fit to some families covers a little less on others.
-_TAIL = 0.016
+_TAIL, _FORECAST_TAIL = 0.022, 0.016
 _COMMITTEE, _HIDDEN, _STEPS, _BATCH = 3, 16, 1_200, 256
 _RIDGE = 0.1
 _DOUBT_BOUNDS = ((0.0, 1.0), (0.6, 3.0))
@@ -116,7 +116,7 @@ def _fit_forecast(pairs: NestedPairs) -> ForecastWeights:
     def pinball(doubt: np.ndarray) -> float:
         said = forecast(pairs.today, expit(inputs @ slopes), pairs.growth, doubt)
         (_, low, high), truth = as_angle(said), as_angle(pairs.later_errors)
-        return weights @ (_TAIL * (high - low) + np.abs(truth - truth.clip(low, high)))
+        return weights @ (_FORECAST_TAIL * (high - low) + np.abs(truth - truth.clip(low, high)))
 
     doubt = minimize(pinball, [0.2, 1.0], method="Nelder-Mead", bounds=_DOUBT_BOUNDS).x
     return ForecastWeights(centres, spreads, slopes, doubt)
