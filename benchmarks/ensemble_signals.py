@@ -1,6 +1,6 @@
 """False alarms and power of `MetaEnsemble.signal` and `.importance`, beside a forest's tests.
 
-    python -m benchmarks.ensemble.signals corpus/manifest.csv corpus-more/manifest.csv ...
+    python -m benchmarks.ensemble_signals corpus/manifest.csv corpus-more/manifest.csv ...
 
 It draws from one table of each family that was set aside. Power is that of the permutation test
 alone, to which the test of the ensemble's AUC can only add.
@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.stats import rankdata, zscore
 
 import metadask as md
-from benchmarks.ensemble.forest import forest_finds_columns, forest_finds_signal
+from benchmarks.forest_tests import forest_finds_columns, forest_finds_signal
 from metadask.common.folds import assign_folds
 from metadask.common.seeds import rng_for
 from metadask.common.threads import one_thread

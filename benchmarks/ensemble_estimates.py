@@ -1,6 +1,6 @@
 """Judge `MetaEnsemble`'s intervals, sets and forecast on unseen families, and retrain them.
 
-    python -m benchmarks.ensemble.estimates corpus/manifest.csv ... --work training-tasks
+    python -m benchmarks.ensemble_estimates corpus/manifest.csv ... --work training-tasks
 
 `--work` is the folder of tasks that ``metadask train`` fills. To ship what is learnt, add
 ``--out metadask/pretrained/meta_ensemble/estimates.npz``.
