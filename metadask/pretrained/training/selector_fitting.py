@@ -22,7 +22,7 @@ from metadask.pretrained.training.selector_examples import SelectorExamples
 
 _SUMMARY_WIDTHS = (32, 12)
 _HEAD_WIDTHS = (64, 32)
-_BATCH_TASKS, _EPOCHS, _FEWEST_STEPS = 64, 4, 100
+_BATCH_TASKS, _EPOCHS, _FEWEST_STEPS = 64, 6, 100
 _RATE = 3e-3
 # Without noise the context identifies the table, and the network learns each one's winner.
 _CONTEXT_NOISE = 1.0
