@@ -75,10 +75,10 @@ def test_candidates_replace_the_members_and_are_calibrated(share_members):
     model = md.MetaEnsemble(candidates, random_state=0).fit(X[:150], y[:150])
     assert model.weights_.sum() == pytest.approx(1)
     assert set(model.weights_.index) == {"bayes", "dummy"}
-    # Logistic regression is the true model here, so it says how sure these rows let one be.
-    models = model, LogisticRegression().fit(X[:150], y[:150]), GaussianNB().fit(X[:150], y[:150])
+    rivals = md.MetaEnsemble(random_state=0), GaussianNB()
+    models = model, *(each.fit(X[:150], y[:150]) for each in rivals)
     ours, due, bayes = (each.predict_proba(X[150:]).max(axis=1).mean() for each in models)
-    assert abs(ours - due) < 0.04 < 0.1 < bayes - due
+    assert abs(ours - due) < 0.02 < 0.1 < bayes - due
 
 
 def test_a_pipeline_that_sees_more_than_the_members_gets_the_weight():

@@ -15,6 +15,8 @@ from metadask.tables.checked import TrainingTable, seed_of
 
 # At 1, rows of every class are as likely to be listed. Less finds more wrong labels in all.
 _CLASS_ALLOWANCE = 0.75
+# Up to here, it matters which of its neighbours a row is held out with.
+_FEW_ROWS = 500
 
 
 def audit_labels(X: Any, y: Any, groups: Any = None, *, random_state: Any = 0) -> pd.DataFrame:
@@ -46,10 +48,8 @@ def audit_labels(X: Any, y: Any, groups: Any = None, *, random_state: Any = 0) -
     table = TrainingTable.of(X, y, groups)
     if len(table.y) * len(table.classes) > SCORE_LIMIT:
         raise MetadaskError(f"An audit is limited to {SCORE_LIMIT:,} rows times classes.")
-    with one_thread():
-        members = ValidatedMembers.of(table, seed_of(random_state))
-        pool, scores = members.pooled(MetaModel.load(None).pooling)
-    pooled = pool.probabilities(scores)
+    first, repeats = seed_of(random_state), 2 if len(table.y) <= _FEW_ROWS else 1
+    pooled = np.mean([_out_of_fold(table, first + repeat) for repeat in range(repeats)], axis=0)
     others = np.where(np.arange(len(table.classes)) == table.y[:, None], -1, pooled)
     columns = {
         "label": table.classes[table.y],
@@ -58,10 +58,16 @@ def audit_labels(X: Any, y: Any, groups: Any = None, *, random_state: Any = 0) -
         "alternative_proba": others.max(axis=1),
     }
     found = pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
-    return found.iloc[most_doubtful_first(pooled, table.y)]
+    return found.iloc[_most_doubtful_first(pooled, table.y)]
 
 
-def most_doubtful_first(probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
+@one_thread()
+def _out_of_fold(table: TrainingTable, seed: int) -> np.ndarray:
+    pool, scores = ValidatedMembers.of(table, seed).pooled(MetaModel.load(None).pooling)
+    return pool.probabilities(scores)
+
+
+def _most_doubtful_first(probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
     """An order of the rows, by their labels' out-of-fold probabilities against their classes'.
 
     Where the columns say little, every row of a rare class gets a low probability. That alone is
