@@ -36,7 +36,8 @@ class LearningCurve(NamedTuple):
 
 
 def _losses(coded: Coded, found: Validation, share: float, seed: int) -> np.ndarray:
-    y, n_folds, losses = found.y, round(1 / min(share, 1 - share)), []
+    y, n_folds = found.y, round(1 / min(share, 1 - share))
+    losses: list[list[float]] = []
     repeats = range(2 if len(y) <= _MANY_ROWS else 1)
     for folds in assign_folds(y, n_folds, repeats, seed_for(seed, "curve"), found.groups):
         for most, few in splits(folds, np.arange(len(y))):

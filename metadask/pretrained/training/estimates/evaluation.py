@@ -1,6 +1,7 @@
 """How the intervals, the sets and the forecast fare on families that they were not fitted to."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,8 @@ def held_out_outcomes(
     """A row for each interval or set, and a row for each forecast. `folds` has each draw's."""
     intervals, forecasts = [], []
     for fold in np.unique(folds):
-        weights = fit_estimates([draws[place] for place in np.flatnonzero(folds != fold)])
-        tested = [draws[place] for place in np.flatnonzero(folds == fold)]
+        weights = fit_estimates(list(compress(draws, folds != fold)))
+        tested = list(compress(draws, folds == fold))
         intervals += [
             {"fold": fold, "family": draw.family, "rows": draw.n_rows, **row}
             for draw in tested
@@ -47,8 +48,8 @@ def _intervals(draw: PooledDraw, weights: EstimateWeights) -> Iterator[dict[str,
             yield {"rule": name, "metric": metric, **dict(named)}
     sets = prediction_sets(draw.test_probabilities, draw.found, 0.9)
     covered = (sets & (draw.test_y[:, None] == np.arange(sets.shape[1]))).any(axis=1)
-    figures = {"coverage": covered.mean(), "width": sets.sum(axis=1).mean()}
-    yield {"rule": "sets at 90%", "metric": "classes", **figures}
+    of_sets = {"coverage": covered.mean(), "width": sets.sum(axis=1).mean()}
+    yield {"rule": "sets at 90%", "metric": "classes", **of_sets}
 
 
 def _forecasts(draws: Sequence[PooledDraw], weights: EstimateWeights) -> pd.DataFrame:
