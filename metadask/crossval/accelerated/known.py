@@ -95,7 +95,7 @@ _KNOWN: dict[type, tuple[type, dict[str, Test]]] = {
     LogisticRegression: _known(
         linear.LogisticLbfgs, C=_real(1e-300, np.inf), tol=_ANY_SIZE, max_iter=_whole(1),
         fit_intercept=_flag, class_weight=_WEIGHT, penalty=_among("l2"), random_state=_SEED,
-        n_jobs=_JOBS),
+        n_jobs=_JOBS, alpha=_POSITIVE),
     RidgeClassifier: _known(
         linear.Ridge, alpha=_ANY_SIZE, fit_intercept=_flag, class_weight=_WEIGHT,
         solver=_among("cholesky"), random_state=_SEED),
@@ -165,10 +165,21 @@ def _part(estimator: Any) -> Any:
         raise Unsupported(f"{type(estimator).__name__} has no compiled form")
     kind, tests = _KNOWN[type(estimator)]
     values = _checked(estimator, tests)
+    if kind is linear.LogisticLbfgs and "alpha" in values:
+        values["C"] = _inverse_strength(values)
     if lacking := [field.name for field in fields(kind) if field.name not in values]:
         raise Unsupported(f"this scikit-learn's {type(estimator).__name__} has no {lacking[0]}")
     given = [values[field.name] for field in fields(kind)]
     return kind(*(tuple(each) if np.ndim(each) else each for each in given))
+
+
+def _inverse_strength(values: dict[str, Any]) -> float:
+    """From scikit-learn 1.10, a logistic regression takes ``alpha = 1 / C``, or else C."""
+    if not isinstance(values.get("C"), Real):
+        return 1 / values["alpha"]
+    if values["alpha"] != 1:
+        raise Unsupported("LogisticRegression has both alpha and C")
+    return values["C"]
 
 
 def _search(search: GridSearchCV) -> Search:

@@ -55,7 +55,10 @@ def _agreements(part: Accelerated, tolerance: float) -> Iterator[bool]:
 def _agrees(part: Accelerated, probe: SplitRows, tolerance: float) -> bool:
     """False if the compiled route declines. Raises if scikit-learn answers otherwise."""
     classes = np.unique(probe.y)
-    ours = next(predict_splits([part], [probe], classes, with_scores=True), None)
+    try:
+        ours = next(predict_splits([part], [probe], classes, with_scores=True), None)
+    except TypeError as error:  # A later scikit-learn may give a default of another kind.
+        raise Disagreement(f"it is not known in scikit-learn {sklearn.__version__}") from error
     if ours is None:
         return False
     try:
