@@ -29,7 +29,7 @@ PUBLIC = [
     *(f"{each}.{name}" for each in SUBPACKAGES[2:] for name in getattr(md, each).__all__),
     *(f"classifiers.{name}" for name in ["get", "names", "thesis"]),
     *(f"measures.{name}" for name in ["Measure", "Undefined", "groups", "intervals", "measure"]),
-    *(f"measures.{name}" for name in ["names", "stability"]),
+    *(f"measures.{name}" for name in ["diversity", "names", "stability"]),
     *(f"tables.{name}" for name in ["OpenML", "Preprocessor", "load_tables"]),
 ]
 

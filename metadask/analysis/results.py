@@ -30,12 +30,13 @@ _DIMS = {
     "n_train": ".*",
     "dataset": ".*",
     "classifier": "(cv|true|truth|gives|estimated?)_.*|(run_)?status|accuracy|predicted|correct"
-    "|with(out)?_label|row_loss|(fit|predict|procedure)_seconds",
+    "|with(out)?_label|row_loss|(fit|predict|procedure)_seconds|diversity|member_error",
     "transform": "after|status",
     "repeat": "(majority_)?cv_.*",
     "procedure": "(majority_)?estimated?_.*|procedure_.*|n_splits|row_(loss|class|group)",
     "scorer": "(majority_)?(cv|true|estimated)_score",
-    "rows": "before|after",
+    "rows": "before|after|diversity|member_error",
+    "diversity_measure": "diversity",
     "feature": "before|after|meta_feature|feature_status",
 }
 _STATUS_OF = {"classifier": "status", "feature": "feature_status", "procedure": "estimate_status"}

@@ -4,6 +4,7 @@ from typing import Any
 
 from metadask._names import load
 from metadask.measures.base import Direction, Measure
+from metadask.measures.member_diversity import diversity
 from metadask.measures.one_table import complexity, measure
 from metadask.measures.registry import MEASURES, groups, names, resolve, resolve_with_own
 from metadask.measures.resampling import intervals
@@ -16,6 +17,7 @@ __all__ = [
     "Sample",
     "Undefined",
     "complexity",
+    "diversity",
     "groups",
     "intervals",
     "measure",

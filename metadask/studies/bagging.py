@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from metadask.classifiers import Predictions
+from metadask.classifiers.parameters import flag
 from metadask.common.checks import one_of, whole_number
 from metadask.common.errors import MetadaskError
 from metadask.common.identity import identify
@@ -18,6 +19,7 @@ from metadask.ensemble.bagging.combiners import FIXED, Bag, named_combiners
 from metadask.ensemble.bagging.members import MOST_MEMBERS
 from metadask.measures import Measure, resolve_with_own
 from metadask.store import Layout, Status, Unit
+from metadask.studies import bag_diversity
 from metadask.studies.bag_scores import combined_scores
 from metadask.studies.base import ClassifierStudy
 from metadask.studies.job import (
@@ -73,6 +75,8 @@ class BaggingStudy(ClassifierStudy):
         The least share of a plain table that is kept out of training.
     measures : names, group names, `Measure` objects and functions ``f(X, y) -> float``
         Of the training rows, for `competence`.
+    diversity : bool
+        Also store each ensemble's `diversity` and `member_error`, on the training and test rows.
     metric : "error" or "balanced_error"
     scoring, positive
         As for `Study`. A fixed combiner's support for each class is scored as a probability.
@@ -104,6 +108,7 @@ class BaggingStudy(ClassifierStudy):
         n_test: int = 2_000,
         test_share: float = 0.3,
         measures: Any = (),
+        diversity: bool = False,
         metric: str = "error",
         scoring: Any = (),
         positive: Any = None,
@@ -120,6 +125,7 @@ class BaggingStudy(ClassifierStudy):
             accelerate=accelerate,
             combiners=named_combiners(combiners, seed),
             measures=stored_measures(resolve_with_own(measures)),
+            diversity=flag("diversity", diversity),
             n_bootstraps=whole_number("n_bootstraps", n_bootstraps, least=1, most=MOST_MEMBERS),
             metric=one_of("metric", metric, METRICS),
             scorers=Scoring(scoring=named_scorers(scoring), positive=positive),
@@ -151,6 +157,7 @@ class BaggingJob(ClassifierJob):
     combiners: Mapping[str, Any]
     n_bootstraps: int
     measures: Mapping[str, Measure]
+    diversity: bool
     metric: str
     scorers: Scoring
     accelerate: bool
@@ -163,6 +170,9 @@ class BaggingJob(ClassifierJob):
             self.entrants[base] = Entrant(base, estimator)
             for name, rule in self.combiners.items():
                 self.entrants[f"{base} + {name}"] = Entrant(base, estimator, name, rule)
+        self._keeps_diversity = self.diversity
+        if self.diversity and self.n_bootstraps < 2:
+            raise MetadaskError("Diversity needs two or more members. Raise n_bootstraps.")
         if len(self.entrants) < len(self.classifiers) * (len(self.combiners) + 1):
             raise MetadaskError("A classifier has the name of an ensemble. Leave out its ' + '.")
 
@@ -171,6 +181,8 @@ class BaggingJob(ClassifierJob):
         # Release 1 stored no scores of ensembles, so it has no rules to keep.
         stored = stored and replace(stored, release_1=False)
         self.scorers = self._asked.following(stored, self.sampling.universe)
+        is_held = stored is not None and "diversity_measure" in stored.dims
+        self._keeps_diversity = self.diversity or is_held
 
     def layout(self) -> Layout:
         definition = {"study": "bagging", "n_bootstraps": self.n_bootstraps, "metric": self.metric}
@@ -180,15 +192,18 @@ class BaggingJob(ClassifierJob):
             each.unit(name, self.routed[each.base].route) for name, each in self.entrants.items()
         ]
         units += [measure_unit(measure, "user") for measure in self.measures.values()]
+        dims = {"scorer": names} if names else {}
         return self._layout(
             "combination",
             definition | self.sampling.definition(),
-            _VARIABLES + [TRUE_SCORE] * bool(names),
+            _VARIABLES
+            + [TRUE_SCORE] * bool(names)
+            + bag_diversity.VARIABLES * self._keeps_diversity,
             units,
             shares_user_code=self.scorers.runs_user_code,
-            dims={"scorer": names} if names else {},
+            dims=dims | (bag_diversity.DIMS if self._keeps_diversity else {}),
             growing_dims={"scorer": "scoring"},
-            addable=[TRUE_SCORE.name],
+            addable=[each.name for each in (TRUE_SCORE, *bag_diversity.VARIABLES)],
             facts=self.scorers.facts,
         )
 
@@ -203,6 +218,10 @@ class BaggingJob(ClassifierJob):
         @lru_cache(maxsize=1)
         def bag_of(base: str) -> Bag:
             return Bag(self.routed[base].classifier, train, test, self.n_bootstraps, seed)
+
+        @cache
+        def diversity_of(base: str) -> Mapping[str, Any]:
+            return bag_diversity.diversity_values(bag_of(base), self.metric)
 
         def predictions(entrant: Entrant) -> Predictions:
             scored, ranked = bool(self.scorers.scoring), self.scorers.uses_decisions
@@ -223,6 +242,8 @@ class BaggingJob(ClassifierJob):
                 values[TRUE_SCORE.name], reasons = self.scorers.scores(
                     address.series, found, test.codes, test.classes, gives_probabilities(last)
                 )
+            if self._keeps_diversity and entrant.combiner is not None:
+                values |= diversity_of(entrant.base)
             caveat = joined_causes([found.caveat, *reasons])
             return Cell(Status.FALLBACK if caveat else Status.OK, values, caveat)
 

@@ -7,6 +7,7 @@ METADASK_EXACT_PINS=1 demands the same bits.
 import json
 import os
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -102,6 +103,25 @@ def test_an_old_store_takes_procedures_and_then_a_scorer(old, run, tmp_path, mon
     results = grown(procedures=[2], scoring=["accuracy"])
     assert_as_pinned(results.isel(scorer=[0]), pinned)
     np.testing.assert_allclose(results.estimated_score[..., 1], 1 - results.estimated_error)
+    assert_complete_and_undamaged(store)
+
+
+@pytest.mark.parametrize(
+    ("name", "added", "variable"),
+    [
+        ("bagging", {"diversity": True}, "member_error"),
+        ("transform", {"classifiers": "lda"}, "after"),
+    ],
+)
+def test_an_old_store_takes_diversity_or_errors(
+    old, name, added, variable, run, tmp_path, monkeypatch
+):
+    store, kind = shutil.copytree(old / name, tmp_path / "grown"), f"{name.title()}Study"
+    pinned = md.open_results(store).compute()
+    monkeypatch.setattr(md, kind, partial(getattr(md, kind), **added))
+    results = run(cases.STUDIES[name](), store, check_code=False)
+    assert_as_pinned(results.sel(feature=pinned["feature"]), cases.as_arrays(pinned))
+    assert results[variable][:, :, -1, ..., -1].notnull().all()
     assert_complete_and_undamaged(store)
 
 

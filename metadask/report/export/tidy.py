@@ -24,6 +24,7 @@ _TABLES = {
     "estimates": ("estimated_error",),
     "estimated_scores": ("estimated_score",),
     "measures": ("meta_feature",),
+    "diversity": ("diversity",),
 }
 _TABLES_OF_ONE_SCORER = {
     "results": ("cv_score", "true_score"),

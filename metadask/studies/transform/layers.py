@@ -44,19 +44,19 @@ class Stack:
     def __init__(self, transformer: Any, rows: Rows, split: Split, *, preprocess: bool) -> None:
         self.transformer, self.applied = transformer, split[1]
         fitting, others = prepared(rows.take(split[0]), rows.take(split[1]), preprocess=preprocess)
-        self._labels = fitting.labels
+        self.labels, self.applied_labels = fitting.labels, others.labels
         self._layers = [(fitting.raw, others.raw)]
 
-    def output(self, layer: int) -> Any:
-        """What so many layers make of the rows that they are applied to."""
+    def sides(self, layer: int) -> tuple[Any, Any]:
+        """What so many layers make of the fitting rows, and of those that they are applied to."""
         while len(self._layers) <= layer:
             inputs = self._layers[-1]
             # Copies, since a transformer may work in place; a study would repeat its warnings.
             with warnings.catch_warnings(action="ignore"):
-                fitted = clone(self.transformer).fit(inputs[0].copy(), self._labels)
+                fitted = clone(self.transformer).fit(inputs[0].copy(), self.labels)
                 fitting, others = (_dense(fitted.transform(X.copy()), len(X)) for X in inputs)
             self._layers.append((fitting, others))
-        return self._layers[layer][1]
+        return self._layers[layer]
 
 
 def _dense(output: Any, n_rows: int) -> Any:
@@ -69,7 +69,7 @@ def _dense(output: Any, n_rows: int) -> Any:
 
 def pooled(stacks: list[Stack], layer: int) -> Any:
     """The outputs of all folds, in the order of the rows."""
-    parts = [stack.output(layer) for stack in stacks]
+    parts = [stack.sides(layer)[1] for stack in stacks]
     if len({part.shape[1] for part in parts}) > 1:
         raise Undefined("the folds' outputs differ in width, so they cannot be pooled")
     order = np.argsort(np.concatenate([stack.applied for stack in stacks]))

@@ -19,6 +19,7 @@ from metadask.studies.base import SampledStudy
 from metadask.studies.job import StudyJob, cell_of_error, floats, integers, joined_causes, lane
 from metadask.studies.measures import StudySample, measure_unit, sample_of, stored_measures
 from metadask.studies.sampling import Sampling, WholeTables
+from metadask.studies.transform.errors import ErrorMeasure, error_measures
 from metadask.studies.transform.layers import ROWS, Split, Stack, measured_rows, pooled, splits_of
 from metadask.studies.transform.transformers import is_built_in_transformer, named_transformers
 from metadask.universes.base import Draw
@@ -51,6 +52,9 @@ class TransformStudy(SampledStudy):
         For "out_of_fold".
     measures : names, group names, `Measure` objects and functions ``f(X, y) -> float``
         By default the fourteen from F1 to T2.
+    classifiers : names and estimators, or ``{name: name or estimator}``
+        Each one's error is stored as one more measure, "error_NAME". It is trained on the rows
+        that the transform is fitted on, and tested on those that are measured.
     n_datasets, draws_per_table : int
         One or the other. By default as for `Study`, but a plain table is used once.
     n_train : one size, a list of sizes, or `Between`
@@ -77,6 +81,7 @@ class TransformStudy(SampledStudy):
         rows: str | Sequence[str] = ROWS,
         folds: int = 5,
         measures: Any = DCOL_MEASURES,
+        classifiers: Any = (),
         n_datasets: int | None = None,
         draws_per_table: int | None = None,
         n_train: Any = 1_000,
@@ -84,14 +89,20 @@ class TransformStudy(SampledStudy):
         seed: int = 0,
     ) -> None:
         seed = whole_number("seed", seed, least=0)
-        if not (wanted := stored_measures(resolve_with_own(measures))):
+        wanted, errors = (
+            stored_measures(resolve_with_own(measures)),
+            error_measures(classifiers, seed),
+        )
+        if not (wanted or errors):
             raise MetadaskError("Give at least one measure.")
+        for name in wanted.keys() & {each.name for each in errors}:
+            raise MetadaskError(f"The measure {name!r} has the name of an error. Rename it.")
         job = TransformJob(
             transforms=named_transformers(transforms, seed),
             layers=whole_number("layers", layers, least=1, most=MOST_LAYERS),
             rows=_checked_rows(rows),
             folds=whole_number("folds", folds, least=2),
-            measures=list(wanted.values()),
+            measures=[*wanted.values(), *errors],
             sampling=Sampling(
                 source, WholeTables, n_datasets, draws_per_table, n_train, preprocess, seed
             ),
@@ -121,13 +132,17 @@ def _checked_rows(rows: Any) -> list[str]:
     return [each for each in ROWS if each in wanted]
 
 
+def _unit(measure: Measure | ErrorMeasure) -> Unit:
+    return measure.unit() if isinstance(measure, ErrorMeasure) else measure_unit(measure)
+
+
 @dataclass(eq=False)
 class TransformJob(StudyJob):
     transforms: Mapping[str, Any]
     layers: int
     rows: Sequence[str]
     folds: int
-    measures: Sequence[Measure]
+    measures: Sequence[Measure | ErrorMeasure]
 
     def __post_init__(self) -> None:
         self.measured = self.measures
@@ -148,20 +163,21 @@ class TransformJob(StudyJob):
             if name not in listed and (name not in MEASURES or about["function"] != name):
                 raise MetadaskError(
                     f"The store holds your measure {name!r}, and a transform's measures are "
-                    "computed together. Keep it in measures=, or use another store."
+                    "computed together. Keep it in measures=, or its classifier in classifiers=, "
+                    "or use another store."
                 )
         self.measured = [
             listed.get(name) or MEASURES[name] for name in dict.fromkeys([*kept, *listed])
         ]
 
     def layout(self) -> Layout:
-        ours = not any(measure_unit(each).lane for each in self.measured)
+        ours = not any(_unit(each).lane for each in self.measured)
         units = []
         for name, each in self.layered.items():
             built_in = ours and is_built_in_transformer(each.transformer)
             units.append(Unit("transform", name, lane(built_in=built_in), each.identity()))
         measures = {
-            each.name: {"function": measure_unit(each).identity, "direction": int(each.direction)}
+            each.name: {"function": _unit(each).identity, "direction": int(each.direction)}
             for each in self.measured
         }
         definition = {"study": "transform", "folds": self.folds, "measures": measures}
@@ -187,39 +203,57 @@ class TransformJob(StudyJob):
 
         # A transform's layers come one after another, and build on the same stacks.
         @lru_cache(maxsize=len(self.rows))
-        def stacks(base: str, rows: str) -> list[Stack]:
-            transformer = self.transforms[base]
+        def stacks(base: str | None, rows: str) -> list[Stack]:
+            transformer = None if base is None else self.transforms[base]
             return [Stack(transformer, data, each, preprocess=preprocess) for each in splits(rows)]
 
-        def before(rows: str) -> Sample:
-            return sample_of(data.take(measured_rows(splits(rows))), self.sampling, seed)
+        def sample(base: str | None, layer: int, rows: str) -> Sample:
+            measured = measured_rows(splits(rows))
+            if base is None:
+                return sample_of(data.take(measured), self.sampling, seed)
+            return StudySample(pooled(stacks(base, rows), layer), data.codes[measured], seed)
 
-        def after(transform: Layered, rows: str) -> Sample:
-            X = pooled(stacks(transform.base, rows), transform.layers)
-            return StudySample(X, data.codes[measured_rows(splits(rows))], seed)
+        def cell(name: str, base: str | None, layer: int, **others: int) -> Cell:
+            sample_for = lru_cache(partial(sample, base, layer))
+
+            def value(measure: Measure | ErrorMeasure, rows: str) -> float:
+                if isinstance(measure, ErrorMeasure):
+                    return measure.compute(stacks(base, rows), layer)
+                return measure.compute(sample_for(rows))
+
+            return self._measured(name, sample_for, value, **others)
 
         return [
-            self._measured("after", partial(after, self.layered[unit.name]))
+            cell("after", self.layered[unit.name].base, self.layered[unit.name].layers)
             if unit.axis
-            else self._measured("before", before, n_rows=len(data))
+            else cell("before", None, 0, n_rows=len(data))
             for unit in units
         ]
 
-    def _measured(self, name: str, sample_for: Callable[[str], Sample], **others: int) -> Cell:
+    def _measured(
+        self,
+        name: str,
+        sample_for: Callable[[str], Sample],
+        value: Callable[[Any, str], float],
+        **others: int,
+    ) -> Cell:
         """Whatever can be measured is kept. The status is that of the worst that happened."""
         values = np.full((len(self.rows), len(self.measured)), np.nan)
         outcomes = [Cell(Status.OK, {})]
 
-        def attempt(about: str, function: Callable[[Any], Any], argument: Any) -> Any:
+        def attempt(about: str, function: Callable[..., Any], *arguments: Any) -> Any:
             try:
-                return function(argument)
+                return function(*arguments)
             except Exception as error:
                 outcomes.append(cell_of_error(error, about))
                 return np.nan
 
         for place, rows in enumerate(self.rows):
-            if isinstance(sample := attempt(rows, sample_for, rows), Sample):
-                values[place] = [attempt(each.name, each.compute, sample) for each in self.measured]
+            # Errors need no pooled sample, which outputs of different widths do not give.
+            has_sample = isinstance(attempt(rows, sample_for, rows), Sample)
+            for column, each in enumerate(self.measured):
+                if has_sample or isinstance(each, ErrorMeasure):
+                    values[place, column] = attempt(each.name, value, each, rows)
         worst = max(outcomes, key=lambda cell: cell.status)
         if worst.status == Status.FALLBACK:
             worst = worst._replace(cause=joined_causes(cell.cause for cell in outcomes))
