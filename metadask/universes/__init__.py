@@ -1,7 +1,9 @@
 """Distributions over datasets."""
 
+from metadask.universes.at_complexity import AtComplexity
 from metadask.universes.base import Universe
 from metadask.universes.derived import Derived
+from metadask.universes.drifting import Drifting
 from metadask.universes.generators import (
     Banana,
     Circular,
@@ -18,10 +20,12 @@ from metadask.universes.subsample import Subsample
 from metadask.universes.varied import Varied
 
 __all__ = [
+    "AtComplexity",
     "Banana",
     "Circular",
     "Derived",
     "Difficult",
+    "Drifting",
     "Gaussian",
     "Highleyman",
     "Lithuanian",

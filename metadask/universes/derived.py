@@ -58,7 +58,7 @@ def _task(table: Population, rng: np.random.Generator) -> Population:
         labels = _reweighted(_regrouped(labels, rng), rng)
         kept = np.flatnonzero(labels != _NO_CLASS)
         if _is_usable(labels[kept], len(rows)):
-            task = _part(rows, kept, _some_columns(columns, rng), labels[kept])
+            task = part_of(rows, kept, _some_columns(columns, rng), labels[kept])
             return Population(task, None if groups is None else groups[kept])
     raise LeftOut("the table gave no task with two classes of some size")
 
@@ -123,7 +123,7 @@ def _some_columns(columns: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.sort(rng.choice(columns, size, replace=False))
 
 
-def _part(rows: Rows, kept: np.ndarray, columns: np.ndarray, labels: np.ndarray) -> Rows:
+def part_of(rows: Rows, kept: np.ndarray, columns: np.ndarray, labels: np.ndarray) -> Rows:
     def raw() -> Any:
         frame: pd.DataFrame = rows.raw
         return frame.iloc[kept, columns]

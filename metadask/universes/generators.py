@@ -39,7 +39,7 @@ class Generator(GeneratedUniverse):
             if field.name == "n_features":
                 whole_number(field.name, value, least=self._least_features, most=MOST_FEATURES)
             elif field.name != "priors":
-                object.__setattr__(self, field.name, _parameter(field.name, value))
+                object.__setattr__(self, field.name, checked_parameter(field.name, value))
 
     def draw(self, identity: Identity, n_train: int, n_test: int) -> Draw:
         first = 0.5 if self.priors == "equal" else _fraction(identity, "priors")
@@ -63,7 +63,7 @@ def _fraction(identity: Identity, name: str) -> float:
     return seed_for(*identity, name) / 2**63
 
 
-def _parameter(name: str, value: Any) -> Parameter:
+def checked_parameter(name: str, value: Any) -> Parameter:
     ends = tuple(value) if isinstance(value, list | tuple) else (value, value)
     if len(ends) != 2 or not all(isinstance(end, Real) and math.isfinite(end) for end in ends):
         raise MetadaskError(f"{name} must be a number or a pair (low, high), not {value!r}.")

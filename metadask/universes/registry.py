@@ -8,8 +8,10 @@ from metadask.common.errors import MetadaskError
 from metadask.common.names import look_up, unknown_name
 from metadask.tables import load_tables
 from metadask.tables.formats.contents import ReadOptions
+from metadask.universes.at_complexity import AtComplexity
 from metadask.universes.base import Universe
 from metadask.universes.derived import Derived
+from metadask.universes.drifting import Drifting
 from metadask.universes.function import Function, is_function
 from metadask.universes.generators import GENERATORS, Banana, Gaussian
 from metadask.universes.mixture import Mixture
@@ -37,6 +39,8 @@ UNIVERSES: dict[str, Callable[..., Universe]] = {
     "splits": Splits,
     "parzen": Parzen,
     "derived": Derived,
+    "drifting": Drifting,
+    "at-complexity": AtComplexity,
 }
 
 
