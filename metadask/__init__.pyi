@@ -13,6 +13,7 @@ from .analysis.imports.frame import from_frame as from_frame
 from .analysis.parameters import best_params as best_params
 from .analysis.points.evaluation import evaluate_points as evaluate_points
 from .analysis.selection.evaluation import evaluate as evaluate
+from .analysis.selection.meta_table import meta_table as meta_table
 from .analysis.selection.procedures import compare_procedures as compare_procedures
 from .analysis.selection.study_selector import StudySelector as StudySelector
 from .common.errors import MetadaskError as MetadaskError

@@ -17,8 +17,8 @@ NAMES = """
     TransformStudy attach best_params classifiers compare_classifiers compare_combiners
     compare_complexity
     compare_procedures competence complexity connect drop evaluate evaluate_points from_frame grid
-    load_model measures merge open_results plots read_aslib read_failures read_table selectors
-    summarise universes write_report
+    load_model measures merge meta_table open_results plots read_aslib read_failures read_table
+    selectors summarise universes write_report
 """
 COMMANDS = """
     assess cancel compare compile describe drop evaluate export fit list merge predict report

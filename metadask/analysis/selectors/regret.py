@@ -6,7 +6,8 @@ from a linear rule shared by all classifiers, and small networks then correct th
 as doing so helps on families held out from them. With few datasets they add nothing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -31,6 +32,12 @@ _RIDGE = 5.0
 class Regret(TrainedSelector):
     """Each classifier's expected regret, learned as a correction to its cross-validation error.
 
+    Parameters
+    ----------
+    estimate : "cv", the name of a stored procedure, or None
+        What is corrected. With None the selector sees no estimate but those among `features`.
+    features : names of meta-features, optional
+
     Attributes
     ----------
     arrays_ : everything that was learned, by name
@@ -41,6 +48,14 @@ class Regret(TrainedSelector):
     """
 
     arrays_: dict[str, np.ndarray]
+    estimate: str | None = "cv"  # For a subclass whose constructor does not call this one.
+
+    def __init__(
+        self, *, estimate: str | None = "cv", features: Sequence[str] | None = None
+    ) -> None:
+        super().__init__(features=features)
+        self.estimate = estimate
+        self.procedures = () if estimate in ("cv", None) else (str(estimate),)
 
     @one_thread()
     def fit(self, experience: MetaDataset) -> Self:
@@ -71,6 +86,14 @@ class Regret(TrainedSelector):
         """The favourite's is above zero too, by as much as the selector usually misses."""
         possible = self.losses(evidence)[:, None] - self.arrays_["misses"]
         return possible.mean(axis=1) - possible.min(axis=2).mean(axis=1, keepdims=True)
+
+    def _seen(self, evidence: Evidence) -> Evidence:
+        evidence = super()._seen(evidence)
+        if self.estimate is None:
+            return replace(evidence, cv=np.zeros_like(evidence.cv))
+        if self.procedures:
+            return replace(evidence, cv=evidence.estimates[self.estimate])
+        return evidence
 
     def _gaps(self, evidence: Evidence) -> np.ndarray:
         own, context = _parts(evidence)
