@@ -3,10 +3,18 @@
 from collections.abc import Callable
 
 from metadask.experiments import (
+    cheaper,
     combination,
+    diversity,
+    drift,
+    equal_complexity,
+    estimators,
+    lower_complexity,
+    meta_problem,
     open_question,
     points,
     pseudo_real,
+    relatives,
     selector,
     synthetic,
 )
@@ -23,6 +31,14 @@ EXPERIMENTS: dict[str, Callable[[Setting], Reproduction]] = {
     "forest-complexity": combination.forest_complexity,
     "layering": combination.layering,
     "open-question": open_question.open_question,
+    "estimators": estimators.estimators,
+    "cheaper-than-cv": cheaper.cheaper_than_cv,
+    "relatives": relatives.relatives,
+    "equal-complexity": equal_complexity.equal_complexity,
+    "lower-complexity": lower_complexity.lower_complexity,
+    "diversity": diversity.diversity,
+    "drift": drift.drift,
+    "meta-problem": meta_problem.meta_problem,
     "selector": selector.selector,
     "points": points.points,
 }

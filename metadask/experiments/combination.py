@@ -6,13 +6,11 @@ import xarray as xr
 
 from metadask import classifiers
 from metadask.analysis.comparisons import compare_combiners, compare_complexity
-from metadask.analysis.results import dataset_statuses
 from metadask.ensemble.bagging.combiners import FIXED
 from metadask.ensemble.bagging.outputs import EnsembleOutputs
-from metadask.experiments.comparison import mean_columns
+from metadask.experiments.comparison import counted_results, mean_columns
 from metadask.experiments.setting import THESIS_LIMITS, THESIS_NOTES, Reproduction, Setting
 from metadask.report.plots.changes import combiner_change, complexity_change
-from metadask.store import Status
 from metadask.studies.bagging import DEFAULT_COMBINERS, BaggingStudy
 from metadask.studies.transform.study import TransformStudy
 from metadask.tables import Table, load_tables
@@ -48,11 +46,6 @@ def _tables(setting: Setting) -> dict[str, Table]:
     return {table.name: table for table in load_tables(setting.source(), **THESIS_LIMITS)}
 
 
-def _counted(results: xr.Dataset) -> str:
-    families = results["family"].values[dataset_statuses(results) == Status.OK]
-    return f"{len(families):,} datasets in {len(np.unique(families)):,} families"
-
-
 def bagging(setting: Setting) -> Reproduction:
     """Krijthe's notes, 4.2: 50 bootstraps under fixed and trained combiners."""
     study = BaggingStudy(_tables(setting), _BASES, **setting.options(1))
@@ -60,7 +53,7 @@ def bagging(setting: Setting) -> Reproduction:
     found = compare_combiners(results, seed=setting.seed).droplevel("n_train")
     outcomes = _outcomes(results, setting.seed)
     return Reproduction(
-        f"Bagging, 50 bootstraps and a 70/30 split ({_counted(results)})",
+        f"Bagging, 50 bootstraps and a 70/30 split ({counted_results(results)})",
         {
             "Mean change in test error, in percentage points": _grid(100 * found["change"]),
             "Verdicts": _grid(found["verdict"]),
@@ -119,7 +112,7 @@ def forest_complexity(setting: Setting) -> Reproduction:
     labels = found.xs("100 trees")
     by_size = found.drop(_CONFIDENCES, level="transform").xs("held_out", level="rows")
     return Reproduction(
-        f"Complexity before and after a forest ({_counted(results)})",
+        f"Complexity before and after a forest ({counted_results(results)})",
         {
             "Table 4.1: labels of 100 trees on their training rows": _beside("training", labels),
             "Table 4.2: the same on a held-out half": _beside("held_out", labels),
@@ -157,5 +150,5 @@ def layering(setting: Setting) -> Reproduction:
         tables[f"Means on {words}"] = original.join(_grid(part["after"]))
         tables[f"Each layer against the one below, on {words}"] = _grid(part["verdict"])
     claim = "The thesis: further layers look simpler on the training rows only."
-    title = f"Layers of 100 trees' labels ({_counted(results)})"
+    title = f"Layers of 100 trees' labels ({counted_results(results)})"
     return Reproduction(title, tables, [*_NOTES, _WHERE_DEFINED, claim])

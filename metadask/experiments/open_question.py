@@ -19,18 +19,14 @@ from metadask.analysis.selection.evidence import CV_ERROR, CV_SPREAD, Evidence
 from metadask.analysis.selectors.base import MetaDataset, Selector
 from metadask.analysis.selectors.regret import Regret
 from metadask.analysis.selectors.winner import META_LDA, Winner
-from metadask.experiments.comparison import counted, score_columns
-from metadask.experiments.setting import Reproduction, Setting
+from metadask.experiments.comparison import counted, score_table
+from metadask.experiments.setting import THESIS_CLASSIFIERS, Reproduction, Setting
 from metadask.report.plots.domains import competence as plot_competence
 from metadask.report.text import spaced
 from metadask.studies.selection.study import Study
 from metadask.universes import Subsample
 from metadask.universes.sizes import Between
 
-_CLASSIFIERS = (
-    *("nearest_mean", "knn", "fisher", "qda"),
-    *("parzen", "stump", "linear_svm", "rbf_svm"),
-)
 _DRAWS_PER_TABLE = 20
 _MOST_TEST_ROWS = 2_000
 _BASELINE = "nothing"
@@ -99,9 +95,9 @@ def open_question(setting: Setting) -> Reproduction:
     """Whether complexity measures or bootstrap errors improve selection beyond the CV errors."""
     study = Study(
         Subsample(setting.source(), two_classes=True, min_per_class=2, max_test=_MOST_TEST_ROWS),
-        _CLASSIFIERS,
+        THESIS_CLASSIFIERS,
         n_train=Between(20, 100),
-        measures=["simple", "complexity", *_bootstrap_names(_CLASSIFIERS)],
+        measures=["simple", "complexity", *_bootstrap_names(THESIS_CLASSIFIERS)],
         **setting.options(_DRAWS_PER_TABLE),
     )
     results = setting.run("open-question", study)
@@ -114,7 +110,7 @@ def open_question(setting: Setting) -> Reproduction:
     plain = evaluate(results, rules, seed=setting.seed)
     learned = {name: _additions(results, make, setting.seed) for name, make in _LEARNERS.items()}
     tables = {
-        "Plain rules": _table(plain, _COLUMNS),
+        "Plain rules": score_table(plain, _COLUMNS),
         "Trained selectors on unseen families": pd.concat(learned, names=["selector", "added"]),
     }
     figures, notes = [], ["Used: 20 to 100 rows from the two largest classes of each table."]
@@ -133,11 +129,7 @@ def _additions(results: xr.Dataset, learner: Callable[..., Selector], seed: int)
         for name, added in _ADDITIONS.items()
     }
     scores = evaluate(results, selectors, baseline=_BASELINE, seed=seed)
-    return _table(scores, {**_COLUMNS, "regret_vs_baseline": "change in regret"})
-
-
-def _table(scores: xr.Dataset, columns: dict[str, str]) -> pd.DataFrame:
-    return pd.DataFrame(score_columns(scores, columns), scores.indexes["selector"])
+    return score_table(scores, {**_COLUMNS, "regret_vs_baseline": "change in regret"})
 
 
 def _competence_tables(found: Competence) -> dict[str, pd.DataFrame]:

@@ -39,7 +39,7 @@ _SELECTORS = {
     "knn + spread": ("knn", 0.587),
 }
 _TABLE_5_1_SELECTORS = ("most_common", "cv", "lda", "knn")
-_TABLE_5_1 = {
+TABLE_5_1 = {
     10: (0.292, 0.342, 0.301, 0.341),
     20: (0.197, 0.326, 0.197, 0.199),
     40: (0.471, 0.418, 0.396, 0.336),
@@ -93,11 +93,11 @@ def pseudo_real(setting: Setting) -> Reproduction:
 
 def sample_size(setting: Setting) -> Reproduction:
     """Krijthe table 5.1: 1-NN or Fisher, from 10 to 2,000 training rows."""
-    results = _results(setting, "sample-size", ["1nn", "fisher"], list(_TABLE_5_1))
+    results = _results(setting, "sample-size", ["1nn", "fisher"], list(TABLE_5_1))
     scores = _leave_one_family_out(results, _TABLE_5_1_SELECTORS, features=["cv_error"])
     by_size = {
         size: beside(dict(zip(_TABLE_5_1_SELECTORS, row, strict=True)), scores.sel(n_train=[size]))
-        for size, row in _TABLE_5_1.items()
+        for size, row in TABLE_5_1.items()
     }
     return Reproduction(
         f"Sample size, 1-NN or Fisher ({counted(scores)} at each size)",

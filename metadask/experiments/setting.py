@@ -29,6 +29,15 @@ THESIS_NOTES = [
     f"{THESIS_LIMITS['max_features']} features.",
 ]
 
+THESIS_CLASSIFIERS = (
+    *("nearest_mean", "knn", "fisher", "qda"),
+    *("parzen", "stump", "linear_svm", "rbf_svm"),
+)
+TWO_CLASS_NOTE = (
+    f"Used: each table with at most {THESIS_LIMITS['max_features']} features, and of it the two "
+    "largest classes, or a numeric target cut at its median."
+)
+
 _ROWS = 500
 _TABLES_PER_GENERATOR = 3
 _GENERATORS = (
@@ -54,6 +63,10 @@ class Setting:
 
     def source(self) -> Any:
         return _default_tables() if self.tables is None else self.tables
+
+    def two_class_tables(self) -> dict[str, Table]:
+        """As `TWO_CLASS_NOTE` describes them."""
+        return {table.name: table for table in load_tables(self.source(), bins=2, **THESIS_LIMITS)}
 
     def options(self, draws_per_table: int) -> dict[str, Any]:
         """The arguments that give a study on tables its seed and its number of datasets."""

@@ -31,7 +31,7 @@ def regret_against_cost(
     --------
     >>> ax = md.plots.regret_against_cost(md.compare_procedures(results, resamples=20))
     """
-    if not isinstance(found, xr.Dataset) or "optimism" not in found:
+    if not isinstance(found, xr.Dataset) or not {"optimism", "seconds"} & {*found}:
         results = read_results(found, "selection", score=score)
         found = compare_procedures(
             results.sel(n_train=[chosen_size(results, n_train)]), resamples=1
