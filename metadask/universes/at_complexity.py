@@ -45,8 +45,9 @@ class AtComplexity(GeneratedUniverse):
     Examples
     --------
     >>> universe = md.universes.AtComplexity("banana", {"N1": 0.4}, n_rows=500)
-    >>> data = md.Study(universe, "1nn", n_train=500).dataset(0)
-    >>> print(md.complexity(data.X_train, data.y_train)["N1"].round(1))
+    >>> datasets = map(md.Study(universe, "1nn", n_train=500).dataset, range(5))
+    >>> values = [md.measures.measure(each.X_train, each.y_train, "N1") for each in datasets]
+    >>> print((sum(values) / 5)["N1"].round(1))
     0.4
     """
 
