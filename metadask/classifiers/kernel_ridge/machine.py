@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
+from metadask.classifiers.numerics.primitives import dot
 from metadask.common.jit import vector_kernel
 
 # Below this mean variance, the rows are one point and the kernel is rounding error.
@@ -88,17 +89,9 @@ def _solved(
                 sums[j] += residual * row[j]
     for i in range(n):
         # The constant direction belongs to the intercept, not to the inverse.
-        precision = _dot(root[i, i:], root[i, i:]) - 1 / (n * penalty)
+        precision = dot(root[i, i:], root[i, i:]) - 1 / (n * penalty)
         for c in range(n_classes):
-            weights[i, c] = _dot(root[i, i:], halfway[c, i:])
+            weights[i, c] = dot(root[i, i:], halfway[c, i:])
             left_out[i, c] = targets[i, c] - weights[i, c] / precision
             offsets[c] -= means[i] * weights[i, c]
     return weights, offsets, left_out
-
-
-@vector_kernel
-def _dot(first: np.ndarray, second: np.ndarray) -> float:
-    total = 0.0
-    for j in range(len(first)):
-        total += first[j] * second[j]
-    return total

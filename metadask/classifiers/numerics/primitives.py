@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 from metadask.common.jit import inline_kernel, kernel, node_kernel, vector_kernel
 
 Index = int | np.int64
-"""Kernels pass ``np.int64(0)``, because a literal 0 would compile the callee a second time."""
+"""Kernels pass ``np.int64(0)``, because plain numba compiles a callee again for a literal."""
 
 INDEX_BITS = (1 << 24) - 1
 """The low bits of a rank, which hold the index."""
@@ -150,6 +150,14 @@ def column_squares(Z: np.ndarray) -> tuple[np.ndarray, int]:
     for j in range(len(squares)):
         n_varying += squares[j] > 0
     return squares, n_varying
+
+
+@vector_kernel
+def dot(first: np.ndarray, second: np.ndarray) -> float:
+    total = 0.0
+    for j in range(len(first)):
+        total += first[j] * second[j]
+    return total
 
 
 @kernel

@@ -11,7 +11,7 @@ from metadask.common.splitmix import random_below
 
 # Rules are added until the description is this many bits longer than the shortest so far.
 _SURPLUS = 64.0
-# NumPy scalars, because numba compiles a kernel anew for each literal that it is called with.
+# NumPy scalars, because plain numba compiles a callee again for each literal.
 _IN: Any = np.int64(1)
 _OUT: Any = np.int64(-1)
 _BY_PRECISION: Any = np.False_

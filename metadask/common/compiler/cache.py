@@ -39,6 +39,7 @@ _TOOLS = (
     numba.__version__,
     llvmlite.__version__,
     [source_digest(str(path)) for path in sorted(Path(__file__).parent.glob("*.py"))],
+    source_digest(str(Path(__file__).parents[1] / "jit.py")),
 )
 
 

@@ -10,6 +10,7 @@ which sum to 1, and the penalty.
 
 import numpy as np
 
+from metadask.classifiers.numerics.primitives import dot
 from metadask.common.jit import kernel, vector_kernel
 
 _MEMORY = 10
@@ -48,14 +49,6 @@ def _loss(problem: tuple, coefs: np.ndarray, gradient: np.ndarray) -> float:
     return loss
 
 
-@vector_kernel
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    total = 0.0
-    for k in range(len(a)):
-        total += a[k] * b[k]
-    return total
-
-
 @kernel
 def _add(target: np.ndarray, factor: float, source: np.ndarray) -> None:
     for k in range(len(target)):
@@ -91,13 +84,13 @@ def _search(
 ) -> tuple[float, float]:
     """Move `coefs` and `gradient` along `way`. Returns the step and the loss, or NaN."""
     step, first_loss = start
-    first_slope = _dot(gradient, way)
+    first_slope = dot(gradient, way)
     best, far, taken = (0.0, first_loss, first_slope), np.nan, 0.0
     reach, width, earlier_width = (0.0, 5 * step), np.inf, np.inf
     for _ in range(_MOST_TRIALS if first_slope < 0 else 0):
         _add(coefs, step - taken, way)
         taken, loss = step, _loss(problem, coefs, gradient)
-        slope = _dot(gradient, way)
+        slope = dot(gradient, way)
         is_low = loss <= first_loss + _DECREASE * step * first_slope
         if is_low and abs(slope) <= -_CURVATURE * first_slope:
             return step, loss
@@ -128,16 +121,16 @@ def _descent(gradient: np.ndarray, moves: np.ndarray, turns: np.ndarray, count: 
         way[k] = -gradient[k]
     for age in range(min(count, _MEMORY)):
         at = (count - 1 - age) % _MEMORY
-        shares[at] = _dot(moves[at], way) / _dot(moves[at], turns[at])
+        shares[at] = dot(moves[at], way) / dot(moves[at], turns[at])
         _add(way, -shares[at], turns[at])
     if count:
         at = (count - 1) % _MEMORY
-        scale = _dot(moves[at], turns[at]) / _dot(turns[at], turns[at])
+        scale = dot(moves[at], turns[at]) / dot(turns[at], turns[at])
         for k in range(len(way)):
             way[k] *= scale
     for number in range(max(count - _MEMORY, 0), count):
         at = number % _MEMORY
-        _add(way, shares[at] - _dot(turns[at], way) / _dot(moves[at], turns[at]), moves[at])
+        _add(way, shares[at] - dot(turns[at], way) / dot(moves[at], turns[at]), moves[at])
     return way
 
 
@@ -156,7 +149,7 @@ def minimise(problem: tuple, coefs: np.ndarray, tol: float, most_iterations: int
         way, at = _descent(gradient, moves, turns, count), count % _MEMORY
         for k in range(size):
             turns[at, k] = -gradient[k]
-        last_loss, step = loss, 1.0 if count else 1 / np.sqrt(_dot(way, way))
+        last_loss, step = loss, 1.0 if count else 1 / np.sqrt(dot(way, way))
         step, loss = _search(problem, coefs, gradient, way, (step, loss))
         if np.isnan(loss):
             break

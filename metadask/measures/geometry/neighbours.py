@@ -115,7 +115,7 @@ def _span(rows: np.ndarray, columns: np.ndarray, y: np.ndarray) -> tuple:
     nearest, parent = np.zeros(n, np.int64), np.zeros(n, np.int64)
     friend, enemy, link = np.full(n, np.inf), np.full(n, np.inf), np.full(n, np.inf)
     tile = np.empty((1, n))
-    row: Any = np.int64(0)  # A literal, here or below, would compile the callee twice.
+    row: Any = np.int64(0)  # Plain numba compiles a callee again for a literal.
     for _ in range(n):
         fill_distances(rows, row, columns, np.bool_(True), tile)
         for j in range(n):
