@@ -58,7 +58,7 @@ def audit_labels(X: Any, y: Any, groups: Any = None, *, random_state: Any = 0) -
         "alternative_proba": others.max(axis=1),
     }
     found = pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
-    return found.iloc[_most_doubtful_first(pooled, table.y)]
+    return found.iloc[most_doubtful_first(pooled, table.y)]
 
 
 @one_thread()
@@ -67,7 +67,7 @@ def _out_of_fold(table: TrainingTable, seed: int) -> np.ndarray:
     return pool.probabilities(scores)
 
 
-def _most_doubtful_first(probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
+def most_doubtful_first(probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
     """An order of the rows, by their labels' out-of-fold probabilities against their classes'.
 
     Where the columns say little, every row of a rare class gets a low probability. That alone is
