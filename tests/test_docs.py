@@ -27,7 +27,10 @@ PUBLIC = [
     *(name for name in md.__all__ if name not in SUBPACKAGES),
     "points.audit_labels",
     *(f"{each}.{name}" for each in SUBPACKAGES[2:] for name in getattr(md, each).__all__),
-    *(f"classifiers.{name}" for name in ["get", "names", "thesis"]),
+    *(f"classifiers.{name}" for name in ["get", "names", "thesis", "TreeModel"]),
+    *sorted(
+        {f"classifiers.{type(each()).__name__}" for each in md.classifiers.CLASSIFIERS.values()}
+    ),
     *(f"measures.{name}" for name in ["Measure", "Undefined", "groups", "intervals", "measure"]),
     *(f"measures.{name}" for name in ["diversity", "names", "stability"]),
     *(f"tables.{name}" for name in ["OpenML", "Preprocessor", "load_tables"]),

@@ -95,6 +95,17 @@ def get(name: str, **params: Any) -> CompiledClassifier:
 def thesis(name: str, **params: Any) -> CompiledClassifier:
     """Like `get`, but starting from the PRTools settings that the thesis used.
 
+    They differ from the defaults in these ways:
+
+    - "knn" tries every k.
+    - "lda" and "qda" do not shrink their covariances, and "lda" pools them by the priors.
+    - "parzen" searches for its width as ``parzenc`` does.
+    - "fisher" and the SVMs set each class against the rest, and compare sigmoid confidences.
+    - "rbf_svm" has ``gamma=1``.
+
+    In PRTools, densities underflow far from the data and the first class wins. That is not
+    followed: densities here are relative to the largest, so the nearest class wins.
+
     Examples
     --------
     >>> md.classifiers.thesis("rbf_svm").gamma

@@ -42,6 +42,22 @@ class Boosting(CompiledClassifier):
         The penalty on the square of a leaf's step. Less than 1e-6 counts as 1e-6.
     random_state : int, RandomState or None
         Seeds the features that are drawn.
+
+    Notes
+    -----
+    It boosts the log loss by the method of LightGBM and of scikit-learn's
+    ``HistGradientBoostingClassifier``. Beside the latter's defaults, it has smaller leaves, tries
+    half the features at each node, and penalises large steps. Each column gets at most 256 bins,
+    and trees grow best leaf first. A cut lies midway between the nearest values on its two sides
+    within the node. There is no early stopping.
+
+    Rows times classes, and trees times their nodes, may each reach 50 million.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(20)], ["a"] * 10 + ["b"] * 10
+    >>> md.classifiers.Boosting(random_state=0).fit(X, y).predict([[3], [15]]).tolist()
+    ['a', 'b']
     """
 
     gives_probabilities = True

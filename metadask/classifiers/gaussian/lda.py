@@ -37,6 +37,18 @@ class LinearDiscriminant(CompiledClassifier):
     priors : {"frequencies", "equal"}
     pooling : {"rows", "priors"}
         Whether class covariances are averaged by degrees of freedom or, as in PRTools, by priors.
+
+    Notes
+    -----
+    The rows or the features, whichever are fewer, may number 3,000. A direction counts as dependent
+    if less than 1e-11 of its variance is unexplained. With more features than rows, that test needs
+    features in comparable units.
+
+    Examples
+    --------
+    >>> X, y = [[0], [2], [8], [10]], ["a", "a", "b", "b"]
+    >>> md.classifiers.LinearDiscriminant().fit(X, y).predict_proba([[5]]).round(2).tolist()
+    [[0.5, 0.5]]
     """
 
     gives_probabilities = True

@@ -26,6 +26,12 @@ class NaiveBayes(CompiledClassifier):
         Keep a column that is constant within a class from overruling all the others. A class of
         ``m`` rows gets at least the column's variance over ``m ** 2``, and in a column of two
         values at least their squared gap over 12. False gives ``GaussianNB``.
+
+    Examples
+    --------
+    >>> X, y = [[0, 1], [2, 1], [8, 0], [10, 1]], ["a", "a", "b", "b"]
+    >>> md.classifiers.NaiveBayes().fit(X, y).predict([[1, 0], [9, 1]]).tolist()
+    ['a', 'b']
     """
 
     gives_probabilities = True

@@ -42,6 +42,22 @@ class QuadraticDiscriminant(CompiledClassifier):
         ``1 - (class rows - 1) / (2 * features)``; where that is negative it takes none, or 0.1
         if the covariance is singular. With 0, a singular one is pseudo-inverted.
     priors : {"frequencies", "equal"}
+
+    Notes
+    -----
+    It has the limits of `LinearDiscriminant`, for the rows of each class. A class of one row, on
+    which PRTools fails, gets the pooled variances.
+
+    For a singular covariance, the ``qdc`` of PRTools adds the logarithms of rounding errors. With
+    ``shrinkage=0`` this class takes the pseudo-inverse and the pseudo-determinant instead, in units
+    of the pooled deviations. That is still a poor classifier when a class has fewer rows than
+    features.
+
+    Examples
+    --------
+    >>> X, y = [[-1], [0], [1], [-9], [0], [9]], ["narrow"] * 3 + ["wide"] * 3
+    >>> md.classifiers.QuadraticDiscriminant().fit(X, y).predict([[-7], [0], [7]]).tolist()
+    ['wide', 'narrow', 'wide']
     """
 
     gives_probabilities = True

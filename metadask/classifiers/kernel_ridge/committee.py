@@ -85,6 +85,32 @@ class RidgeCommittee(CompiledClassifier):
     max_rows : int
         Of more rows than this, it learns from so many, evenly spaced within the classes.
         Memory grows with its square: about 40 MB at the default.
+
+    Notes
+    -----
+    Each member is a regression on class indicators with a free intercept. Its exact leave-one-out
+    Brier score sets its weight in the mean of the probabilities. Distances count in units of their
+    mean among the training rows. The members see the columns in four forms:
+
+    - Moved halfway to their ranks, for a linear kernel with two ridges, and for an additive, a
+      Laplace and a Matérn kernel.
+    - Moved so, and weighted by their Fisher ratios, for a Laplace and a linear kernel.
+    - Whitened by the shrunk covariance within classes, for a linear and a Laplace kernel.
+    - Moved, weighted and whitened, for a Matérn kernel with two ridges.
+
+    The weights of the columns and the whitening are learnt from all the training rows, so a
+    member's leave-one-out score is hopeful. It only weighs the members, and cross-validation refits
+    everything.
+
+    The committee keeps the 300 columns that the class means explain best, and clips values at six
+    deviations. Its time grows with the cube of the rows, which is why it has `max_rows`. That may
+    be raised to 10,000, and even a rare class keeps five rows.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [8], [9], [10]], ["a", "a", "a", "b", "b", "b"]
+    >>> md.classifiers.RidgeCommittee().fit(X, y).predict([[1.5], [8.5]]).tolist()
+    ['a', 'b']
     """
 
     gives_probabilities = True

@@ -37,6 +37,17 @@ class Fisher(CompiledClassifier):
     multi_class : {"argmax", "sigmoid"}
         With more than two classes, compare the outputs as they are, or multiply each by its
         `sigmoid_slope` first, as PRTools does.
+
+    Notes
+    -----
+    It has the limits of `LinearDiscriminant`. Where a fit interpolates, the least sigmoid slope of
+    PRTools is infinite, so here the size of the margins stands in for their deviation.
+
+    Examples
+    --------
+    >>> X, y = [[0], [2], [8], [10]], ["a", "a", "b", "b"]
+    >>> md.classifiers.Fisher().fit(X, y).predict([[4], [6]]).tolist()
+    ['a', 'b']
     """
 
     gives_probabilities = False

@@ -47,6 +47,18 @@ class Logistic(CompiledClassifier):
     ----------
     n_iter_ : int
         The Newton steps taken.
+
+    Notes
+    -----
+    Newton's method rarely needs scaled features to converge, and its `tol` is not comparable with
+    scikit-learn's. With more features than rows it works in the span of the rows. In a study, a
+    cell that reaches `max_iter` gets the status "fallback".
+
+    Examples
+    --------
+    >>> X, y = [[0], [2], [8], [10]], ["a", "a", "b", "b"]
+    >>> md.classifiers.Logistic(C=0.1).fit(X, y).predict_proba([[5]]).round(2).tolist()
+    [[0.5, 0.5]]
     """
 
     gives_probabilities = True

@@ -18,6 +18,12 @@ class NearestMean(CompiledClassifier):
 
     A class's decision value is its lead over the best other class, in squared distance relative
     to the spread of the class means.
+
+    Examples
+    --------
+    >>> X, y = [[0], [2], [8], [10]], ["a", "a", "b", "b"]
+    >>> md.classifiers.NearestMean().fit(X, y).predict([[4], [6]]).tolist()
+    ['a', 'b']
     """
 
     gives_probabilities = False

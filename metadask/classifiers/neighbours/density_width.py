@@ -1,4 +1,7 @@
-"""The width of a Parzen density that maximises the leave-one-out likelihood."""
+"""The width of a Parzen density that maximises the leave-one-out likelihood.
+
+The ``parzenml`` of PRTools only approximates it.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -34,6 +34,16 @@ class NearestNeighbours(CompiledClassifier):
         The number of neighbours. By default, the smallest with the fewest leave-one-out errors.
     max_k : int or None
         The largest `k` to try. None tries all.
+
+    Notes
+    -----
+    Rows times `max_k` may reach 134 million. Tuning takes time in the square of the rows.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [8], [9]], ["a", "a", "a", "b", "b"]
+    >>> md.classifiers.NearestNeighbours(k=3).fit(X, y).predict_proba([[1]]).round(2).tolist()
+    [[0.8, 0.2]]
     """
 
     gives_probabilities = True

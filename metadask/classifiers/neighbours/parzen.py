@@ -48,6 +48,17 @@ class Parzen(CompiledClassifier):
         The Gaussians' standard deviation. "auto" takes the one of 14, a factor of the root of two
         apart, with the best leave-one-out posteriors. "prtools" follows the search of ``parzenc``.
     priors : {"frequencies", "equal"}
+
+    Notes
+    -----
+    Above 4,096 rows, the width is judged on evenly spaced rows, in 16.8 million pairs. A class of
+    one row, on which PRTools fails, is left out of that criterion.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [5], [6], [10], [11]], ["a", "a", "b", "b", "a", "a"]
+    >>> md.classifiers.Parzen(width=1.0).fit(X, y).predict([[2], [4], [9]]).tolist()
+    ['a', 'b', 'a']
     """
 
     gives_probabilities = True

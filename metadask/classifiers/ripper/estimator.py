@@ -47,6 +47,26 @@ class Ripper(CompiledClassifier):
         The fewest rows of its class that a rule must cover while it grows.
     random_state : int, RandomState or None
         Seeds the splits into rows to grow on and rows to prune on.
+
+    Notes
+    -----
+    The rules run from the rarest class to the commonest, which is the default. A rule grows by FOIL
+    gain on two thirds of the uncovered rows, and is pruned on the rest. Rules are added until one
+    is wrong half the time, or the description length is 64 bits above its minimum.
+
+    Each pass then sets every rule against a replacement and a revision, which are grown on the rows
+    that no other rule of the class covers. It also covers the rows that are left over, and drops
+    rules that lengthen the description. A point's probabilities are the class shares of the
+    training rows that stop at the same rule.
+
+    A column with more than 256 values is cut only at 256 quantiles, and a rule has at most 63
+    conditions.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(60)], ["a"] * 20 + ["b"] * 40
+    >>> md.classifiers.Ripper(random_state=0).fit(X, y).predict([[3], [50]]).tolist()
+    ['a', 'b']
     """
 
     gives_probabilities = True

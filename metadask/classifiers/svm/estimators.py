@@ -107,6 +107,21 @@ class LinearSVM(_SupportVectorMachine):
         The violation of optimality at which the solver stops. Less than 1e-7 counts as 1e-7.
     max_steps : int, optional
         The most steps for one two-class problem; by default 20,000 plus 500 a row.
+
+    Notes
+    -----
+    Where its solver fails, PRTools turns to a least-squares fit. This solver stops at `max_steps`
+    and says so, by a ``ConvergenceWarning`` from `fit` or the status "fallback" in a study.
+
+    Rows times classes may reach 20 million. Above 4,096 rows the solver uses working sets, and no
+    full kernel matrix. A row that lies a million times further out than the others moves the
+    decision values by about `tol`.
+
+    Examples
+    --------
+    >>> X, y = [[0], [2], [8], [10]], ["a", "a", "b", "b"]
+    >>> md.classifiers.LinearSVM().fit(X, y).decision_function([[2], [8]]).round(2).tolist()
+    [-1.0, 1.0]
     """
 
     def _gamma(self) -> float:
@@ -124,6 +139,16 @@ class RadialSVM(_SupportVectorMachine):
         "scale" is ``1 / (features * X.var())`` over the columns that are not all zero.
     multi_class, tol, max_steps
         As for `LinearSVM`.
+
+    Notes
+    -----
+    It has the solver of `LinearSVM`, and the same limit on rows times classes.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [1, 1], [0, 1], [1, 0]], ["same", "same", "other", "other"]
+    >>> md.classifiers.RadialSVM(C=10).fit(X, y).score(X, y)
+    1.0
     """
 
     def __init__(

@@ -58,6 +58,19 @@ class Tree(_Trees):
         The fewest rows in a leaf.
     random_state : int, RandomState or None
         Settles ties between features.
+
+    Notes
+    -----
+    Trees and forests differ from scikit-learn's in three ways: values keep double precision,
+    `max_features` counts only the columns that vary, and the random numbers are different ones.
+    They take up to 16,777,215 rows. Once fitted, they hold their nodes in `model_`, which is a
+    `TreeModel`.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [5], [6], [10], [11]], ["a", "a", "b", "b", "a", "a"]
+    >>> md.classifiers.Tree().fit(X, y).predict([[2], [4], [9]]).tolist()
+    ['a', 'b', 'a']
     """
 
     def __init__(
@@ -83,6 +96,28 @@ class PrunedTree(_Trees):
         No limit by default.
     min_samples_leaf : int
         The fewest rows in a leaf.
+
+    Notes
+    -----
+    Each feature offers its threshold of most information gain, less the bits that name the
+    threshold. Among the features of at least average gain, the best gain ratio wins. Each side of a
+    split needs `min_samples_leaf` rows, or a tenth of the node's rows per class (25 at most) if
+    that is more. A subtree becomes a leaf when the upper confidence limit of the leaf's errors is
+    at most 0.1 above the subtree's.
+
+    It differs from C4.5 in four ways:
+
+    - It splits indicator columns in two, where C4.5 makes a branch for each category.
+    - Missing values are imputed beforehand, where C4.5 sends fractions of a row down all branches.
+    - It only replaces subtrees, where C4.5 also raises them.
+    - Its thresholds lie midway between two values, where C4.5 takes one of them.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(20)], ["a"] * 10 + ["b"] * 10
+    >>> y[3] = "b"  # A stray label gets no leaf of its own.
+    >>> md.classifiers.PrunedTree().fit(X, y).predict([[3], [15]]).tolist()
+    ['a', 'b']
     """
 
     def __init__(
@@ -118,6 +153,12 @@ class RandomForest(_Trees):
         Whether each tree draws its rows with replacement.
     random_state : int, RandomState or None
         Seeds the rows and the features that are drawn.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(20)], ["a"] * 10 + ["b"] * 10
+    >>> md.classifiers.RandomForest(random_state=0).fit(X, y).predict([[3], [15]]).tolist()
+    ['a', 'b']
     """
 
     _splitter = BEST_GINI
@@ -150,6 +191,12 @@ class ExtraTrees(RandomForest):
     """A forest with random thresholds, like scikit-learn's ``ExtraTreesClassifier``.
 
     The parameters are those of `RandomForest`, with no bootstrap by default.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(20)], ["a"] * 10 + ["b"] * 10
+    >>> md.classifiers.ExtraTrees(random_state=0).fit(X, y).predict([[3], [15]]).tolist()
+    ['a', 'b']
     """
 
     _splitter = RANDOM_GINI

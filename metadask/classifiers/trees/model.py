@@ -28,6 +28,12 @@ class TreeModel(Model):
         The root has depth 0. The size counts training rows, each as often as it was drawn.
     entries, entry_class, entry_share
         Leaf ``i`` has the classes and shares at ``entries[i]:entries[i + 1]``.
+
+    Examples
+    --------
+    >>> model = md.classifiers.Tree().fit([[0], [2], [8], [10]], ["a", "a", "b", "b"]).model_
+    >>> model.feature.tolist(), model.threshold.tolist()
+    ([0, -1, -1], [5.0, nan, nan])
     """
 
     n_classes: int

@@ -22,6 +22,12 @@ class Stump(CompiledClassifier):
 
     Among such cuts it takes the most even one; a tie goes to the lowest feature, then the lowest
     class, then the lower cut. A side with ``m`` rows gives ``(count + 1) / (m + classes)``.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [8], [9], [10]], ["a", "a", "a", "b", "b", "b"]
+    >>> md.classifiers.Stump().fit(X, y).predict_proba([[0]]).round(2).tolist()
+    [[0.8, 0.2]]
     """
 
     gives_probabilities = True
