@@ -20,8 +20,8 @@ from metadask.common.folds import assign_folds
 from metadask.common.seeds import rng_for
 from metadask.common.threads import one_thread
 from metadask.pretrained.meta_ensemble.importance import importance
-from metadask.pretrained.meta_ensemble.novelty import NoveltyCheck
 from metadask.pretrained.meta_ensemble.signal import permutation_p_value
+from metadask.pretrained.novelty import NoveltyCheck
 from metadask.pretrained.training.families import is_set_aside
 from metadask.pretrained.training.tasks import REAL, TaskBlock
 from metadask.stats.significance import LEVEL

@@ -87,7 +87,6 @@ def _by_saved_model(path: Path, new: Path, options: dict[str, Any]) -> tuple[str
 
 def _by_table(train: Path, new: Path, options: dict[str, Any]) -> tuple[str, Any, Any]:
     from metadask.pretrained.assessor.point_assessor import PointAssessor
-    from metadask.pretrained.predictions import assess_new_rows
     from metadask.tables import Preprocessor, read_rows
     from metadask.tables.checked import TrainingTable
 
@@ -96,7 +95,7 @@ def _by_table(train: Path, new: Path, options: dict[str, Any]) -> tuple[str, Any
     rows = read_rows(new, reader, **options["reading"])
     name = options["classifier"] or "random_forest"
     assessor = PointAssessor(name, model=options["model"], random_state=options["seed"])
-    table = fit_where_asked(lambda: assess_new_rows(assessor, X, y, groups, rows), options)
+    table = fit_where_asked(lambda: assessor.fit(X, y, groups).assess(rows), options)
     with warnings.catch_warnings(action="ignore"):
         cautions = TrainingTable.of(X, y, groups, guarded=True).cautions
     warn_of([each for each in cautions if each.flatters])

@@ -12,7 +12,6 @@ from metadask.ensemble.blend import as_probabilities
 from metadask.pretrained.assessor.point_assessor import PointAssessor
 from metadask.pretrained.loading import load_model
 from metadask.pretrained.meta_ensemble.estimator import MetaEnsemble
-from metadask.pretrained.meta_ensemble.novelty import NoveltyCheck
 from metadask.pretrained.selector.saved_pipeline import training_table
 from metadask.tables.columns import label
 
@@ -34,7 +33,7 @@ class SavedModel:
             return self.model.assess(X)
         table = training_table(self.path)
         assessor = PointAssessor(self.model, model=self.assessor, random_state=self.seed)
-        return assess_new_rows(assessor, table.X, np.asarray(table.y), table.groups, X)
+        return assessor.fit(table.X, np.asarray(table.y), table.groups).assess(X)
 
     def predictions(self, X: pd.DataFrame) -> pd.DataFrame:
         """`assess`, with the probability of the prediction and then those of all classes."""
@@ -60,20 +59,3 @@ class SavedModel:
             raise MetadaskError("--coverage needs a model from `metadask fit --save`.")
         classes = self.model.classes_
         return ["|".join(map(label, classes[row])) for row in self.model.predict_set(X, coverage)]
-
-
-def assess_new_rows(
-    assessor: PointAssessor, X: pd.DataFrame, y: Any, groups: Any, new: pd.DataFrame
-) -> pd.DataFrame:
-    """As in `MetaEnsemble.assess`, odd rows are marked, and a wild value cannot raise a chance."""
-    found = assessor.fit(X, y, groups).assess(new)
-    codes = None if groups is None else pd.factorize(groups)[0]
-    novelty = NoveltyCheck(assessor.columns_.code(X), codes, assessor.random_state)
-    coded = assessor.columns_.code(new)
-    wild = novelty.wild_cells(coded)
-    if (rows := wild.any(axis=1)).any():
-        without = assessor.assess(new[rows].mask(wild[rows]))
-        chances = without["correct_proba"]
-        chances = chances.where(without["prediction"] == found["prediction"][rows], 1 - chances)
-        found.loc[rows, "correct_proba"] = np.minimum(found["correct_proba"][rows], chances)
-    return found.assign(unusual=novelty.unusual(coded))

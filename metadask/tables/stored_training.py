@@ -1,5 +1,6 @@
 """A `TrainingTable` as JSON and plain arrays, with the very codes and readings that it had."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from metadask.common.model_files import Contents
 from metadask.tables.checked import TrainingTable
 from metadask.tables.columns import CATEGORY, DATE, NUMBER, assembled, label
+from metadask.tables.guards import Caution
 from metadask.tables.preprocessing.coding import Coded
 from metadask.tables.training_columns import TrainingColumns
 
@@ -20,6 +22,7 @@ def table_contents(table: TrainingTable) -> Contents:
         "categories": columns.categories,
         "examples": [[int(place), list(texts)] for place, texts in columns.examples.items()],
         "classes_are_objects": classes.dtype == object,
+        "cautions": list(map(asdict, table.cautions)),
     }
     arrays = {"cells": table.coded.values, "y": table.y}
     arrays["classes"] = np.array(classes.tolist()) if classes.dtype == object else classes
@@ -41,7 +44,8 @@ def stored_table(about: dict[str, Any], arrays: dict[str, np.ndarray]) -> Traini
     if classes.shape != (y.max() + 1,):
         raise ValueError("its labels are not those of its classes")
     groups = checked_codes(arrays["groups"], len(cells)) if "groups" in arrays else None
-    return TrainingTable(_frame(coded, columns), coded, columns, y, classes, groups)
+    cautions = [Caution(**each) for each in about["cautions"]]
+    return TrainingTable(_frame(coded, columns), coded, columns, y, classes, groups, cautions)
 
 
 def checked_codes(codes: np.ndarray, n_rows: int) -> np.ndarray:

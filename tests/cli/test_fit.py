@@ -15,6 +15,7 @@ import metadask as md
 from metadask.cli.fit import _costs, fit
 from metadask.crossval.guessing import guessing_loss
 from metadask.pretrained.meta_ensemble.diagnostics import Diagnostics
+from metadask.report.model.verdict import Verdict
 from tests.cli.commands import as_json, command, printed, refusal
 
 MARKER, ILL, MISLABELLED = "<script>$a_$", "=ill", 41
@@ -134,6 +135,13 @@ def test_a_page_from_python_of_many_classes_names_no_subject(tmp_path):
     page = md.write_report(fitted, tmp_path / "page.html").read_text(encoding="utf-8")
     assert all(part in page for part in ("groups=", "most often taken for", "could name them"))
     assert not re.search(r"\bP\d\b|--group", re.sub(r'base64,[^"]+', "", page))
+
+
+def test_the_verdict_explains_the_mistakes_that_a_matrix_of_costs_asks_for():
+    y = np.arange(60) % 2
+    X = np.random.default_rng(0).normal(size=(60, 2)) + 1.2 * y[:, None]
+    fitted = md.MetaEnsemble(costs=np.array([[0, 500], [1, 0]]), random_state=0).fit(X, y)
+    assert "accepts more mistakes" in words(Verdict(Diagnostics(fitted)).text())
 
 
 def test_the_curves_and_guessing_agree_with_scikit_learn(model):

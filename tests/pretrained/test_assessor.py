@@ -117,6 +117,20 @@ def test_raw_tables_are_matched_by_name_and_each_row_stands_alone(base, share_me
         assessor.correct_proba(new.drop(columns="kind"))
 
 
+@pytest.mark.parametrize("kind", [md.PointAssessor, md.DynamicSelector])
+def test_a_wild_value_is_marked_and_earns_no_trust(kind, share_members):
+    share_members()
+    X, y, _ = logistic_problem(200, 0)
+    assessor = kind("logistic", random_state=0).fit(X, y)
+    found = assessor.assess(np.array([[2, 0, 0, 0], [2_000, 0, 0, 0], [2, 0, 0, 50]]))
+    assert found.columns[-3:].tolist() == ["prediction", "correct_proba", "unusual"]
+    assert found["unusual"].tolist() == [False, True, True]
+    # Without its first value, the second row is as likely to be of either class.
+    assert found["correct_proba"][1] == pytest.approx(0.5, abs=0.15)
+    assert found["correct_proba"][0] > 0.9
+    assert assessor.assess(logistic_problem(500, 1)[0])["unusual"].mean() < 0.03
+
+
 def test_a_pipeline_that_fails_in_a_fold_gives_a_warning_and_still_works():
     X, y = frame(60, 0)
     X.iloc[0, 4] = "once"

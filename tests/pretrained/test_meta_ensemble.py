@@ -5,9 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, log_loss, recall_score, roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import metadask as md
@@ -189,12 +194,23 @@ def test_a_saved_model_answers_as_before(sensitive, iris, tmp_path):
         pd.testing.assert_frame_equal(loaded.estimates_, model.estimates_)
 
 
-@pytest.mark.parametrize("name", ["cells", "y", "classes"])
+@pytest.mark.filterwarnings("ignore::metadask.MetadaskWarning")
+def test_a_saved_model_keeps_its_cautions_its_options_and_its_reading_of_text(tmp_path):
+    table = X[:40].assign(seen=X.seen.dt.strftime("%d/%m/%Y"), patient_id=np.arange(40) // 2)
+    fitted = md.MetaEnsemble(["lda", "fisher"], random_state=0).fit(table, y[:40])
+    fitted.set_params(candidates=None, costs={"ill": 9}).save(tmp_path / "model.npz")
+    loaded, new = md.load_model(tmp_path / "model.npz"), table.assign(seen="02/11/2020")
+    assert [each.columns for each in loaded.cautions_] == [["patient_id"]]
+    assert (loaded.cautions_, loaded.costs) == (fitted.cautions_, None)
+    np.testing.assert_array_equal(loaded.predict_proba(new), fitted.predict_proba(new))
+
+
+@pytest.mark.parametrize("name", ["cells", "y", "classes", "folds", "pool/weights"])
 def test_a_damaged_file_is_refused(model, tmp_path, name):
     model.save(path := tmp_path / "model.npz")
     about, arrays = load_arrays(path, "ensemble")
     assert json.dumps(about["holds_training_rows"]) == "true"
-    arrays[name] = arrays[name][:1] if name == "classes" else arrays[name] + 7
+    arrays[name] = arrays[name][:1] if name in ("classes", "pool/weights") else arrays[name] + 7
     save_arrays(path, "ensemble", about, arrays)
     with pytest.raises(md.MetadaskError, match="damaged"):
         md.load_model(path)
@@ -206,6 +222,22 @@ def test_a_model_with_an_estimator_of_the_user_says_that_it_cannot_be_saved(tmp_
         model.save(tmp_path / "model.npz")
     assert not list(tmp_path.iterdir())
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
+
+
+def test_a_search_over_a_pipeline_gets_the_table_as_it_is():
+    pipeline = make_pipeline(make_column_transformer(("passthrough", ["marker"])), MultinomialNB())
+    search = GridSearchCV(pipeline, {"multinomialnb__alpha": [1]}, cv=2)
+    assert md.MetaEnsemble([search], random_state=0).fit(X[:30], y[:30]).weights_.tolist() == [1]
+    with pytest.raises(md.MetadaskError, match=r"MultinomialNB could not.*A Pipeline gets"):
+        md.MetaEnsemble([MultinomialNB()]).fit(X[["marker"]], y)
+
+
+def test_a_pipeline_that_takes_only_arrays_is_given_arrays_with_wild_or_missing_cells():
+    pipeline = make_pipeline(FunctionTransformer(lambda X: X[:, :1]), LogisticRegression())
+    fitted = md.MetaEnsemble([pipeline], random_state=0).fit(X[["marker"]].to_numpy(), y)
+    near, wild, missing = fitted.assess(np.array([[80], [80_000], [np.nan]])).correct_proba
+    assert wild == pytest.approx(1 - missing)
+    assert wild < 0.5 < near
 
 
 def test_a_notebook_shows_the_estimates_and_keeps_text_as_text(model):

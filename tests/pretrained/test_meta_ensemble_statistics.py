@@ -13,10 +13,10 @@ from metadask.common.folds import assign_folds
 from metadask.pretrained.meta_ensemble.decision import DecisionRule, Preferences
 from metadask.pretrained.meta_ensemble.estimates import estimates
 from metadask.pretrained.meta_ensemble.importance import importance
-from metadask.pretrained.meta_ensemble.novelty import NoveltyCheck
 from metadask.pretrained.meta_ensemble.sets import prediction_sets
 from metadask.pretrained.meta_ensemble.validation import Validation
 from metadask.pretrained.meta_ensemble.weights import shipped_weights
+from metadask.pretrained.novelty import NoveltyCheck
 from metadask.pretrained.training.estimates import fitting
 from metadask.pretrained.training.estimates.draws import PooledDraw
 from metadask.pretrained.training.estimates.evaluation import (

@@ -50,14 +50,9 @@ def audit_labels(X: Any, y: Any, groups: Any = None, *, random_state: Any = 0) -
         raise MetadaskError(f"An audit is limited to {SCORE_LIMIT:,} rows times classes.")
     first, repeats = seed_of(random_state), 2 if len(table.y) <= _FEW_ROWS else 1
     pooled = np.mean([_out_of_fold(table, first + repeat) for repeat in range(repeats)], axis=0)
-    others = np.where(np.arange(len(table.classes)) == table.y[:, None], -1, pooled)
-    columns = {
-        "label": table.classes[table.y],
-        "label_proba": of_class(pooled, table.y),
-        "alternative": table.classes[others.argmax(axis=1)],
-        "alternative_proba": others.max(axis=1),
-    }
-    found = pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
+    found = label_chances(pooled, table.y, table.classes)
+    if isinstance(X, pd.DataFrame):
+        found.index = X.index
     return found.iloc[most_doubtful_first(pooled, table.y)]
 
 
@@ -65,6 +60,18 @@ def audit_labels(X: Any, y: Any, groups: Any = None, *, random_state: Any = 0) -
 def _out_of_fold(table: TrainingTable, seed: int) -> np.ndarray:
     pool, scores = ValidatedMembers.of(table, seed).pooled(MetaModel.load(None).pooling)
     return pool.probabilities(scores)
+
+
+def label_chances(probabilities: np.ndarray, y: np.ndarray, classes: np.ndarray) -> pd.DataFrame:
+    """Each row's label and the likeliest other class, with their probabilities."""
+    others = np.where(np.arange(len(classes)) == y[:, None], -1, probabilities)
+    columns = {
+        "label": classes[y],
+        "label_proba": of_class(probabilities, y),
+        "alternative": classes[others.argmax(axis=1)],
+        "alternative_proba": others.max(axis=1),
+    }
+    return pd.DataFrame(columns)
 
 
 def most_doubtful_first(probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:

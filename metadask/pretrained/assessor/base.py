@@ -2,22 +2,30 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 
 from metadask.common.model_files import kind_of
-from metadask.crossval.adaptor import answers_of
 from metadask.pretrained.assessor.judge import Judge, PooledJudge
 from metadask.pretrained.meta_model import MetaModel
-from metadask.pretrained.pooling.own_classifiers import asked, fitted_to
+from metadask.pretrained.novelty import NoveltyCheck
+from metadask.pretrained.pooling.own_classifiers import answers_for, asked, fitted_to
 from metadask.pretrained.release_1 import assessor as release_1
 from metadask.pretrained.selector.candidates import resolve_classifier
 from metadask.tables.checked import RawTableClassifier, TrainingTable, seed_of
 from metadask.tables.in_memory import already_reported
 from metadask.tables.preprocessing.gap_filler import GapFiller
+
+
+class Assessment(NamedTuple):
+    """Class `codes` and their `chances` by ``[point, classifier]``, and the `unusual` points."""
+
+    codes: np.ndarray
+    chances: np.ndarray
+    unusual: np.ndarray
 
 
 class AssessedClassifier(RawTableClassifier, BaseEstimator):
@@ -29,21 +37,22 @@ class AssessedClassifier(RawTableClassifier, BaseEstimator):
         make_judge, labels = _judge_for(self.model), table.classes[table.y]
         with already_reported():
             fitted = {
-                name: fitted_to(estimators[name], table.X, labels, is_named=isinstance(spec, str))
+                name: fitted_to(estimators[name], table.X, labels, preprocess=isinstance(spec, str))
                 for name, spec in specs.items()
             }
             self.judge_ = make_judge(table, fitted, seed)
         self.gap_filler_ = GapFiller.of(table.columns, table.coded)
+        self.novelty_ = NoveltyCheck(table.coded, table.groups, seed)
         self._remember(table)
         return fitted
 
-    def _assess(self, fitted: list[Any], X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Class codes and their chances, as ``[point, classifier]``, for aligned rows."""
+    def _assess(self, fitted: list[Any], X: Any) -> Assessment:
+        """Of aligned rows."""
         points = self.columns_.code(X)
-        with already_reported():
-            methods = [partial(answers_of, each, classes=self.classes_) for each in fitted]
-            answers = [asked(method, X, self.gap_filler_) for method in methods]
-        return np.array([each.labels for each in answers]).T, self.judge_.chances(points, answers)
+        answers = answers_for(fitted, X, self.classes_, self.gap_filler_)
+        chances = self.judge_.chances(points, answers, self.novelty_.wild_cells(points))
+        codes = np.transpose([each.labels for each in answers])
+        return Assessment(codes, chances, self.novelty_.unusual(points))
 
 
 def _judge_for(model: Any) -> Callable[[TrainingTable, Mapping[str, Any], int], Judge]:

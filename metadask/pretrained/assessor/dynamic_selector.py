@@ -60,13 +60,14 @@ class DynamicSelector(AssessedClassifier):
         return self.assess(X)["correct_proba"].to_numpy(copy=True)
 
     def assess(self, X: Any) -> pd.DataFrame:
-        """For each row the chosen `classifier`, its `prediction` and its `correct_proba`."""
+        """For each row the chosen `classifier`, and then what `PointAssessor.assess` gives."""
         X = self._aligned(X)
-        codes, chances = self._assess(list(self.estimators_.values()), X)
+        codes, chances, unusual = self._assess(list(self.estimators_.values()), X)
         rows, chosen = np.arange(len(codes)), chances.argmax(axis=1)
         columns = {
             "classifier": np.array(list(self.estimators_))[chosen],
             "prediction": self.classes_[codes[rows, chosen]],
             "correct_proba": chances[rows, chosen],
+            "unusual": unusual,
         }
         return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)

@@ -10,10 +10,12 @@ from metadask.common.seeds import rng_for
 from metadask.common.threads import one_thread
 from metadask.crossval.adaptor import Answers
 from metadask.ensemble.calibration import of_class
-from metadask.ensemble.members.member_set import FEW_FOLDS, FittedMembers, point_tiles
+from metadask.ensemble.members.member_set import FEW_FOLDS, FittedMembers
+from metadask.pretrained.pooling.evidence import N_MEMBERS
 from metadask.pretrained.pooling.network import PoolingNetwork
 from metadask.pretrained.pooling.own_classifiers import cross_validated
-from metadask.pretrained.pooling.validated import ValidatedMembers, joined
+from metadask.pretrained.pooling.pooled import pooled_probabilities
+from metadask.pretrained.pooling.validated import ValidatedMembers
 from metadask.tables import Coded
 from metadask.tables.checked import TrainingTable, take
 
@@ -24,8 +26,8 @@ class Judge(Protocol):
     accuracies: list[float]
     """Each classifier's, in cross-validation."""
 
-    def chances(self, points: Coded, answers: Sequence[Answers]) -> np.ndarray:
-        """``[point, classifier]``"""
+    def chances(self, points: Coded, answers: Sequence[Answers], wild: np.ndarray, /) -> np.ndarray:
+        """``[point, classifier]``. `wild` marks the cells far outside their column's range."""
 
 
 class PooledJudge:
@@ -44,13 +46,14 @@ class PooledJudge:
         self.members = FittedMembers(members.cache.training_set)
 
     @one_thread()
-    def chances(self, points: Coded, answers: Sequence[Answers]) -> np.ndarray:
-        found = np.empty((len(points.values), len(answers)))
-        for tile in point_tiles(len(found), len(self.pool.log_prior), self.members.plan.width):
-            own = [each.take(tile) for each in answers]
-            pooled = self.pool.probabilities(joined(self.members.scores(points.take(tile)), own))
-            found[tile] = np.transpose([of_class(pooled, each.labels) for each in own])
-        return found
+    def chances(self, points: Coded, answers: Sequence[Answers], wild: np.ndarray) -> np.ndarray:
+        """A wild cell may be a mistake. So no chance is above the members' own without it."""
+        pooled = pooled_probabilities(self.pool, self.members, points, answers)
+        if (rows := wild.any(axis=1)).any():
+            tamed = Coded(np.where(wild[rows], np.nan, points.values[rows]), points.levels)
+            without = pooled_probabilities(self.pool.among(slice(N_MEMBERS)), self.members, tamed)
+            pooled[rows] = np.minimum(pooled[rows], without)
+        return np.transpose([of_class(pooled, each.labels) for each in answers])
 
 
 def _sampled(table: TrainingTable, seed: int) -> TrainingTable:

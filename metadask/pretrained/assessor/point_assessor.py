@@ -60,8 +60,17 @@ class PointAssessor(SingleAssessedClassifier):
         return self.assess(X)["correct_proba"].to_numpy(copy=True)
 
     def assess(self, X: Any) -> pd.DataFrame:
-        """The columns `prediction` and `correct_proba`, with the index of a DataFrame `X`."""
+        """By row: the `prediction`, its `correct_proba`, and whether the row is `unusual`.
+
+        An unusual row is unlike any in training, so little is known about it. A value far outside
+        its column's range may be a mistake, and cannot raise the chance. A DataFrame `X` keeps its
+        index.
+        """
         X = self._aligned(X)
-        codes, chances = self._assess([self.estimator_], X)
-        columns = {"prediction": self.classes_[codes[:, 0]], "correct_proba": chances[:, 0]}
+        codes, chances, unusual = self._assess([self.estimator_], X)
+        columns = {
+            "prediction": self.classes_[codes[:, 0]],
+            "correct_proba": chances[:, 0],
+            "unusual": unusual,
+        }
         return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)

@@ -94,7 +94,7 @@ class SelfTrainer(SingleAssessedClassifier):
         waiting = np.flatnonzero(self.labeled_iter_ < 0)
         if not len(waiting):
             return False
-        proposed, chances = self._assess([self.estimator_], take(X, waiting))
+        proposed, chances, _ = self._assess([self.estimator_], take(X, waiting))
         sure = chances[:, 0] >= self.threshold
         if not sure.any():
             return False

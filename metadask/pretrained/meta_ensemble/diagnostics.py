@@ -9,7 +9,7 @@ from sklearn.metrics import confusion_matrix, roc_curve
 from sklearn.utils.validation import check_is_fitted
 
 from metadask.crossval.guessing import guessing_loss
-from metadask.pretrained.assessor.audit import most_doubtful_first
+from metadask.pretrained.assessor.audit import label_chances, most_doubtful_first
 from metadask.pretrained.meta_ensemble.estimator import MetaEnsemble
 from metadask.stats.clustering import NORMAL_QUANTILE, effective_rows
 
@@ -99,18 +99,12 @@ class Diagnostics:
 
     def doubtful_labels(self) -> pd.DataFrame:
         """By row number, the most doubtful first. That a class is rare counts for nothing."""
-        rows, likelihoods = np.arange(self.n_rows), self.probabilities / self.sizes
-        others = np.where(self.y[:, None] == np.arange(len(self.sizes)), -1, self.probabilities)
-        best = others.argmax(axis=1)
-        odds = likelihoods[rows, best] / likelihoods[rows, self.y].clip(min=1e-12)
-        columns = {
-            "label": self.classes[self.y],
-            "label_proba": self.probabilities[rows, self.y],
-            "alternative": self.classes[best],
-            "alternative_proba": others[rows, best],
-        }
-        found = pd.DataFrame(columns, pd.Index(self.row_numbers, name="row"))
-        is_doubtful = (odds >= _DOUBTFUL_ODDS) & (found["alternative_proba"].to_numpy() > 0.5)
+        found = label_chances(self.probabilities, self.y, self.classes)
+        found.index = pd.Index(self.row_numbers, name="row")
+        own, other = found[["label_proba", "alternative_proba"]].to_numpy().T
+        other_sizes = self.sizes[np.searchsorted(self.classes, found["alternative"])]
+        is_likelier = other / other_sizes >= _DOUBTFUL_ODDS * own / self.sizes[self.y]
+        is_doubtful = is_likelier & (other > 0.5)
         order = most_doubtful_first(self.probabilities, self.y)
         return found.iloc[order[is_doubtful[order]]]
 

@@ -18,6 +18,7 @@ from metadask.pretrained.meta_ensemble.formula import Formula
 from metadask.pretrained.meta_ensemble.saved import read_ensemble, write_ensemble
 from metadask.pretrained.meta_ensemble.sets import prediction_sets
 from metadask.pretrained.meta_ensemble.signal import Signal
+from metadask.pretrained.pooling.own_classifiers import in_form_of
 from metadask.pretrained.pooling.pooled import PooledEnsemble
 from metadask.tables.checked import RawTableClassifier, TrainingTable, seed_of, take
 from metadask.tables.columns import as_frame
@@ -33,6 +34,7 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
     ----------
     candidates : list or dict of names and estimators, optional
         To pool in place of the members. ``"default"`` among them stands for all the members.
+        A `Pipeline`, or a search over one, gets the table as it is. Any other is preprocessed.
     metric : "error", "balanced_error", "roc_auc", "log_loss" or "brier"
         With "balanced_error", `predict` treats all classes as equally common. With the others it
         gives the likeliest class. The probabilities are the same for all.
@@ -139,7 +141,8 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
             coded = self.columns_.code(X)
             wild = fitted.novelty.wild_cells(coded)
             if len(rows := np.flatnonzero(wild.any(axis=1))):
-                without = fitted.pooled.probabilities(as_frame(take(X, rows)).mask(wild[rows]))
+                tamed = in_form_of(X, as_frame(take(X, rows)).mask(wild[rows]))
+                without = fitted.pooled.probabilities(tamed)
                 probabilities[rows] = np.minimum(probabilities[rows], without)
         columns = {
             "prediction": self.classes_[codes],
@@ -177,10 +180,11 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file for `metadask.load_model`. It holds the training rows, and no code."""
         check_is_fitted(self)
-        write_ensemble(path, self._fitted, self.get_params(deep=False))
+        write_ensemble(path, self._fitted, self._fitted_options)
 
     def _adopt(self, fitted: FittedEnsemble) -> Self:
         self._fitted, rule, classes = fitted, fitted.rule, fitted.table.classes
+        self._fitted_options = self.get_params(deep=False)
         self._remember(fitted.table)
         self.weights_ = fitted.pooled.weights.copy()
         self.estimates_ = fitted.estimates.copy()

@@ -12,10 +12,10 @@ from metadask.pretrained.meta_ensemble.forecast import forecast, removable_share
 from metadask.pretrained.meta_ensemble.formula import Formula, LinearSearch
 from metadask.pretrained.meta_ensemble.importance import importance
 from metadask.pretrained.meta_ensemble.learning_curve import LearningCurve, forecast_features
-from metadask.pretrained.meta_ensemble.novelty import NoveltyCheck
 from metadask.pretrained.meta_ensemble.signal import Signal, find_signal
 from metadask.pretrained.meta_ensemble.validation import Validation
 from metadask.pretrained.meta_ensemble.weights import shipped_weights
+from metadask.pretrained.novelty import NoveltyCheck
 from metadask.pretrained.pooling.pooled import PooledEnsemble
 from metadask.stats.clustering import NORMAL_QUANTILE, standard_error
 from metadask.tables.checked import TrainingTable

@@ -48,6 +48,8 @@ def read_ensemble(path: str | PathLike[str]) -> tuple[FittedEnsemble, dict[str, 
         with already_reported():
             state = about["pooling"], arrays
             pooled = PooledEnsemble.restored(table, int(seed), options["candidates"], state)
+    except MetadaskError as error:
+        raise MetadaskError(f"{path} cannot be loaded. {error}") from error
     except (LookupError, TypeError, ValueError) as error:
         raise MetadaskError(f"{path} is a damaged model: {error}") from error
     return FittedEnsemble(table, pooled, wanted, seed, rule), options

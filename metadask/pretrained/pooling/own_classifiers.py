@@ -1,40 +1,56 @@
 """Users' own classifiers, fitted and cross-validated on a table as they were given."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from metadask.common.errors import MetadaskError, warn
-from metadask.crossval import full_pipeline
-from metadask.crossval.adaptor import DECISIONS, Answers, OrdinaryModel, score_kind
+from metadask.crossval import full_pipeline, is_built_in
+from metadask.crossval.adaptor import DECISIONS, Answers, OrdinaryModel, answers_of, score_kind
 from metadask.crossval.fold_loop import refit_folds
 from metadask.tables.checked import TrainingTable, take
 from metadask.tables.columns import as_frame, number_block
+from metadask.tables.in_memory import already_reported
 from metadask.tables.preprocessing.gap_filler import GapFiller
 
 
-def fitted_to(estimator: Any, X: Any, labels: np.ndarray, *, is_named: bool = False) -> Any:
-    """A name is always preprocessed. An estimator gets the least that makes it take the table."""
+def fitted_to(estimator: Any, X: Any, labels: np.ndarray, *, preprocess: bool = False) -> Any:
+    """Without `preprocess`, the estimator gets the least that makes it take the table."""
     filled = Pipeline([("preprocess", GapFiller()), ("classifier", estimator)])
     forms = [estimator, filled, full_pipeline(estimator, preprocess=True)]
     errors = []
-    for form in forms[2 if is_named else 0 :]:
+    for form in forms[2 if preprocess else 0 :]:
         try:
             return clone(form).fit(X, labels)
         except (ValueError, TypeError) as error:
-            if is_named:
-                raise
             errors.append(error)
             if _is_plain(X):
                 break
-    name = type(estimator).__name__
-    raise MetadaskError(f"{name} could not be fitted: {errors[0]}") from errors[0]
+    message = f"{type(estimator).__name__} could not be fitted: {errors[0]}"
+    if preprocess and not is_built_in(estimator):
+        message += " It was given standardised columns. A Pipeline gets the table as it is."
+    raise MetadaskError(message) from errors[0]
+
+
+def holds_pipeline(estimator: Any) -> bool:
+    """Whether it is one, or has one inside as a search may."""
+    return any(isinstance(part, Pipeline) for part in (estimator, *estimator.get_params().values()))
+
+
+def answers_for(
+    fitted: Iterable[Any], X: Any, classes: np.ndarray, gap_filler: GapFiller
+) -> list[Answers]:
+    """Each classifier's, for rows that have been coded once and so have drawn their warnings."""
+    with already_reported():
+        return [asked(partial(answers_of, each, classes=classes), X, gap_filler) for each in fitted]
 
 
 def asked(method: Callable[[Any], Any], X: Any, gap_filler: GapFiller) -> Any:
@@ -45,8 +61,13 @@ def asked(method: Callable[[Any], Any], X: Any, gap_filler: GapFiller) -> Any:
         if not _is_plain(X):
             filled = gap_filler.transform(X)
             with suppress(ValueError, TypeError):
-                return method(filled)
+                return method(in_form_of(X, filled))
         raise
+
+
+def in_form_of(X: Any, frame: pd.DataFrame) -> Any:
+    """An estimator that is given arrays may be unable to index a frame."""
+    return frame.to_numpy() if isinstance(X, np.ndarray) else frame
 
 
 def refitting(fitted: Any, table: TrainingTable) -> Callable[[np.ndarray, np.ndarray], Answers]:

@@ -56,6 +56,13 @@ class Pool:
         """What a file keeps, and the constructor takes."""
         return {each.name: np.asarray(getattr(self, each.name)) for each in fields(self)}
 
+    def check(self, n_classifiers: int, n_classes: int) -> None:
+        """Raises `ValueError` unless what a file kept is a pool of this size."""
+        shapes = [(n_classifiers,)] * 4 + [(), (), (n_classes,)]
+        pairs = zip(self.arrays().values(), shapes, strict=True)
+        if not all(values.shape == shape and np.isfinite(values).all() for values, shape in pairs):
+            raise ValueError("its weights do not fit its classifiers")
+
     def opinions(self, scores: np.ndarray) -> np.ndarray:
         """Each classifier's calibrated probabilities."""
         logits = Scale(self.are_probabilities, self.units).logits(scores).astype(float)

@@ -1,29 +1,35 @@
 """The members and a user's candidates, fitted to one table and pooled into probabilities."""
 
-from functools import partial
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 
 from metadask.common.errors import MetadaskError, warn
 from metadask.common.model_files import Contents
 from metadask.common.threads import one_thread
 from metadask.crossval import TrainingSet
-from metadask.crossval.adaptor import answers_of
+from metadask.crossval.adaptor import Answers
 from metadask.crossval.estimators import named_specs
 from metadask.ensemble.members.catalogue import MEMBERS, MEMBERS_VERSION
 from metadask.ensemble.members.member_set import FittedMembers, point_tiles
 from metadask.pretrained.meta_model import MetaModel
-from metadask.pretrained.pooling.own_classifiers import asked, cross_validated, fitted_to
+from metadask.pretrained.pooling.own_classifiers import (
+    answers_for,
+    cross_validated,
+    fitted_to,
+    holds_pipeline,
+)
 from metadask.pretrained.pooling.pool import Pool
 from metadask.pretrained.pooling.validated import ValidatedMembers, joined, rows_of
 from metadask.pretrained.scope import Size
 from metadask.pretrained.selector.candidates import ALL, resolve_candidates
+from metadask.tables import Coded
 from metadask.tables.checked import TrainingTable
 from metadask.tables.in_memory import already_reported
 from metadask.tables.preprocessing.gap_filler import GapFiller
+from metadask.tables.stored_training import checked_codes
 
 _POOL = "pool/"
 
@@ -34,7 +40,8 @@ class PooledEnsemble:
     ----------
     candidates : names and estimators, optional
         The classifiers to pool in place of the members. ``"default"`` among them stands for all
-        the members. A `Pipeline` gets the table as it is, and any other is preprocessed.
+        the members. A `Pipeline`, or a search over one, gets the table as it is. Any other is
+        preprocessed.
     model : path, optional
         Weights from ``metadask train``, in place of the shipped ones.
 
@@ -71,17 +78,8 @@ class PooledEnsemble:
     def probabilities(self, X: Any) -> np.ndarray:
         """``[row, class]``, for rows that have the training columns."""
         points = self.columns.code(X)
-        with already_reported():
-            methods = [
-                partial(answers_of, each, classes=self.classes) for each in self.own.values()
-            ]
-            answers = [asked(method, X, self.gap_filler) for method in methods]
-        found = np.empty((len(points.values), len(self.classes)))
-        for tile in point_tiles(len(found), len(self.classes), self.members.plan.width):
-            own = [each.take(tile) for each in answers]
-            scores = joined(self.members.scores(points.take(tile)), own)
-            found[tile] = self.pool.probabilities(scores[self.places])
-        return found
+        answers = answers_for(self.own.values(), X, self.classes, self.gap_filler)
+        return pooled_probabilities(self.pool, self.members, points, answers, self.places)
 
     def state(self) -> Contents:
         """What `restored` needs beside the table, so that new shipped weights change nothing."""
@@ -97,9 +95,14 @@ class PooledEnsemble:
         if about["members"] != MEMBERS_VERSION:
             raise MetadaskError("The model was saved by a later release. Upgrade metadask.")
         pooled._fit(table, seed, candidates)
+        for pipeline in pooled.own.values():
+            # The stored rows are numbers, so only the table's columns know how to read new text.
+            pipeline["preprocess"].columns_ = table.columns
         names = [name for name in arrays if name.startswith(_POOL)]
         pooled.pool = Pool(**{name.removeprefix(_POOL): arrays[name] for name in names})
-        pooled.folds, pooled.out_of_fold = arrays["folds"], arrays["out_of_fold"]
+        pooled.pool.check(len(pooled.places), len(table.classes))
+        pooled.folds = checked_codes(arrays["folds"], len(table.y))
+        pooled.out_of_fold = arrays["out_of_fold"]
         if pooled.out_of_fold.shape != (len(table.y), len(table.classes)):
             raise ValueError("its probabilities do not fit its rows")
         return pooled
@@ -115,10 +118,25 @@ class PooledEnsemble:
         self.gap_filler, labels = GapFiller.of(table.columns, table.coded), table.classes[table.y]
         with already_reported():
             self.own = {
-                name: fitted_to(each, table.X, labels, is_named=not isinstance(each, Pipeline))
+                name: fitted_to(each, table.X, labels, preprocess=not holds_pipeline(each))
                 for name, each in estimators.items()
             }
         self.members = FittedMembers(TrainingSet(rows_of(table), preprocess=True))
+
+
+def pooled_probabilities(
+    pool: Pool,
+    members: FittedMembers,
+    points: Coded,
+    others: Sequence[Answers] = (),
+    places: Any = slice(None),
+) -> np.ndarray:
+    """``[point, class]``. The pool is of those at `places` among the members and then `others`."""
+    found = np.empty((len(points.values), len(pool.log_prior)))
+    for tile in point_tiles(*found.shape, members.plan.width):
+        scores = joined(members.scores(points.take(tile)), [each.take(tile) for each in others])
+        found[tile] = pool.probabilities(scores[places])
+    return found
 
 
 def _sorted_candidates(candidates: Any) -> tuple[dict[str, str], dict[str, Any]]:

@@ -10,9 +10,10 @@ from scipy.special import expit
 from metadask.common.mlp import Scaling, activations
 from metadask.common.model_files import load_meta_model
 from metadask.crossval.adaptor import Answers
-from metadask.ensemble.calibrated import CalibratedEnsemble
-from metadask.ensemble.reliability import Reliability
+from metadask.ensemble.panel.calibrated import CalibratedEnsemble
+from metadask.ensemble.panel.reliability import Reliability
 from metadask.pretrained.pooling.own_classifiers import refitting, report_failed_folds
+from metadask.pretrained.release_1.point_features import AssessorFeatures
 from metadask.tables import Coded
 from metadask.tables.checked import TrainingTable
 
@@ -52,17 +53,19 @@ class PanelJudge:
     ) -> None:
         self.network, self.records = network, []
         self.ensemble = CalibratedEnsemble(table.coded, table.y, seed, table.groups)
+        self.features = AssessorFeatures(self.ensemble, np.bincount(table.y))
         for name, estimator in fitted.items():
             answers, errors = self.ensemble.validation.cross_validate(refitting(estimator, table))
             report_failed_folds(name, errors)
             self.records.append(Reliability(self.ensemble, answers))
         self.accuracies = [float(record.right.mean()) for record in self.records]
 
-    def chances(self, points: Coded, answers: Sequence[Answers]) -> np.ndarray:
+    def chances(self, points: Coded, answers: Sequence[Answers], _wild: np.ndarray) -> np.ndarray:
+        """Wild cells count as they are, as they did in release 1."""
         found = np.empty((len(points.values), len(answers)))
         for tile in self.ensemble.tiles(len(found)):
             view = self.ensemble.view(points.take(np.arange(len(found))[tile]))
             for place, (record, each) in enumerate(zip(self.records, answers, strict=True)):
-                evidence = record.evidence(view, each.take(tile))
-                found[tile, place] = self.network.chances(np.array([*evidence.values()], float).T)
+                evidence = self.features.of(record, view, each.take(tile))
+                found[tile, place] = self.network.chances(evidence)
         return found

@@ -105,7 +105,7 @@ def _formula(verdict: Verdict) -> dict[str, Any]:
         "auc": number(formula.estimates.loc["roc_auc", "estimate"], 2),
         "extra": [number(100 * value, 1, signed=True) for value in formula.extra_error],
         "threshold": formula.threshold,
-        "fill": formula.fill.map("{:.4g}".format).rename_axis("column").to_frame("counts as"),
+        "fill": formula.fill.map("{:.8g}".format).rename_axis("column").to_frame("counts as"),
     }
 
 

@@ -40,10 +40,9 @@ class Verdict:
     def heading(self) -> str:
         found, rows = self.found, counted(self.found.n_rows, "row")
         if found.n_groups is not None:
-            rows += f" in {found.n_groups:,} groups" + f" by {quoted(self.group)}" * bool(
-                self.group
-            )
-        classes = f"{len(found.classes)} classes" + f" of {self.outcome}" * bool(self.target)
+            rows += f" in {found.n_groups:,} groups"
+            rows += f" by {quoted(self.group)}" if self.group else ""
+        classes = f"{len(found.classes)} classes" + (f" of {self.outcome}" if self.target else "")
         return f"{rows}, {counted(self.model.n_features_in_, 'column')}, {classes}"
 
     def findings(self) -> list[str]:
@@ -117,7 +116,7 @@ class Verdict:
         )
         if model.estimates_.loc["error", "high"] < self.found.guessing["error"]:
             return text
-        if model.metric == "balanced_error" or (model.sensitivity, model.costs) != (None, None):
+        if model.metric == "balanced_error" or model.sensitivity or model.costs is not None:
             return f"{text} The model accepts more mistakes in all, to avoid those that matter."
         option = "--metric balanced_error" if self.command_line else "metric='balanced_error'"
         text += " So its answers are not clearly better, although it ranks rows better than chance."

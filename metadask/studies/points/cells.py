@@ -10,7 +10,7 @@ from metadask.crossval import TrainingSet
 from metadask.crossval.adaptor import Answers
 from metadask.crossval.estimators import unwrapped
 from metadask.engine import Cell
-from metadask.ensemble.reliability import Reliability
+from metadask.ensemble.panel.reliability import Reliability
 from metadask.store import Status
 from metadask.studies.points.features import FoldFeatures, kin_of
 from metadask.studies.points.folded_tables import Folded

@@ -13,10 +13,10 @@ import numpy as np
 
 from metadask.common.seeds import rng_for
 from metadask.crossval.adaptor import Answers
-from metadask.ensemble.calibrated import CalibratedEnsemble, Opinions
 from metadask.ensemble.calibration import of_class
-from metadask.ensemble.panel import FORESTS, MEMBERS, Effort
-from metadask.ensemble.reliability import Features, Reliability, logit
+from metadask.ensemble.panel.calibrated import CalibratedEnsemble, Opinions
+from metadask.ensemble.panel.members import FORESTS, MEMBERS, Effort
+from metadask.ensemble.panel.reliability import Features, Reliability, logit
 from metadask.measures.hardness import instances as hardness
 from metadask.measures.hardness import value_counts as values
 from metadask.tables import Coded, fit_plan

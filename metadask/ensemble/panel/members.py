@@ -1,7 +1,4 @@
-"""A panel of unlike classifiers, whose opinions say how likely each class is.
-
-The shipped assessor reads these opinions, so it must be retrained if they change.
-"""
+"""A panel of unlike classifiers, whose opinions say how likely each class is."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

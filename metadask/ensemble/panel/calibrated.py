@@ -13,8 +13,8 @@ from metadask.common.seeds import rng_for
 from metadask.common.threads import one_thread
 from metadask.crossval.adaptor import Answers
 from metadask.crossval.fold_loop import refit_folds, splits
-from metadask.ensemble.calibration import Calibration, of_class, stacked
-from metadask.ensemble.panel import Effort, Panel
+from metadask.ensemble.calibration import Calibration, of_class
+from metadask.ensemble.panel.members import Effort, Panel
 from metadask.tables import Coded
 
 FOLDS = 5
@@ -71,7 +71,7 @@ class PanelOutOfFold:
         seed: int,
         groups: np.ndarray | None,
         most: int,
-        effort: Effort = FULL_EFFORT,
+        effort: Effort,
     ) -> None:
         self.n_classes = int(y.max()) + 1
         self.folds = assign_folds(y, FOLDS, range(1), seed, groups)[0]
@@ -88,7 +88,7 @@ class PanelOutOfFold:
         opinions = self.calibration.probabilities(logits)
         self.votes = opinions.argmax(axis=2)
         self.weights = self.calibration.weights()
-        self.stack = stacked(of_class(opinions, self.y), self.calibration.weights(0.3))
+        self.in_truth = of_class(opinions, self.y)
         self.pooled = np.tensordot(self.weights, opinions, 1)
 
     def cross_validate(
@@ -130,12 +130,7 @@ class CalibratedEnsemble:
     ) -> None:
         self.validation = PanelOutOfFold(train, y, seed, groups, most_checked, effort)
         self.panel = Panel(train, y, self.validation.n_classes, seed, effort)
-        self.sizes = np.bincount(y)
         self.places = self.panel.places(train.take(self.validation.checked))
-        between = euclidean(self.places, self.places)
-        self.spread = between.mean() + _TIE
-        np.fill_diagonal(between, between.max())
-        self.spacing = between.min(axis=1).mean() + 0.01 * self.spread
 
     def tiles(self, n_points: int) -> Iterator[slice]:
         return self.validation.tiles(n_points, self.panel.plan.width)
