@@ -4,6 +4,14 @@
 
 Workers retire shortly before their job's time is up, and new jobs take over until the study is
 done. If this launcher is stopped, the same command resumes.
+
+It keeps ``--jobs`` jobs in the queue, or fewer when little work is left, and replaces any that
+ends. The workers of a job share 90% of ``--memory`` evenly. While a job waits, it prints SLURM's
+reason, and asks ``squeue`` at most every 30 seconds.
+
+It stops if ``sbatch`` refuses the first job, and tries a later refusal again every 30 seconds. It
+also stops, and names the logs, once three times ``--jobs`` jobs in a row have ended before a worker
+connected. On Ctrl-C, SIGTERM or SIGHUP it cancels its jobs.
 """
 
 import getpass

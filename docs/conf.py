@@ -47,10 +47,11 @@ autodoc_default_options = {"exclude-members": "definition, ended, size_of, split
 
 _DIRECTIONS = {1: "rises", -1: "falls", 0: ""}
 myst_substitutions = {
-    "measures": "| Measure | Group | Least | Most | As a problem gets simpler, it |\n"
-    + "|---" * 5
+    "measures": "| Measure | Group | Meaning | Least | Most | As a problem gets simpler, it |\n"
+    + "|---" * 6
     + "".join(
-        f"|\n| `{name}` | `{each.group}` | {each.bounds[0]:g} | {each.bounds[1]:g} | "
+        f"|\n| `{name}` | `{each.group}` | {each.description} | "
+        f"{each.bounds[0]:g} | {each.bounds[1]:g} | "
         f"{_DIRECTIONS[each.direction.value]} "
         for name, each in md.measures.MEASURES.items()
     )

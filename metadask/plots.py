@@ -1,4 +1,14 @@
-"""Plots for papers. Each draws on the matplotlib axes `ax`, or on new ones, and returns them."""
+"""Plots for papers. Each draws on the matplotlib axes `ax`, or on new ones, and returns them.
+
+- Bands and bars are 95% intervals that resample whole families.
+- A plot of one size uses every dataset that is finished at that size. Plots against size, and all
+  plots in a report, keep to the tables that are present at every size.
+- A random sample of at most 20,000 datasets a size is used, and scatter plots draw 1,500 of them.
+- A classifier that failed counts as the majority-class rule. Ranks and learning curves mark it with
+  a dagger.
+- Series differ in marker as well as in colour, and your ``rcParams`` apply. Legends lie below the
+  axes, so give your own figures ``layout="constrained"``. Names are shortened to 36 characters.
+"""
 
 from metadask.report.plots.changes import combiner_change, complexity_change
 from metadask.report.plots.confidence import calibration, risk_coverage

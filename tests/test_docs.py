@@ -37,7 +37,7 @@ PUBLIC = [
 ]
 
 FENCE = re.compile(
-    r"^(?P<skip> *<!-- not run -->\s*\n)?(?P<indent> *)```(?P<language>\w*)\n(?P<code>.*?)^ *```",
+    r"^(?P<skip> *<!-- not run -->\s*\n)?(?P<indent> *)```(?P<language>\S*)\n(?P<code>.*?)^ *```",
     re.DOTALL | re.MULTILINE,
 )
 LINK = re.compile(r"\]\(([^)\s]+)|(?:src|href)=\"([^\"]+)\"")

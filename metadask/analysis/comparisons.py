@@ -25,6 +25,10 @@ _DIRECTIONS = {-1: "falls", 0: "neither", 1: "rises"}
 def compare_combiners(results: Any, *, score: str | None = None, seed: int = 0) -> pd.DataFrame:
     """Each ensemble against its base classifier alone, on the datasets where both have an error.
 
+    The verdict comes from a two-sided sign test at 5% over families, each of which moves as most of
+    its datasets do. It needs at least six families, and is not corrected for the number of
+    comparisons.
+
     Parameters
     ----------
     results : the results of a `BaggingStudy`, or the path of its store

@@ -23,6 +23,10 @@ _DESCRIPTIONS = {
 def stability(results: Any) -> xr.Dataset:
     """Each stored measure's bias and spread against the sample size.
 
+    A measure of few rows is noisy, and often biased. The largest size stands for the truth, so make
+    it large. If a universe draws its parameters at random, `spread` includes the differences
+    between its problems, while `bias` and `rmse` do not.
+
     Parameters
     ----------
     results : the results of a study, or the path of its store

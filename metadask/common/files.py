@@ -1,4 +1,9 @@
-"""Writing files so that an error, a kill or a full disk leaves the old content or the new."""
+"""Writing files so that an error, a kill or a full disk leaves the old content or the new.
+
+Symbolic links are followed, permissions are kept, and a pipe is written directly. A file that
+cannot be replaced, as in a folder that the user may not write to, is overwritten from a finished
+copy.
+"""
 
 import errno
 import os

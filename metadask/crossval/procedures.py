@@ -81,6 +81,16 @@ class Bootstrap(Procedure):
         by Efron's .632 rule or by Efron and Tibshirani's .632+ rule.
     resamples : int
 
+    Notes
+    -----
+    The names "out_of_bag", "bootstrap632" and "bootstrap632+" stand for 100 resamples, and up to
+    10,000 are allowed. Bootstraps with equally many resamples share their fits.
+
+    The .632 rule takes 0.632 of the pooled out-of-bag error and 0.368 of the resubstitution error.
+    The .632+ rule (1997) gives the first more weight the more the classifier overfits. For that
+    rule, a score's no-information value is taken over all pairs of a prediction and a label, or
+    above 100 rows over at least 10,000 pairs.
+
     Examples
     --------
     >>> procedures = {"quick": md.Bootstrap("632", resamples=10)}

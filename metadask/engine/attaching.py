@@ -30,6 +30,8 @@ def attach(
 
     If nothing runs, the handle is done already, and its `result` is what the store holds.
 
+    `result` raises if an error stopped the run, or if the run has been silent for about a minute.
+
     Parameters
     ----------
     store : path or str

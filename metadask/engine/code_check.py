@@ -1,4 +1,13 @@
-"""Catching changes that no name or setting shows, such as edited code, by recomputing cells."""
+"""Catching changes that no name or setting shows, such as edited code, by recomputing cells.
+
+Every run recomputes one stored cell of each of the user's own estimators and measures, and of every
+classifier if the universe or a scorer is the user's. When the digest of that code or a default has
+changed, it recomputes up to 16 cells, once.
+
+If a cell differs and five more computations agree with each other, the run is refused. The repeats
+keep unseeded randomness from raising a false alarm. A cell that fails after a change is refused
+too. With no change in sight it only draws a warning, as a service may be down.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

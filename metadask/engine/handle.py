@@ -32,6 +32,9 @@ Work = Callable[[Callable[[Progress], None]], Progress]
 class Run:
     """A running study, as returned by ``study.start`` and `attach`.
 
+    The time left appears once each size and estimator has been timed on three datasets, not
+    counting a worker's first. It assumes that the study has the present workers to itself.
+
     Attributes
     ----------
     progress : Progress

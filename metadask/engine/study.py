@@ -100,6 +100,15 @@ class BaseStudy(ABC):
     ) -> Run:
         """Like `run`, but return as soon as the store is ready, with a handle on the work.
 
+        While a study fills the cluster, results are read and plotted in your own process, so that
+        waits for no worker. Your other Dask work goes ahead of the study's waiting tasks, but each
+        of its steps waits for a running task to end.
+
+        A detached study is driven by a task on a worker. If that worker is lost, Dask restarts the
+        task elsewhere, up to ``distributed.scheduler.allowed-failures`` times. While it still waits
+        for its first running worker it holds no lock, so another run takes over from it, with a
+        warning.
+
         Parameters
         ----------
         detach : bool, default False
@@ -134,6 +143,9 @@ class BaseStudy(ABC):
 
         The options are those of `run`, from `time_limit` on.
 
+        Prefer `run` for a large study. It keeps two tasks in flight for each worker thread, follows
+        adaptive clusters, sizes tasks to about 5 seconds, and summarises failures.
+
         Returns
         -------
         list of dask.delayed.Delayed
@@ -155,6 +167,9 @@ class BaseStudy(ABC):
         storage_options: Mapping[str, Any] | None = None,
     ) -> Estimate:
         """Estimate time and disk from a few cells computed on this machine. Nothing is written.
+
+        It times up to 20 datasets of each size and estimator, and leaves out the cost of starting
+        workers and of writing.
 
         Parameters
         ----------

@@ -1,6 +1,22 @@
 """Error estimates of the built-in classifiers: landmarks, resubstitution and .632 bootstrap.
 
 The classifiers of one group share their folds or resamples, which depend on the seed alone.
+
+Tables are preprocessed anew on each training set, and a study's generated data is used as it is. A
+classifier's ties go to the class that appears first.
+
+- ``landmark_NAME`` is the error of one stratified 10-fold cross-validation.
+- ``resubstitution_NAME`` is the error on the training rows.
+- ``bootstrap632_NAME`` is 0.368 of the resubstitution error, plus 0.632 of the mean, over rows, of
+  a row's error in those of 50 bootstraps that leave it out.
+
+Landmarks exist for `nearest_mean`, `1nn`, `lda`, `naive_bayes`, `stump` and `tree`. The other two
+groups add `knn`, `fisher`, `qda`, `parzen`, `linear_svm`, `rbf_svm` and `logistic`.
+
+The group "bootstrap" makes 650 fits and is by far the dearest, so name the classifiers that you
+need. Its estimate is optimistic for a classifier that fits its training rows exactly, such as `1nn`
+and `tree`. The repeated rows of a resample also draw `knn` and `parzen`, which tune themselves,
+towards that.
 """
 
 from collections.abc import Callable

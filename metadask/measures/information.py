@@ -1,4 +1,15 @@
-"""Entropies, in bits, of the classes and of the columns once numbers are put in bins."""
+"""Entropies, in bits, of the classes and of the columns once numbers are put in bins.
+
+A numeric column is cut into ``ceil(n^(1/3))`` bins of equal frequency, unless it has no more values
+than that. Equal numbers share a bin. Each category is a bin, and so is "missing". Below, H is an
+entropy and I is a column's mutual information with the class, which is biased upwards in small
+samples.
+
+- `class_entropy` is H(class), and `feature_entropy` is the mean H(column).
+- `mutual_information` is the mean I, and `best_information` is the largest I / H(class).
+- `equivalent_features` is H(class) / mean I.
+- `noise_to_signal` is (mean H(column) - mean I) / mean I.
+"""
 
 import math
 from typing import NamedTuple

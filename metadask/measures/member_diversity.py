@@ -30,6 +30,25 @@ def diversity(correct: Any) -> pd.Series:
         By name. `Q` and `correlation` are means over the pairs of members for which they are
         defined. A measure that would divide by zero is NaN.
 
+    Notes
+    -----
+    These are the ten measures that Kuncheva and Whitaker (2003) compare. Below, f of the L members
+    fail on a row, and e is their mean error. Five of them fall with more diversity:
+
+    - `Q` and `correlation` are Yule's Q and Pearson's correlation of two members' hits.
+    - `double_fault` is the chance that two members are both wrong.
+    - `kappa` is ``1 - disagreement / (2 e (1 - e))``.
+    - `difficulty` is the variance of ``f / L``.
+
+    The other five rise:
+
+    - `disagreement` is the chance that just one of two members is right.
+    - `entropy` is the mean of ``min(f, L - f) / floor(L / 2)``.
+    - `kohavi_wolpert` is the mean of ``f (L - f) / L^2``.
+    - `generalised` is ``1 - double_fault / e``.
+    - `coincident` is the mean of ``(L - f) / (L - 1)`` over the rows on which a member fails, or 0
+      if none does.
+
     Examples
     --------
     >>> correct = [[True, True], [True, False], [False, True], [False, False]]

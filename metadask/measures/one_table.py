@@ -32,6 +32,17 @@ def measure(X: Any, y: Any, measures: Any = "simple", *, seed: int = 0) -> pd.Se
         By name, in the order asked for. An undefined measure is NaN: one warning
         gives the reasons, and so does the dict ``attrs["undefined"]``.
 
+    Notes
+    -----
+    No row is dropped. Where a measure needs numbers, a missing number becomes its column's mean,
+    and a category becomes indicator columns, a missing one included. A column of two categories
+    becomes one indicator, and otherwise the 32 commonest get one each. In the definitions,
+    *columns* are the table's own and *features* are what they become.
+
+    L3, N4, the landmarks and the bootstrap errors are random. No value depends on the names of the
+    classes. Labels that are real-valued, missing or of one class are refused. Your own function may
+    raise `Undefined`, and any other exception reaches you.
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris
@@ -54,6 +65,8 @@ def complexity(X: Any, y: Any, *, seed: int = 0) -> pd.Series:
 
     F1 to T2 follow DCoL's conventions, without its defects in F1v, F3 and F4. The later ones
     follow ECoL's. With more than two classes, F1v and L1 to L3 are means over the class pairs.
+
+    ``help(metadask.measures.geometry)`` gives the formulas.
 
     Parameters
     ----------

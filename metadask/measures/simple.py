@@ -1,4 +1,7 @@
-"""Counts and shares that need no model of the data."""
+"""Counts and shares that need no model of the data.
+
+`share_missing` counts infinite cells too.
+"""
 
 import numpy as np
 

@@ -1,4 +1,22 @@
-"""Moments, correlations and normality of the numeric columns."""
+"""Moments, correlations and normality of the numeric columns.
+
+These measures are undefined without a numeric column. Moments have divisor n. `mean`, `variance`,
+`skewness`, `kurtosis` and `share_outliers` leave out missing cells. Constant columns count only in
+`mean`, `variance` and `share_outliers`. An outlier lies over 1.5 interquartile ranges beyond its
+column's quartiles. `correlation` is a mean over pairs of columns. `canonical_correlation` is the
+largest correlation between a linear function of the columns and a function of the class.
+
+Mardia's statistics are taken within each class, and averaged by class size. For a class of n rows
+whose covariance S has rank p, let ``g_ij = (x_i - mean)' pinv(S) (x_j - mean)``. A class needs at
+least four rows, and at least p + 2.
+
+- `mardia_skewness` is ``sum(g_ij^3) / n^2``.
+- `mardia_kurtosis` is ``sum(g_ii^2) / n`` less its mean under normality, which is ``p (p + 2) (n -
+  1) / (n + 1)``.
+- `mardia_skewness_p` and `mardia_kurtosis_p` test the hypothesis that every class is normal. They
+  add up the classes' chi-squared statistics, with the small-sample factor for the skewness and the
+  exact variance of the kurtosis.
+"""
 
 from typing import NamedTuple
 

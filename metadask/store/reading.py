@@ -46,6 +46,21 @@ def open_results(
         in memory for up to 65,536 datasets and lazy beyond that. Computing values that the store
         has lost raises `MetadaskError`.
 
+    Notes
+    -----
+    A dataset's lasting identity is its `source`, which is a table or a generator, and its `draw`.
+    The coordinate `dataset` is only the rank by draw and then by table name. Growth can renumber
+    datasets, so that a grown store equals a fresh one. Classifiers, measures, procedures and
+    scorers stay in the order in which they were added. These are the ``attrs``:
+
+    - "format_version" is 1, and "kind" is the kind of study.
+    - "definition" has the seed, the universe, the folds and all else that cannot change.
+    - "series" and "draws" have each table's content hash and its number of datasets.
+    - "routes" has each classifier's route. A store of release 1 has none until it grows.
+    - "identities" has the class and parameters of each classifier, measure and procedure.
+    - "positive" has each table's positive class, if a scorer needs one.
+    - "versions" has the Python and the libraries that created the store.
+
     Examples
     --------
     >>> results = md.open_results("study.zarr")

@@ -50,6 +50,24 @@ def merge(
     xarray.Dataset
         The new store, as from `open_results`.
 
+    Notes
+    -----
+    The inputs may come from release 1, and may differ in `block_size`.
+
+    - Cells that several inputs hold must agree to a relative 1e-4, which allows for another
+      processor's rounding. Times are not compared.
+    - A success beats a failure, unless the failure came with more repeats.
+    - A cell that lacks some repeats, scorers or times of another input is pending.
+    - Inputs in which a classifier took different routes are refused. So is one that is damaged or
+      being written, and an `out` that lies in an input.
+    - Different versions of Python or scikit-learn, one table under two names, and a positive class
+      that a store of release 1 may not share each draw a warning.
+
+    Memory holds one block of values at a time. The new store is written as ``NAME.*.partial`` and
+    renamed when it is whole, so after a kill you can delete that folder. For S3 it is written
+    locally and its manifest is uploaded last, so after a kill delete the prefix. `drop` writes in
+    the same way.
+
     Examples
     --------
     >>> for name in ["lda", "qda"]:

@@ -86,6 +86,26 @@ class BaggingStudy(ClassifierStudy):
         As for `Study`. It bears on the base classifiers, and not on trained combiners.
     seed : int
 
+    Notes
+    -----
+    Resamples are drawn within each class, and all classifiers share them. Under a fixed combiner, a
+    tie goes to the class with the most training rows.
+
+    - "vote" picks the class with the most votes.
+    - "weighted_vote" weighs each vote by ``log((K - 1) (1 - e) / e)`` for K classes, or by 0 if
+      that is negative. e is the member's training error, with half a row added to the right and to
+      the wrong.
+    - "mean", "product", "median", "min" and "max" pick the class with the largest such statistic of
+      the members' confidences. For two classes, "min" and "max" agree.
+
+    Confidences are a member's probabilities, for which a built-in tree counts one more row of every
+    class in each leaf. Decision values go through a softmax whose one slope is fitted on the
+    member's training rows.
+
+    For `scoring`, a trained combiner gives its own class scores. Under a fixed one, a class's share
+    of the votes or of the statistic stands for its probability, and "product" ranks two classes by
+    log odds.
+
     Examples
     --------
     >>> study = md.BaggingStudy(

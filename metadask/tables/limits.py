@@ -1,4 +1,15 @@
-"""How large a table may be, and the refusals past that."""
+"""How large a table may be, and the refusals past that.
+
+- A file may unpack to 2 GiB.
+- A gzip file, workbook, Parquet or sparse ARFF file that stands for over 128 MiB of CSV may stand
+  for 300 times its own size.
+- A table may have 500,000 columns and 250,000,000 cells, with sparse rows counted in full.
+- After encoding, it may have 1,000,000 columns and 1,000,000,000 cells.
+
+The readers of workbooks and of SPSS, Stata and SAS files run in a process of their own, so a file
+that crashes one is merely refused. On Linux their memory is limited to 256 MiB plus 300 times the
+file's size.
+"""
 
 from metadask.common.errors import MetadaskError
 

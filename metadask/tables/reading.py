@@ -60,6 +60,17 @@ def read_table(
     y : Series
         Whole numbers or categories, named after its column.
 
+    Notes
+    -----
+    Names of columns may be given in any case. Labels such as "ill", "Ill" and "ILL" are one class,
+    in the commonest spelling, with a warning. Single letters, genotypes such as "Aa" and "aa", and
+    words such as "had" and "hAd" stay apart, as do all labels of a target that is named under
+    ``categorical``.
+
+    A target is refused if it has fractions, dates, one class, or more than 20 values of which most
+    are rare. Three kinds of feature are kept but draw a warning: identifiers, free text, and a
+    column that alone gives the class away. These checks are heuristics on at most 1,000 rows.
+
     Examples
     --------
     >>> from pathlib import Path

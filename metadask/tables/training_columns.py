@@ -1,4 +1,16 @@
-"""What a model remembers of its training table's columns, to find and read them in new rows."""
+"""What a model remembers of its training table's columns, to find and read them in new rows.
+
+These rules hold for new rows, from a file or in Python:
+
+- Columns are matched by name, in any order or case, and further ones are ignored. Numbers such as
+  wavelengths count as names. Without names they go by position, even in a file of one row.
+- ``OSLO`` for ``Oslo``, or ``1.0`` for ``1``, is the category as training spelt it.
+- A category that training never saw matches no indicator, with a warning.
+- A gap takes the training mean, even where training had none.
+- A file with a word where numbers or dates belong is refused, unless the word is listed under
+  ``missing``. In Python such a word is missing, with a warning, unless most of the column is such
+  words.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Self

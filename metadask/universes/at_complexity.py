@@ -42,6 +42,11 @@ class AtComplexity(GeneratedUniverse):
     tolerance : float
         How near the pilot must come to each target. Above 1, as a share of the target.
 
+    Notes
+    -----
+    The pilot has 1,999 rows. A dataset is left out once three problems of the base have failed to
+    reach its targets.
+
     Examples
     --------
     >>> universe = md.universes.AtComplexity("banana", {"N1": 0.4}, n_rows=500)

@@ -38,6 +38,11 @@ class Drifting(TableUniverse[Population]):
     **reading
         Filters on the tables, and ``two_classes=True``.
 
+    Notes
+    -----
+    The hidden column has at least ten values. Later rows of a group that was trained on are
+    dropped.
+
     Examples
     --------
     >>> md.Study(md.universes.Drifting("bundled"), "lda", n_train=50).dataset(0)

@@ -39,6 +39,16 @@ class Splits(TableUniverse[Population]):
     **reading
         Filters on the tables, and ``two_classes=True``.
 
+    Notes
+    -----
+    `draw` is the number of the split. `draws_per_table` keeps only the first so many, and a
+    splitter may give up to 100,000. ``TimeSeriesSplit`` also works in a study's `procedures` and in
+    a search, but the study's own `cv_error` always shuffles.
+
+    Without `n_train`, that coordinate is 0 and `n_rows` holds the sizes. With it, a fold that is
+    too small is left out. A splitter that divides a group draws a warning. An empty fold, or a row
+    on both sides, is refused.
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris

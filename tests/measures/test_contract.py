@@ -104,10 +104,16 @@ def test_built_in_measures_equal_themselves_on_a_worker():
 
 
 def test_every_measure_is_documented():
-    page = (Path(__file__).parents[2] / "docs/methods/measures.md").read_text(encoding="utf-8")
-    for each in MEASURES.values():
-        of_classifier = each.group in ["landmarks", "resubstitution", "bootstrap"]
-        assert f"`{each.name.split('_', 1)[1] if of_classifier else each.name}`" in page
+    """The reference shows each measure's description, and the formulas in its group's module."""
+    page = (Path(__file__).parents[2] / "docs/reference/measures.md").read_text(encoding="utf-8")
+    assert "{{ measures }}" in page
+    assert all(each.description for each in MEASURES.values())
+    for group in ["geometry", "statistical", "information", "errors"]:
+        module = getattr(md.measures, group)
+        assert f".. automodule:: {module.__name__}\n" in page
+        for each in module.MEASURES:
+            name = each.name.split("_", 1)[1] if group == "errors" else each.name
+            assert f"`{name}`" in module.__doc__
 
 
 def test_own_functions_get_a_copy_of_the_raw_table():

@@ -139,6 +139,22 @@ def competence(
     -------
     Competence
 
+    Notes
+    -----
+    Measures become standardised ranks, and an undefined value takes the middle. A classifier that
+    failed counts as the majority-class rule, but a `BaggingStudy` leaves that dataset out. Of F
+    families, a dataset's neighbours are the ``sqrt(F - 1)`` other families that come nearest to it.
+    It lies in the region of the classifier that wins most in those.
+
+    Draws from one table lie close together and share a winner, whatever the measures mean. So the
+    test deals whole families' wins to other families, and recomputes Moran's I, which says how far
+    neighbours agree. It needs at least five families.
+
+    The errors are predicted by a ridge regression on the ranks, which is scored on unseen families.
+    Measures are taken in order of `gap_r2_alone`, and one is redundant if those kept before it
+    explain 90% of the variance of its ranks. The `ranges` in which a classifier wins most are
+    chosen and scored on the same datasets, so they describe and do not test.
+
     Examples
     --------
     >>> found = md.competence(results, n_train=50, permutations=99)

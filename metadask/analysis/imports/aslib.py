@@ -33,6 +33,27 @@ def read_aslib(
         As from `from_frame`, with instances as datasets and algorithms as classifiers. It also has
         each cell's `run_status`, and the folds of cv.arff as `meta_fold`.
 
+    Notes
+    -----
+    Only ``description.txt`` and ``algorithm_runs.arff`` are needed, and names may be in any letter
+    case. The description may have the early form, with commas in place of lists.
+
+    - Each instance is a family of its own. The performances and features of its repetitions are
+      averaged.
+    - A warning says so if a run that failed early is the fastest. An unsuccessful run of unknown
+      runtime counts as the cutoff.
+    - An instance with a run that is absent or ``?`` is left out, with a warning.
+    - The features of all steps are read. ``?`` is undefined, but the -512 that some scenarios write
+      in its place stays a number.
+    - The first repetition of ``cv.arff`` gives the folds for ``split="given"``. An instance without
+      a fold is only trained on.
+    - The costs of features, presolving and the features of algorithms are not read.
+
+    A scenario that metadask exported comes back as its study, and `evaluate` gives the same numbers
+    on both. It lacks only pending datasets, kept predictions, losses by row, times and the causes
+    of failures. An export of release 1 has just the errors, the mean CV errors and the measures,
+    under reduced names, and its real tables count as one family where they share a fold.
+
     Examples
     --------
     >>> from pathlib import Path

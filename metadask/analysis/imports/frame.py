@@ -36,6 +36,11 @@ def from_frame(
 ) -> xr.Dataset:
     """Results from a table with a row for each dataset and classifier.
 
+    A duplicate row is refused, and by default so is a dataset that has values for only some
+    classifiers. A dataset may lack a whole size. A feature of text with up to 100 values becomes a
+    column of 0 and 1 for each value. Sizes times datasets times classifiers times repeats may reach
+    200 million.
+
     Parameters
     ----------
     frame : pandas.DataFrame

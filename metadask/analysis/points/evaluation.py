@@ -58,6 +58,8 @@ def evaluate_points(
 ) -> xr.Dataset:
     """Predict each point's correctness from other families' points, and score the predictions.
 
+    It needs at least four families, and takes at most 5,000,000 points.
+
     Parameters
     ----------
     results : xarray.Dataset or path
@@ -65,10 +67,10 @@ def evaluate_points(
         ``attrs["n_left_out"]``.
     meta_classifiers : names and estimators, or ``{name: name or estimator}``, optional
         By default the paper's five, logistic regression and extra trees. Four more are always
-        added. "best" is, in each fold, the one that errs least on training families set aside.
-        "always_right" is the paper's baseline, "cv" gives every point the accuracy of
-        cross-validation inside the training rows, and "confidence" is the base classifier's own,
-        which is NaN in the mode "with_label".
+        added. "best" is, in each fold, the one that errs least on a quarter of the training
+        families, which is set aside. "always_right" is the paper's baseline, "cv" gives every point
+        the accuracy of cross-validation inside the training rows, and "confidence" is the base
+        classifier's own, which is NaN in the mode "with_label".
     classifiers : list of str, optional
         The base classifiers. By default all.
     modes : "with_label", "without_label" or both

@@ -77,6 +77,16 @@ def compare_procedures(
         that. The means have 95% intervals over families, as ``*_low`` and ``*_high``. With timing,
         `seconds` is the cost of all candidates on one dataset.
 
+    Notes
+    -----
+    ``rmse^2 = bias^2 + sd^2``. Pass one name in `classifiers` for that classifier's own.
+
+    The correction of the optimism fits nothing again. It resamples a dataset's held-out rows, or
+    their groups, picks a winner on the rows that it drew, and scores that winner on the others.
+    This needs each row's loss, so it applies only to plain and balanced errors and accuracies. It
+    is NaN for other scores, for resubstitution and for "cv". For the .632 bootstraps it uses the
+    out-of-bag predictions alone, and so has their pessimism.
+
     Examples
     --------
     >>> found = md.compare_procedures(results, resamples=20)

@@ -66,6 +66,13 @@ def shared(picks: np.ndarray) -> np.ndarray:
 class Selector(ABC):
     """A rule for `evaluate`. It is copied before each `fit`.
 
+    Any object with `losses` will do, and so will a function of the evidence. A function may also
+    return each dataset's pick, as a name or as a position in ``evidence.classifiers``. NaN or
+    another shape is an error.
+
+    `losses` may be called many times, with some of the datasets each time. It and `fit` get copies
+    of the arrays, with the classifiers sorted by name unless ``ties="first"``.
+
     Attributes
     ----------
     learns : whether `fit` is called, on other families than those that `losses` is asked about

@@ -1,4 +1,9 @@
-"""Holding the compiled route to the installed scikit-learn, on fixed data."""
+"""Holding the compiled route to the installed scikit-learn, on fixed data.
+
+The data have two classes, three classes and missing cells, and each candidate of a grid is tried
+too. The labels must be equal. The scores must agree within 1e-6, absolute plus relative, or within
+0.005 for `LogisticRegression` and `SVC`.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,4 +1,19 @@
-"""A selection study as an ASlib scenario (Bischl et al., 2016)."""
+"""A selection study as an ASlib scenario (Bischl et al., 2016).
+
+Our tests load it with the ``asf`` package.
+
+- An instance is a finished dataset at one size, named ``source/draw/n_train``.
+- The performance is ``true_error``. With ``--score roc_auc`` it is ``true_roc_auc``, and datasets
+  where that is undefined are left out with a warning.
+- The features are each classifier's mean CV error or score, ``n_train`` and the stored measures.
+- ``cv.arff`` has up to ten folds, which keep families together.
+- A failed run has the status "other", "timeout" or "crash", and the error of the majority-class
+  rule.
+- The cutoff time is 1, since readers need a number.
+
+Names are reduced to ASCII letters, digits and ``_.-``, and ``readme.txt`` lists each change. The
+files ``metadask.json`` and ``metadask_scores.arff`` hold whatever ASlib has no place for.
+"""
 
 import json
 import re

@@ -1,4 +1,7 @@
-"""A summary's tables for a paper. They need the booktabs package."""
+"""A summary's tables for a paper. They need the booktabs package.
+
+Long or wide tables continue in another float. Names outside Latin scripts need XeLaTeX or LuaLaTeX.
+"""
 
 import re
 from itertools import pairwise

@@ -1,4 +1,31 @@
-"""A store as long tables, a piece at a time, so that any size fits in memory."""
+"""A store as long tables, a piece at a time, so that any size fits in memory.
+
+A file or standard output gets the table ``results``, and a folder gets every table. Each row starts
+with ``n_train``, ``dataset``, ``source``, ``family`` and ``draw``, and the other columns are named
+as in the store.
+
+.. table::
+
+   ================================= ========= ===============================================
+   Table                             Study     A row for each dataset and
+   ================================= ========= ===============================================
+   ``results``                       selection classifier and repeat
+   ``results``                       bagging   classifier or ensemble
+   ``results``                       transform transform, kind of rows and measure
+   ``results``                       points    classifier and point
+   ``scores``                        selection classifier, repeat and scorer
+   ``scores``                        bagging   classifier or ensemble, and scorer
+   ``estimates``                     selection classifier and procedure
+   ``estimated_scores``              selection classifier, procedure and scorer
+   ``measures``                      selection measure
+   ``measures``                      bagging   measure
+   ``with_label``, ``without_label`` points    classifier and point, with its meta-features
+   ================================= ========= ===============================================
+
+With ``--score``, ``results`` and ``estimates`` hold that scorer's values beside the errors.
+Statuses are words, and a value that was not computed is empty. Kept predictions are not exported.
+In CSV, text that a spreadsheet could run as a formula gets an apostrophe in front.
+"""
 
 import math
 from collections.abc import Iterable, Iterator

@@ -154,6 +154,13 @@ def compare_classifiers(
         With `table`, `families`, `ranks`, `friedman`, `pairs`, `bayesian` and `to_latex`.
         `plots.critical_difference` draws it.
 
+    Notes
+    -----
+    Friedman's and Wilcoxon's tests are SciPy's, with its defaults. The Bayesian signed-rank test is
+    that of Benavoli et al. (2017), and our tests hold it to values from ``baycomp``. Of more than
+    20,000 families, a random sample is tested. LaTeX tables number the classifiers if a name has
+    more than 12 characters.
+
     Examples
     --------
     >>> found = md.compare_classifiers(results, n_train=50)

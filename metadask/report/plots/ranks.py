@@ -25,6 +25,8 @@ def critical_difference(
     Datasets of one family are not independent, so each family counts once, by its mean scores.
     A dagger marks a classifier that failed on some, where it counts as the majority-class rule.
 
+    The tests are at 5%, and one bar joins all if Friedman's test finds no difference.
+
     Parameters
     ----------
     results : what `compare_classifiers` returned, or the results or store of a `Study`

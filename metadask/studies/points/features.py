@@ -2,6 +2,89 @@
 
 Without the label, a point is described under the class that the base classifier predicts. With
 it, the point is described under its true class, and the base classifier's answer is never asked.
+
+Below, *the class* is the one under which the point is described.
+
+**The paper's kinds.** The paper does not list its 19 meta-features. These 23 follow its three kinds
+and its discretisation. A numeric column is cut into the fewest equal intervals of which none holds
+over 5% of the training values, and into 200 if that is not enough. Missing is a value. The first
+kind describes the problem:
+
+- `log_features` and `log_classes` give its size, and `nominal_share` and `missing_share` are shares
+  of the columns and of the cells.
+- `class_entropy` is divided by its maximum.
+- `mean_information` and `most_information` are of a column's mutual information with the classes,
+  over their entropy.
+
+The second describes the point:
+
+- `point_missing`, `point_outside` and `point_unseen` are the shares of its values that are missing,
+  outside the training range, and in no training row.
+- `value_frequency` and `rarest_value` are the mean and the least share of training rows with its
+  values.
+
+The third describes the training set:
+
+- `log_rows`, `majority_share` and `class_share` give its size and balance.
+- `unseen_in_class` is the share of the point's values that the class never has, and
+  `values_for_class` the share whose commonest class it is.
+- `frequency_in_class` is the mean share of the class's rows with the point's values, and
+  `class_given_value` the class's mean share among the rows with those values.
+- `nearest_overlap`, `overlap_in_class` and `overlap_outside_class` are the largest shares of values
+  in common with any row, a row of the class, and another row.
+- `nearest_distance` is the Gower distance to the nearest row.
+
+**Instance hardness.** These are PyHard's measures, for a point that is added to the training rows.
+Distances are Gower's, to at most 2,000 rows. Trees and naive Bayes are fitted without the point.
+
+- `kDN` and `N1` are the shares of other classes among its 10 nearest rows, and among its neighbours
+  in the minimum spanning tree.
+- `N2` sets its distance to the class against that to the nearest enemy. `LSC` and `LSR` are the
+  size and the radius of its local set.
+- `usefulness` counts the classmates whose local set it joins, and `harmfulness` the rows whose
+  nearest enemy it becomes.
+- `DS` and `TD_U` are its leaf's size and depth in "tree". `TD_P` and `DCP` are its leaf's depth and
+  class share in "pruned_tree".
+- `CL` is the class's naive Bayes posterior under equal priors, and `CLD` its lead. Neither is
+  calibrated.
+- `MV` and `CB` measure the size of the class.
+
+**Competence.** These come from cross-validation inside the fold's training rows, on up to 300 of
+them.
+
+- `cv_accuracy` and `class_recall` are the base classifier's accuracy, overall and on the class.
+- `nearest_right`, `local_accuracy` and `regional_accuracy` are its accuracy on the 1, 7 and 25
+  nearest rows. `local_recall` and `regional_recall` keep to those of the class.
+- `local_votes` and `regional_votes` say how often it predicts the class on those rows, and
+  `local_posterior` is its mean probability for the true class of the 7.
+- ``opinion_NAME`` is the logit of a panel member's probability for the class.
+- `panel_votes`, `panel_chance` and `panel_margin` are the members' votes, their pooled probability
+  and its lead. `mimic_votes` and `mimic_margin` weigh the members by how often they agree with the
+  base classifier.
+- Four exist only without the label. `confidence` and `calibrated_confidence` are the base
+  classifier's own probability, `precision` is its precision for the class, and `profile_correct` is
+  its accuracy on the 15 rows with the nearest pooled opinion.
+
+**The panel** has 16 members, which are not those of `MetaEnsemble`. Each is calibrated on its
+out-of-fold answers, and weighted by its out-of-fold log loss. Long tables are sampled for them, and
+all but the first two see only the 200 columns of highest F statistic.
+
+- Five are forests: extra trees, a random forest, a greedy form of each, and extra trees on
+  discriminant directions.
+- Three are logistic regressions: on the columns, on their ranks, and on columns that are weighted
+  by a forest's importances.
+- Four are LDA, QDA, naive Bayes and an RBF SVM.
+- Four are kernel ridge machines: an additive one, a Laplace one, one on whitened columns and one on
+  a learnt metric.
+
+**What is hidden.** With the label, a learner of the base classifier's own kind would give its
+answer away. So its features are NaN, and are left out of the pooled ones. The kind is read from the
+class names of the estimator and of those nested in it.
+
+- A tree hides `DCP`, and a forest hides the five forests' opinions.
+- Naive Bayes hides `CL`, `CLD` and its opinion.
+- Nearest neighbours hide `kDN`, `N1`, `N2`, `LSC` and `overlap_outside_class`.
+- Logistic regression, LDA, QDA, an SVM and "kernel_ridge" hide the opinions of their kind.
 """
 
 import re

@@ -52,6 +52,10 @@ _VARIABLES = [
 class PointStudy(ClassifierStudy):
     """Each classifier's out-of-fold correctness on every point, with the point's meta-features.
 
+    Each point is described against the training rows of its fold. Folds keep groups together. They
+    are not stratified, so that a point's label does not even choose its training rows. `max_points`
+    may reach 100,000, and a table with over 200 classes is left out.
+
     Parameters
     ----------
     source : a universe as for `Study`, or tables: a folder, a manifest or ``{name: (X, y)}``

@@ -66,6 +66,48 @@ class Study(ClassifierStudy):
         faster. A classifier that is already in the store keeps its route.
     seed : int
 
+    Notes
+    -----
+    **Procedures.** A number is one run of so many stratified folds. With the study's own number, it
+    is the first repeat of `cv_error`. A splitter whose `random_state` is None gets a seed for each
+    dataset. One that would divide a group is given the groups to split, each as its first row.
+    ``TimeSeriesSplit`` instead drops the training rows whose group is in the test fold, so that it
+    never trains on the future. A splitter that fails or leaves a fold empty on the first datasets
+    is refused before the run. On a later dataset, only that procedure's cells fail. Scores are
+    estimated by the same rules as errors.
+
+    **Scorers.** A scorer that takes either kind of class score chooses as it does in scikit-learn,
+    so "roc_auc" ranks two classes by decision values where the classifier has them. Probabilities
+    stand in if a fold gives none. With more than two classes, "roc_auc" is the mean of each class's
+    AUC against the rest.
+
+    **The positive class.** Of two classes that are equally rare it is the last, and generated data
+    counts its classes in one fixed dataset. A label names it for every table that has this label. A
+    scorer's own ``pos_label`` stands.
+
+    **What procedures store.** The dimensions in brackets follow ``n_train`` and ``dataset``.
+
+    - `estimated_error` (classifier, procedure) and `estimated_score` (also scorer) are the
+      estimates, and `estimate_status` is their status. Those of the majority-class rule have
+      ``majority_`` in front.
+    - `estimated_se` (classifier, procedure) is the standard error of the mean of the rows' losses.
+      For a bootstrap it is that of the out-of-bag part.
+    - `row_loss` (classifier, procedure, row) is the share of a row's held-out predictions that were
+      wrong, as float16, or NaN if there were none.
+    - `n_splits` and `procedure_status` (procedure) say how many splits it made, and whether it
+      could.
+    - `row_class` and `row_group` (procedure, row) are codes of each row's class and group, or -1
+      for none.
+
+    **What timing stores.**
+
+    - `fit_seconds` and `predict_seconds` (classifier) are the times to fit on all training rows and
+      to predict the test rows, after preprocessing.
+    - `cv_seconds` (classifier, repeat) is the mean time of the repeats that were computed together.
+    - `procedure_seconds` (classifier, procedure) is the time of all the fits and predictions that
+      it needs, shared or not.
+    - `measure_seconds` (feature) is the time of one measure.
+
     Examples
     --------
     >>> settings = {"n_datasets": 30, "n_train": [20, 50], "n_test": 500, "repeats": 2}

@@ -63,6 +63,12 @@ class TransformStudy(SampledStudy):
         As for `Study`. It is fitted on the rows that the transform is fitted on.
     seed : int
 
+    Notes
+    -----
+    A second layer is fitted on the same rows as the first, and is stored as in "forest x2". Under
+    "out_of_fold", a classifier's error is the cross-validated error of the whole pipeline, and
+    under "training" it is the resubstitution error.
+
     Examples
     --------
     >>> study = md.TransformStudy(

@@ -1,5 +1,10 @@
 """ARFF and KEEL files, as they are published rather than as they are specified.
 
+Rows may be dense or sparse, and attributes numeric, nominal, strings or dates. A quoted ``'?'`` is
+a value. Row weights are ignored with a warning, and relational attributes are refused. KEEL adds
+ranges, ``<null>``, ``@outputs`` and ``@inputs``. A column that neither lists is left out, with a
+warning.
+
 Most rows are plain: one cell between each pair of commas. The others (sparse, commented, with a
 comma inside quotes) are first rewritten as plain rows, so that Arrow can split them all.
 """

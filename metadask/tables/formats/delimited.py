@@ -1,4 +1,10 @@
-"""CSV, TSV and their kin, with or without a header."""
+"""CSV, TSV and their kin, with or without a header.
+
+Cells may be separated by commas, semicolons, tabs, bars or runs of blanks, and may be quoted. A
+byte-order mark in UTF-8, any line end, blank lines, padded cells and a spare separator change
+nothing. A row of separators is left out with a warning, as is a column with no name and no values.
+A record with too few or too many cells is refused, and the message names its line.
+"""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,26 @@
-"""Finding repeated headers, notes and totals among and below the rows of a sheet or a text file."""
+"""Finding repeated headers, notes and totals among and below the rows of a sheet or a text file.
+
+A warning quotes the rows that each of these rules leaves out.
+
+- A title stands above the header, and is thinly filled or has cells such as ``Date:``.
+- A row of units, or a second header, follows the header, has words where numbers belong, and shares
+  no word with the records.
+- Under headings over groups of columns, the row beneath gives the names. A name that repeats gets
+  its heading, as in ``BP pre``.
+- A repeated header equals one of the lines above the data.
+- A note is at most half filled or does not fit the columns, shares no word with the records, and
+  opens with prose.
+- A row of totals or statistics has a word such as ``Total``, ``Mean``, ``SD`` or ``Max`` in one of
+  its first three cells, and its numbers are that statistic of the records. ``Min`` and ``Max`` must
+  hold for every number. The word is enough where it opens the row in a column of numbers, or at the
+  foot with no other word beside it.
+- Under any other word, or none, the last row counts as totals if half of its numbers are the sums
+  of their columns, and one is over twice the largest above it.
+
+So a class called ``total`` and a patient called ``Max`` stay. A last row that has such a word, and
+neither the arithmetic nor the categories of a record, is kept with a warning. Beyond 20,000 rows,
+totals need their word, and they and padded notes are looked for in the first and last 50 rows only.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable

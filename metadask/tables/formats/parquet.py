@@ -1,4 +1,7 @@
-"""Parquet files, whose own column types are trusted."""
+"""Parquet files, whose own column types are trusted.
+
+Columns of lists or records must be dropped.
+"""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,16 @@
-"""The data files of SPSS, Stata and SAS, with their value labels and declared missing codes."""
+"""The data files of SPSS, Stata and SAS, with their value labels and declared missing codes.
+
+- A declared missing code or range is missing, and so is a lettered gap such as ``.a``.
+- A column with labels for all its values becomes categories, named by the labels. Codes that share
+  a label stay apart, as ``other (1)`` and ``other (2)``.
+- A column with labels for only some values, such as the ends of a scale, stays numbers, and a
+  warning lists the labels. ``missing`` takes a code or its label. A target always takes its labels.
+- SAS labels come from a catalog beside the file, with the same stem or named ``formats.sas7bcat``.
+  Without one, codes stay numbers.
+- A number with the format of a date or a time becomes a date, or days. Stata's weeks, months and
+  quarters stay counts.
+- Text is read as in CSV, but a column of digits stays categories.
+"""
 
 import codecs
 import re

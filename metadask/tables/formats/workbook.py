@@ -1,4 +1,23 @@
-"""Workbooks. A sheet becomes the CSV that it would be saved as, so that both get one treatment."""
+"""Workbooks. A sheet becomes the CSV that it would be saved as, so that both get one treatment.
+
+Unlike in that CSV, numbers keep all their digits.
+
+- Of several sheets, the first visible one that holds a table is read, and a warning names the
+  others. Choose one with ``sheet``.
+- A cell that is shown as ``55%`` is 55, as in CSV.
+- The value of a merged cell among the data holds for each cell that it covers, with a warning.
+  Merged titles and headers are not spread, and a record that is merged in every column stays one
+  row.
+- A formula gives its saved value, and an error such as ``#DIV/0!`` is read as that word.
+- A formula that was never calculated, as in a file that a script wrote, is missing, and a warning
+  names the column. Recalculate the workbook in a spreadsheet program and save it.
+- Hidden or filtered rows and columns are read like the others.
+- A workbook with a password is refused.
+
+The reader of ``.xlsb`` gives values alone. There 55% is 0.55, merged cells leave gaps and errors
+are missing, and a warning says to save the table as ``.xlsx``. The same holds for an ``.xlsx`` file
+with stray cells very far from its table, or whose cells do not state their addresses.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace

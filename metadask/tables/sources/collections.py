@@ -77,6 +77,17 @@ def load_tables(
     **reading
         `target`, `drop` and the options of `read_table`, where a manifest gives none.
 
+    Notes
+    -----
+    A folder gives the tables of its ``manifest.csv``. Without one it gives all table files at any
+    depth, except hidden ones and a readme or licence in ``.txt``. A table's name and family are
+    then its file's stem, and names that would be alike gain the extension and then folders.
+
+    Files of one stem, such as ``iris.csv`` and ``old/iris.arff``, share a family if they are in one
+    folder, are copies, or share half their column names. Otherwise each has the family
+    ``FOLDER/iris``. Where several stems only name a part, such as "train", "test", "valid" or
+    "data", the folder is the family.
+
     Examples
     --------
     >>> from metadask.tables import load_tables

@@ -40,6 +40,16 @@ class OpenML:
     cache : path, optional
         By default ``$METADASK_CACHE``, else ``~/.cache/metadask``.
 
+    Notes
+    -----
+    A suite has a table for each classification task. A task with another target than the default
+    one is named like "iris-61:TARGET". The filters of `load_tables` use OpenML's counts to skip the
+    download of a dataset that cannot pass them.
+
+    A request that fails for a passing reason is tried five times, with growing pauses. A dataset
+    that OpenML refuses is named in a warning and left out. Downloads are checked against OpenML's
+    checksum, and descriptions are renewed after a day if the server answers.
+
     Examples
     --------
     Nothing is downloaded until the tables are loaded.
