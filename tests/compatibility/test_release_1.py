@@ -16,7 +16,7 @@ from click.testing import CliRunner
 
 import metadask as md
 from metadask.cli import main
-from tests.compatibility import cases
+from tests.compatibility import cases, orientations
 
 EXACT = os.environ.get("METADASK_EXACT_PINS") == "1"
 PINNED = cases.read_outputs()
@@ -50,6 +50,15 @@ def assert_complete_and_undamaged(store):
     result = CliRunner().invoke(main, ["verify", str(store), "--check-only"])
     assert result.exit_code == 0, result.output
     assert json.loads(CliRunner().invoke(main, ["status", str(store), "--json"]).stdout)["complete"]
+
+
+@pytest.fixture(autouse=True)
+def pinned_orientations(request, monkeypatch):
+    if request.node.name.endswith("[points]"):
+        # The signs would not reach a child process.
+        monkeypatch.setattr("metadask.engine.sandbox.CAN_ISOLATE", False)
+    with orientations.as_pinned():
+        yield
 
 
 @pytest.fixture(scope="module")
