@@ -144,6 +144,26 @@ def test_the_verdict_explains_the_mistakes_that_a_matrix_of_costs_asks_for():
     assert "accepts more mistakes" in words(Verdict(Diagnostics(fitted)).text())
 
 
+def test_two_groups_are_named_as_the_reason_for_doubt():
+    y = np.arange(40) % 2
+    X = np.random.default_rng(0).normal(size=(40, 2)) + 5 * y[:, None]
+    fitted = md.MetaEnsemble(random_state=0).fit(X, y, groups=np.arange(40) // 20)
+    said = words(Verdict(Diagnostics(fitted)).text())
+    assert "With only 2 groups" in said
+    assert "weak" not in said
+
+
+@pytest.mark.filterwarnings("ignore::metadask.MetadaskWarning")
+def test_a_class_of_one_row_does_not_hide_a_plain_signal():
+    y = np.r_[np.arange(80) % 2, 2]
+    X = np.random.default_rng(0).normal(size=(81, 2)) + 2.5 * y[:, None] % 5
+    fitted = md.MetaEnsemble(random_state=0).fit(X, y)
+    assert fitted.estimates_.loc["roc_auc", "low"] <= 0.5
+    said = words(Verdict(Diagnostics(fitted)).text())
+    assert "There is a signal" in said
+    assert "has only 1 row" in said
+
+
 def test_the_curves_and_guessing_agree_with_scikit_learn(model):
     found = Diagnostics(model)
     is_ill, chances = found.y == 0, model.out_of_fold_proba_[:, 0]

@@ -37,10 +37,13 @@ class Diagnostics:
 
     @cached_property
     def signal(self) -> str:
-        """Weak if the test finds it, but the model does not clearly rank better than chance."""
+        """Weak if the test finds it, but the model is not clearly better than guessing."""
         if not self.model.signal().found:
             return NO_SIGNAL
-        return USEFUL_SIGNAL if self.model.estimates_.loc["roc_auc", "low"] > 0.5 else WEAK_SIGNAL
+        # The AUC counts all classes alike, so one of a row or two leaves it in doubt on any table.
+        found, losses = self.model.estimates_, ["error", "brier"]
+        loses_less = (found["high"][losses] < self.guessing[losses]).any()
+        return USEFUL_SIGNAL if loses_less or found.loc["roc_auc", "low"] > 0.5 else WEAK_SIGNAL
 
     @property
     def commonest(self) -> Any:

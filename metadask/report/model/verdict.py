@@ -11,6 +11,9 @@ from metadask.pretrained.meta_ensemble.diagnostics import (
 )
 from metadask.report.cautions import among_cautions, are_flattering, caution_records, wrapped
 
+# With fewer, their number alone makes every interval wide.
+_FEWEST_GROUPS = 5
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -95,15 +98,20 @@ class Verdict:
 
     def _without_promise(self) -> list[str]:
         first = f"No signal was found: nothing shows that the columns predict {self.outcome}."
+        doubt = "too weakly to predict from"
+        remedy = "A weak link may show only with more rows, or with other columns."
+        if (n_groups := self.found.n_groups) and n_groups < _FEWEST_GROUPS:
+            doubt = "the groups are too few to be sure"
+            remedy = f"With only {n_groups} groups, little can be known about new ones."
         if self.found.signal != NO_SIGNAL:
             first = (
-                f"The columns seem linked to {self.outcome}, but too weakly to predict from: the "
-                "model is not clearly better than guessing."
+                f"The columns seem linked to {self.outcome}, but {doubt}: the model is not clearly "
+                "better than guessing."
             )
         return [
             f"{first} Do not rely on its predictions.",
             f"In a test on this table, {self._share('error')} of the predictions were wrong. "
-            f"{self._guessing()} A weak link may show only with more rows, or with other columns.",
+            f"{self._guessing()} {remedy}",
         ]
 
     def _errors(self) -> str:

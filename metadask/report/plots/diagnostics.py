@@ -42,7 +42,7 @@ def importance(found: Diagnostics, most: int) -> Axes:
     ax.scatter(top["importance"], rows, facecolors=faces, edgecolors=colours, zorder=3)
     name_rows(ax, top.index.tolist(), longest=24)
     ax.locator_params(axis="x", nbins=4)
-    ax.set_xlabel("Fall in the true class's probability")
+    ax.set_xlabel("Fall in true-class probability")
     return ax
 
 
