@@ -42,7 +42,8 @@ def meta_problem(setting: Setting) -> Reproduction:
         repeats=1,
         seed=setting.seed,
     )
-    on_itself = setting.run(f"meta-problem-{len(y)}", study)
+    # Other datasets make another table, which the store of the first would refuse.
+    on_itself = setting.run(f"meta-problem-{pd.util.hash_pandas_object(X).sum():x}", study)
     picks = evaluate(on_itself, ["cv"], seed=setting.seed)["pick_share"]
     table["picked"] = picks.squeeze(drop=True).to_series()
     notes = [

@@ -45,7 +45,6 @@ def points(setting: Setting) -> Reproduction:
     """Cramer et al., tables 1 to 3: five base and five meta-classifiers, point by point."""
     tables = load_tables(setting.source())[: setting.n_datasets]
     results = setting.run("points", PointStudy(tables, seed=setting.seed))
-    results = results.isel(dataset=results["source"].isin([table.name for table in tables]).values)
     scores = evaluate_points(results, classifiers=PAPER_CLASSIFIERS, seed=setting.seed)
     found = {
         "Table 1: the tables": _sizes(tables),

@@ -10,8 +10,8 @@ from matplotlib import pyplot as plt
 
 from metadask.common.errors import MetadaskError
 from metadask.common.files import drafts
-from metadask.engine import BaseStudy
 from metadask.report.text import INTERVALS, folded_intervals, table_text
+from metadask.studies.base import SampledStudy
 from metadask.tables import Table, load_tables
 from metadask.universes import Banana, Circular, Difficult, Gaussian, Highleyman, Lithuanian
 from metadask.universes.base import Identity
@@ -80,12 +80,16 @@ class Setting:
             raise MetadaskError("This study generates its own data, and takes no tables.")
         return self.n_datasets or n_datasets
 
-    def run(self, name: str, study: BaseStudy) -> xr.Dataset:
+    def run(self, name: str, study: SampledStudy) -> xr.Dataset:
         """Run or resume the study in a store of its own, and give the datasets that it asks for."""
         self.out.mkdir(parents=True, exist_ok=True)
         suffix = f"-seed{self.seed}" if self.seed else ""
         results = study.run(self.out / f"{name}{suffix}.zarr", self.client, progress=self.progress)
-        return results.isel(dataset=slice(self.n_datasets))
+        # The store also holds what earlier runs asked for: more draws, or other tables.
+        draws, sources = study.draws, results["source"].values
+        counts = draws[""] if "" in draws else [draws.get(source, 0) for source in sources]
+        is_asked = results["draw"].values < counts
+        return results if is_asked.all() else results.isel(dataset=is_asked)
 
     def save(self, name: str, figure: Any) -> Path:
         path = self.out / f"{name}.png"

@@ -58,6 +58,11 @@ class SampledStudy(BaseStudy):
     def n_datasets(self) -> int:
         return self._sampling.n_datasets
 
+    @property
+    def draws(self) -> dict[str, int]:
+        """The number of datasets from each table. A universe without tables has the name ""."""
+        return dict(self._sampling.draws)
+
     def dataset(self, index: int, n_train: int | None = None) -> Dataset:
         """The raw rows and the folds behind ``results.sel(dataset=index, n_train=n_train)``.
 

@@ -8,8 +8,7 @@ import pytest
 from scipy.stats import spearmanr
 
 import metadask as md
-from metadask.engine import plan
-from metadask.experiments import Setting
+from metadask.engine import BaseStudy, plan
 from tests.cli.commands import as_json
 
 
@@ -27,7 +26,7 @@ def reproduce(run, out, monkeypatch):
     monkeypatch.setattr("metadask.analysis.selectors.regret._FEWEST_STEPS", 20)
     for name in ("_LEAST_DELAYED_TASKS", "_LEAST_DELAYED_USER_TASKS"):
         monkeypatch.setattr(plan, name, 1)
-    monkeypatch.setattr(Setting, "run", lambda _, name, study: run(study, out / f"{name}.zarr"))
+    monkeypatch.setattr(BaseStudy, "run", lambda study, store, *_, **__: run(study, store))
 
     def reproduce(name):
         found = as_json("reproduce", name, "--n-datasets", 24, "--out", out)
@@ -89,8 +88,13 @@ def test_relatives(reproduce, stored):
     assert by_size.loc[2000, "thesis"].tolist() == [0.094, 0.243, 0.115]
 
 
-def test_equal_complexity(reproduce):
-    shapes, _ = reproduce("equal-complexity")
+def test_equal_complexity(reproduce, stored):
+    shapes, rules = reproduce("equal-complexity")
+    results = stored("equal-complexity-complex", "cv_error", "true_error")
+    regrets = rules.loc["F1 0.5, N1 0.35"].set_index("rule")["regret"]
+    by_cv = regret(results.cv_error, results.true_error)
+    assert regrets["best by 10-fold CV"] == pytest.approx(by_cv)
+    assert regrets["best for that shape there"] < regrets["best at that complexity"]
     assert shapes.groupby(level=0, sort=False)["N1"].mean().tolist() == pytest.approx(
         [0.2, 0.35], abs=0.04
     )
