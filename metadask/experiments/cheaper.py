@@ -70,6 +70,10 @@ def _figure(table: pd.DataFrame) -> Any:
     shown = shown.set_axis(["regret", "regret_low", "regret_high", "seconds"], axis=1)
     ax = regret_against_cost(shown.rename_axis("procedure").to_xarray().assign_coords(n_train=100))
     ax.axhline(table.loc["single_best", "regret"], color="grey", linestyle=":")
-    ax.set_title("Dotted: always the classifier that is best on average", fontsize="small")
+    ax.set_xlim(ax.get_xlim())
+    frontier = table.loc[table["on the frontier"], ["time", "regret"]].to_numpy()
+    ax.stairs(frontier[:, 1], [*frontier[:, 0], ax.get_xlim()[1]], baseline=None, color="grey")
+    title = "Solid: the frontier. Dotted: always the classifier that is best on average."
+    ax.set_title(title, fontsize="small")
     ax.set_xlabel("Time, as a share of that of 5 x 10-fold CV")
     return ax.figure

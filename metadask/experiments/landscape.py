@@ -13,16 +13,14 @@ _PROBLEMS = (Difficult(n_features=8), Circular(n_features=8), Highleyman(), Bana
 
 
 def landscape_tables(n_tables: int, seed: int) -> dict[str, Table]:
-    """At least so many, and equally many of each problem, which is their family."""
+    """So many tables, shared equally among the problems, which are their families."""
     tables: dict[str, Table] = {}
     for number, problem in enumerate(_PROBLEMS, 1):
         universe, draws = AtComplexity(problem, _TARGETS, n_rows=_ROWS, tolerance=0.05), count()
         while len(tables) * len(_PROBLEMS) < number * n_tables:
             with suppress(LeftOut):
                 identity = Identity(seed, problem.name, next(draws))
-                rows, name = (
-                    universe.draw(identity, _ROWS, 1).train,
-                    f"{problem.name}-{identity.draw}",
-                )
+                rows = universe.draw(identity, _ROWS, 1).train
+                name = f"{problem.name}-{identity.draw}"
                 tables[name] = Table(name, rows.raw, rows.labels, family=problem.name)
     return tables
