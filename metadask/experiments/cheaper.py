@@ -32,7 +32,8 @@ def cheaper_than_cv(setting: Setting) -> Reproduction:
     }
     selectors = {name: name for name in ("random", "single_best", *_PLAIN)} | trained
     scores = evaluate(results, selectors, folds=5, baseline="single_best", seed=setting.seed)
-    needs = {name: (name, []) for name in _PLAIN} | _TRAINED
+    needs: dict[str, tuple[str | None, list[str]]] = {name: (name, []) for name in _PLAIN}
+    needs |= _TRAINED
     seconds = pd.Series({name: _seconds(results, *each) for name, each in needs.items()})
     seconds = seconds.reindex(scores.indexes["selector"], fill_value=0)
 
