@@ -26,3 +26,12 @@ def test_a_selector_shows_its_ranking_once_it_has_one():
     page = selector.fit(X[::5], y[::5])._repr_mimebundle_()["text/html"]
     assert "picks lda" in page
     assert "<th>stump</th>" in page
+
+
+def test_an_assessor_shows_its_accuracy_once_it_has_one():
+    assessor = md.PointAssessor("lda", random_state=0)
+    assert "<table" not in assessor._repr_mimebundle_()["text/html"]
+    X, y = load_iris(return_X_y=True)
+    page = assessor.fit(X[::5], y[::5])._repr_mimebundle_()["text/html"]
+    assert "<td>lda</td>" in page
+    assert f"<td>{assessor.cv_accuracy_:.3f}</td>" in page

@@ -1,10 +1,12 @@
 """A classifier that says how likely each of its labels is to be right."""
 
+from html import escape
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from metadask.common.notebook import html_card
 from metadask.pretrained.assessor.base import SingleAssessedClassifier
 from metadask.tables.checked import TrainingTable
 
@@ -74,3 +76,18 @@ class PointAssessor(SingleAssessedClassifier):
             "unusual": unusual,
         }
         return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
+
+    def _repr_html_(self) -> str:
+        if not hasattr(self, "cv_accuracy_"):
+            return f"<pre>{escape(repr(self))}</pre>"
+        found = {
+            "classifier": self.estimator,
+            "columns": self.n_features_in_,
+            "classes": len(self.classes_),
+            "cross-validated accuracy": f"{self.cv_accuracy_:.3f}",
+        }
+        note = "assess(X) gives each prediction its chance of being right."
+        return html_card("PointAssessor", pd.Series(found).map(str).to_frame("fitted"), [note])
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
