@@ -1,10 +1,12 @@
 """The one error and the one warning that speak to the user."""
 
+import contextlib
 import warnings
 from pathlib import Path
 from sys import _getframe
 
-_PACKAGE = str(Path(__file__).parents[1])
+# A context manager that decorates one of our functions puts its own frame above it.
+_OUR_CODE = str(Path(__file__).parents[1]), contextlib.__file__
 
 
 class MetadaskError(ValueError):
@@ -36,6 +38,6 @@ class MetadaskWarning(UserWarning):
 def warn(message: str, category: type[MetadaskWarning] = MetadaskWarning) -> None:
     """Warn at the line of the user's code that led here."""
     level, frame = 1, _getframe()
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(_OUR_CODE):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, category, stacklevel=level)

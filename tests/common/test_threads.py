@@ -4,6 +4,7 @@ from sklearn.datasets import make_moons
 from threadpoolctl import threadpool_info
 
 import metadask as md
+from metadask.common.errors import MetadaskWarning, warn
 from metadask.common.mlp import Adam
 from metadask.ensemble.members.special import SpecialMembers
 from tests.analysis.made_up import results_of
@@ -34,3 +35,9 @@ def test_small_models_train_on_one_thread_and_give_the_others_back(part, train, 
     train()
     assert seen == {1}
     assert threadpool_info() == before
+
+
+def test_a_warning_from_inside_the_limit_points_at_the_users_line():
+    with pytest.warns(MetadaskWarning) as caught:
+        one_thread()(warn)("Mind this.")
+    assert caught[0].filename == __file__

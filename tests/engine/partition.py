@@ -22,9 +22,9 @@ def ip(*commands):
         subprocess.run(["ip", *command.split()], check=True)
 
 
-def start_node(number):
+def start_node(number, step):
     """A worker in a namespace that is joined to the bridge."""
-    step, host = FORK.Barrier(2), f"10.77.0.{number}"
+    host = f"10.77.0.{number}"
 
     def node():
         unshare(NEW_NETWORK)
@@ -47,7 +47,9 @@ def main(store):
     become_root_of(NEW_NETWORK)
     ip("link add name switch type bridge", "link set lo up")
     ip(f"addr add {SCHEDULER}/24 dev switch", "link set switch up")
-    nodes = [start_node(number) for number in (2, 3)]  # Before this process has threads.
+    # One barrier outlives both starts: a second would reuse the memory that a node still waits on.
+    step = FORK.Barrier(2)
+    nodes = [start_node(number, step) for number in (2, 3)]  # Before this process has threads.
     try:
         run_and_cut(store)
     finally:
@@ -61,7 +63,7 @@ def run_and_cut(store):
         LocalCluster(n_workers=0, scheduler_port=8786, **options),
         connect(f"{SCHEDULER}:8786") as client,
     ):
-        client.wait_for_workers(2)
+        client.wait_for_workers(2, timeout=120)
         running = study.start(store)
         until(lambda: running.progress.done)
         ip("link set cable2 down")

@@ -40,7 +40,7 @@ def test_the_source_is_a_universe_or_plain_tables(declare):
         assert {data.X_train.shape for data in datasets} == {(30, 2)}
 
 
-@pytest.mark.parametrize(("kind", "n_datasets"), zip(KINDS, [20, 2, 2, 2], strict=True))
+@pytest.mark.parametrize(("kind", "n_datasets"), [*zip(KINDS, [20, 2, 2, 2], strict=True)])
 def test_how_often_plain_tables_are_drawn_from(kind, n_datasets):
     assert KINDS[kind](TABLES).n_datasets == n_datasets
     assert KINDS[kind](TABLES, draws_per_table=3).n_datasets == 6

@@ -47,9 +47,9 @@ def ordinary_fits(monkeypatch):
     """The number of training rows of each fit by scikit-learn."""
     fits, usual = [], OrdinaryModel.__init__
 
-    def counted(self, estimator, X, y, classes):
+    def counted(self, estimator, X, y, classes, **options):
         fits.append(len(y))
-        usual(self, estimator, X, y, classes)
+        usual(self, estimator, X, y, classes, **options)
 
     monkeypatch.setattr(OrdinaryModel, "__init__", counted)
     return fits

@@ -44,7 +44,8 @@ def reader(content: bytes, suffix: str, what: str, packed: int) -> Iterator[Call
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w+b") as log:
         (copy := Path(folder, f"table.{suffix}")).write_bytes(content)
         child: Any = subprocess.Popen(
-            [sys.executable, "-S", "-P", _PROGRAM, copy, str(memory)],
+            # A library's warning would stand in the log before the cause of a crash.
+            [sys.executable, "-S", "-P", "-Wignore", _PROGRAM, copy, str(memory)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,

@@ -25,9 +25,11 @@ def sheets(path: str) -> Iterator[Any]:
     book = load_workbook(path)
     listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     yield {each.name: each.visible == SheetVisibleEnum.Visible for each in listed}
+    with_merged = not path.endswith(".ods")  # There calamine cannot tell them.
     while True:
-        sheet = book.get_sheet_by_name(_request())
-        yield sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges
+        sheet = book.get_sheet_by_name(_request(), load_merged_cells=with_merged)
+        merged = sheet.merged_cell_ranges if with_merged else []
+        yield sheet.to_python(skip_empty_area=False), merged
 
 
 def variables(path: str, function: str, options: dict[str, Any]) -> Iterator[Any]:

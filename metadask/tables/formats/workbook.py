@@ -14,9 +14,10 @@ Unlike in that CSV, numbers keep all their digits.
 - Hidden or filtered rows and columns are read like the others.
 - A workbook with a password is refused.
 
-The reader of ``.xlsb`` gives values alone. There 55% is 0.55, merged cells leave gaps and errors
-are missing, and a warning says to save the table as ``.xlsx``. The same holds for an ``.xlsx`` file
-with stray cells very far from its table, or whose cells do not state their addresses.
+The reader of ``.xlsb`` gives values alone. There 55% is 0.55, merged cells may leave gaps and
+errors are missing, and a warning says to save the table as ``.xlsx``. The same holds for an
+``.xlsx`` file with stray cells very far from its table, or whose cells do not state their
+addresses.
 """
 
 from collections.abc import Callable
