@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_info
 import metadask as md
 from metadask.common.errors import MetadaskWarning, warn
 from metadask.common.mlp import Adam
+from metadask.common.threads import one_thread
 from metadask.ensemble.members.special import SpecialMembers
 from tests.analysis.made_up import results_of
 
