@@ -1,9 +1,9 @@
 """How often the guards fire on draws from real tables, and whether they fire where they should.
 
-    python -m benchmarks.guards SURVEYS/manifest.csv CORPUS/manifest.csv
+    python -m benchmarks.guards corpus-more/manifest.csv corpus/manifest.csv
 
 The first collection names the subject column of some tables, and its rows are shuffled. The second
-keeps its rows in the published order. The thresholds were set on three quarters of the families.
+keeps its rows in the published order. Choose thresholds on the design families alone.
 """
 
 import argparse
@@ -17,13 +17,14 @@ import pandas as pd
 
 from metadask import classifiers
 from metadask.common.folds import assign_folds
-from metadask.common.seeds import rng_for, seed_for
+from metadask.common.seeds import rng_for
 from metadask.crossval.training_set import TrainingSet
+from metadask.pretrained.training.families import is_set_aside
 from metadask.tables import Rows, Table, load_tables
 from metadask.tables.checked import TrainingTable
 
-SIZES, DRAWS = (50, 150), 3
-MOST_WHOLE_ROWS = 2000
+SIZES = 50, 150
+DRAWS = {"no groups": 3, "whole subjects": 5, "1 to 6 rows each": 5, "random rows": 5}
 # A table is flattered if ungrouped folds lower a forest's error by this much, over its draws.
 FLATTERED = 0.03
 SUBJECT_KINDS = {"subjects", "near_duplicates"}
@@ -41,26 +42,31 @@ class Draw:
 
 
 def draws(table: Table) -> Iterator[Draw]:
-    part = "held out" if seed_for("guards", table.family) % 4 == 0 else "tuning"
-    ways = ["no groups"] if table.groups is None else ["whole subjects", "random rows"]
+    part = "set aside" if is_set_aside(table.family) else "design"
+    ways = [way for way in DRAWS if (way == "no groups") == (table.groups is None)]
     for size in (size for size in SIZES if size <= len(table.y)):
-        for way, number in ((way, number) for way in ways for number in range(DRAWS)):
+        for way, number in ((each, n) for each in ways for n in range(DRAWS[each])):
             rng = rng_for(table.name, size, way, number)
             rows = rng.permutation(len(table.y))
             if way == "whole subjects":
                 rows = of_whole_subjects(rows, table.groups[rows], size // 10, rng)
+            if way == "1 to 6 rows each":
+                most = rng.integers(1, 7, len(rows))[table.groups[rows]]
+                rows = of_whole_subjects(rows, table.groups[rows], most, rng)
             rows = np.sort(rows[:size])
             X = table.X.iloc[rows].reset_index(drop=True)
             y = pd.factorize(table.y.iloc[rows])[0]
             groups = None if table.groups is None else table.groups[rows]
             if y.any():
                 yield Draw(table.name, part, size, way, X, y, groups)
-    if table.groups is None and len(table.y) <= MOST_WHOLE_ROWS:
+    if table.groups is None:
         yield Draw(table.name, part, "all", "no groups", table.X, pd.factorize(table.y)[0], None)
 
 
-def of_whole_subjects(rows: np.ndarray, groups: np.ndarray, most: int, rng) -> np.ndarray:
-    """Subject after subject, with at most `most` rows of each."""
+def of_whole_subjects(
+    rows: np.ndarray, groups: np.ndarray, most: int | np.ndarray, rng
+) -> np.ndarray:
+    """Subject after subject, with at most `most` rows of each. One limit makes them even."""
     kept = pd.Series(groups).groupby(groups).cumcount().to_numpy() < most
     return rows[kept][np.argsort(rng.permutation(groups.max() + 1)[groups[kept]], kind="stable")]
 
@@ -107,9 +113,12 @@ def alarms(found: list[Draw]) -> pd.DataFrame:
     for draw in found:
         fired = kinds(draw.X, draw.y)
         fired = fired - SUBJECT_KINDS | ({"subjects"} if fired & SUBJECT_KINDS else set())
-        records.append({"rows": draw.rows, "part": draw.part} | dict.fromkeys(fired, 1))
-    groups = pd.DataFrame(records).fillna(0).groupby(["rows", "part"])
-    return groups.mean().sort_index(axis=1).assign(draws=groups.size())
+        totals = {"any": bool(fired), "any but rare_class": bool(fired - {"rare_class"})}
+        keys = {"rows": draw.rows, "part": draw.part, "table": draw.table}
+        records.append(keys | totals | dict.fromkeys(fired, 1))
+    tables = pd.DataFrame(records).fillna(0).groupby(["rows", "part", "table"]).mean()
+    groups = tables.groupby(["rows", "part"])
+    return groups.mean().sort_index(axis=1).assign(tables=groups.size())
 
 
 def cost(n_rows: int) -> float:

@@ -50,6 +50,16 @@ def test_a_table_that_is_only_sorted_draws_no_caution():
     X["weight"] = X["lab0"] + X["lab1"] / 5
     for order in (np.argsort(X["lab0"]), np.argsort(y), np.lexsort([X["lab0"], y])):
         assert found(X.iloc[order], y[order]) == []
+    for sites in (np.arange(150) // 75, np.repeat(list("abc"), 50)):
+        sites[[10, 140]] = sites[[140, 10]]
+        assert found(X.assign(site=sites), y) == []
+
+
+def test_a_table_that_is_sorted_by_size_in_blocks_draws_no_caution():
+    rng = np.random.default_rng(0)
+    size = np.sort(rng.normal(size=(8, 25))).reshape(-1, 1)
+    X = np.c_[size, size + rng.normal(size=(200, 4)) / 3]
+    assert found(X, np.arange(200) // 100) == []
 
 
 @pytest.mark.parametrize(
@@ -86,6 +96,34 @@ def test_subjects_are_found_by_what_stays_the_same(n_rows):
     [caution] = cautions(X.join(pd.DataFrame(at_entry, columns=["age", "height", "weight"])), y)
     assert caution.kind == "subjects"
     assert "lab" not in caution.problem
+
+
+def test_copies_that_cannot_flatter_draw_no_caution():
+    X, y = ordinary()
+    twice = pd.concat([X, X], ignore_index=True).sample(frac=1, random_state=0)
+    assert found(twice, np.r_[y, y][twice.index]) == [("near_duplicates",)]
+    assert found(twice, np.r_[y, 1 - y][twice.index]) == []
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 8)))
+    wide.iloc[::15], y[::15] = 0, 0
+    assert found(wide, y) == []
+
+
+def test_even_visits_are_found_by_one_column_but_replicates_are_not():
+    X, y = ordinary()
+    rng = np.random.default_rng(0)
+    patients = rng.permutation(150) // 5
+    [caution] = cautions(X.assign(age=rng.integers(50, 70, 30)[patients]), y)
+    assert "values of 'age'," in caution.problem
+    assert found(X.assign(dose=patients), y) == []
+
+
+def test_uneven_visits_are_found_by_rough_lumps_but_smooth_ones_are_not():
+    rng = np.random.default_rng(0)
+    patients = rng.integers(15, size=150)
+    own, noise = rng.normal(size=(15, 4)), rng.normal(size=(150, 4))
+    for levels, expected in ((own, [("subjects",)]), (np.sort(own, axis=0), [])):
+        X = pd.DataFrame(levels[patients] + noise).add_prefix("lab").assign(age=20 + patients)
+        assert found(X, X["lab0"] + rng.normal(size=150) > 0) == expected
 
 
 def test_noisy_visits_are_found_where_they_follow_one_another():

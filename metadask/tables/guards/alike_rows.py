@@ -24,8 +24,18 @@ def copies(table: Screened) -> int:
     _, first, sets = np.unique(hashes[rows, 0], return_index=True, return_inverse=True)
     # Columns are seldom independent, so only the three most telling count.
     chance = np.sort(table.ties[rows], axis=1)[:, :3].prod(axis=1) * len(table)
-    n_copies = int((table.are_apart(rows, rows[first][sets]) & (chance < 0.01)).sum())
-    return n_copies if n_copies >= max(3, 0.04 * len(table)) else 0
+    originals = rows[first][sets]
+    is_copy = table.are_apart(rows, originals) & (chance < 0.01)
+    # Many copies of a few rows, such as empty ones, will turn up among new rows too.
+    if len(np.unique(sets[is_copy])) < max(3, 0.04 * len(table)):
+        return 0
+    agrees = table.y[rows] == table.y[originals]
+    return int(is_copy.sum()) if _can_flatter(table, agrees[is_copy]) else 0
+
+
+def _can_flatter(table: Screened, agrees: np.ndarray) -> bool:
+    """Twins help a model only if they share their class more often than other rows do."""
+    return bool(agrees.mean() - table.chance_agreement > 0.1 * (1 - table.chance_agreement))
 
 
 def near_duplicates(table: Screened) -> float:
@@ -34,7 +44,7 @@ def near_duplicates(table: Screened) -> float:
     if is_fine.sum() < 2:
         return 0.0
     distances, agrees = _neighbours(table, table.ranks[:, is_fine])
-    shares = [0.0]
+    twinned = []
     # Beyond the size of a class, the gap would be the one between the classes.
     for k in (k for k in _FAR_NEIGHBOURS if 2 * k <= len(table) / len(table.classes)):
         last = min(3 * k, np.isfinite(distances).all(axis=0).sum())
@@ -48,10 +58,10 @@ def near_duplicates(table: Screened) -> float:
         is_flattering = lead.mean() > max(0.15, 4 * lead.std() / np.sqrt(len(lead)))
         enough = 0.08 if is_flattering else 0.2 + 5 / len(p)
         if near.mean() > enough or very_near.mean() > 0.05 + 4 / len(p):
-            shares.append(near.mean())
+            twinned.append(near)
         if np.median(p) < 0.25 and np.median(gap) < np.log(0.7) and len(p) >= 40:
-            shares.append(((p < 0.25) & (gap < np.log(0.7))).mean())
-    return max(shares)
+            twinned.append((p < 0.25) & (gap < np.log(0.7)))
+    return max((each.mean() for each in twinned if _can_flatter(table, agrees[each, 0])), default=0)
 
 
 def _nearness(distances: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -82,7 +92,8 @@ def _neighbours(table: Screened, points: np.ndarray) -> tuple[np.ndarray, np.nda
 def alike_in_runs(table: Screened) -> list[str]:
     """Columns in which a row resembles the next but not later ones, if its class does too.
 
-    In a file that is merely sorted, the resemblance reaches further.
+    In a file that is merely sorted, the resemblance reaches further, or one of the columns rises
+    again and again.
     """
     cells, n_rows, chance = table.within_classes, len(table), table.chance_agreement
     agreement = (table.y[1:] == table.y[:-1]).mean()
@@ -90,7 +101,7 @@ def alike_in_runs(table: Screened) -> list[str]:
         return []
     near, far = ((cells[lag:] * cells[:-lag]).mean(axis=0) for lag in (1, _FAR_LAG))
     lead = np.where((far < 0.3) & ~table.is_sorted, near - far.clip(min=0), 0)
-    n_alike = (lead > max(0.35, 3 / np.sqrt(n_rows))).sum()
-    if n_alike < max(2, len(lead) / 4):
+    is_alike = lead > max(0.35, 3 / np.sqrt(n_rows))
+    if is_alike.sum() < max(2, len(lead) / 4) or table.sortedness[is_alike].max() > 0.9:
         return []
-    return table.names(np.argsort(-lead, kind="stable")[:n_alike])
+    return table.names(np.argsort(-lead, kind="stable")[: is_alike.sum()])

@@ -50,7 +50,9 @@ def _trend(table: Screened, is_free: np.ndarray) -> str:
     position = np.arange(len(table), dtype=np.float64)
     position -= (np.bincount(table.y, position) / np.bincount(table.y))[table.y]
     trend = np.abs(position @ table.within_classes) / max(position.std(), 1) / len(table)
-    drifting = is_free & (trend > max(_LEAST_TREND, _LEAST_Z / np.sqrt(len(table))))
+    # Labels have no order, and a file with one label and then the other is merely sorted.
+    is_measured = ~table.is_text[table.places] & (table.codes.max(axis=0) > 1)
+    drifting = is_free & is_measured & (trend > max(_LEAST_TREND, _LEAST_Z / np.sqrt(len(table))))
     if not drifting.any():
         return ""
     return f"The values of {listed(table.names(drifting))} drift down the table."

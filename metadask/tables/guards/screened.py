@@ -65,11 +65,15 @@ class Screened:
         return rest / np.maximum(rest.std(axis=0), 1e-9)
 
     @cached_property
-    def is_sorted(self) -> np.ndarray:
-        """The columns of `codes` that only rise, or only fall, between rows of one class."""
+    def sortedness(self) -> np.ndarray:
+        """By column of `codes`, the share of its steps within a class that go the usual way."""
         steps = np.diff(self.codes, axis=0)[self.y[1:] == self.y[:-1]]
         rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
-        return np.maximum(rises, falls) > 0.99 * (rises + falls)
+        return np.maximum(rises, falls) / np.maximum(rises + falls, 1)
+
+    @property
+    def is_sorted(self) -> np.ndarray:
+        return self.sortedness > 0.99
 
     @cached_property
     def chance_agreement(self) -> float:

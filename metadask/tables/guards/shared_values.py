@@ -14,9 +14,9 @@ from metadask.tables.guards.screened import Screened, dense_ranks, multiplicitie
 
 _STARTS, _MOST_COLUMNS, _MOST_ROWS = 4, 8, 1000
 _FEWEST_SETS, _LARGEST_SET = 8, 0.12
-# The logarithm of how many times fewer rows are alone than independence would leave. In a long
-# table, related columns reach further.
-_LEAST_SURPRISE, _LEAST_SURPRISE_IF_LONG, _LONG = 1.0, 1.6, 200
+# The logarithm of how many times fewer rows are alone than independence would leave, by the number
+# of rows. In a long table, related columns reach further.
+_LENGTHS, _LEAST_SURPRISES = (50, 150, 250), (1.0, 1.2, 1.6)
 _SMOOTHING = 0.1
 
 
@@ -24,7 +24,7 @@ def identifying_columns(table: Screened) -> list[str]:
     """Their names, or none."""
     usable = np.flatnonzero(((table.ties > 0).mean(axis=0) >= 0.5) & table.codes.any(axis=0))
     finest_first = usable[np.argsort(table.ties[:, usable].mean(axis=0), kind="stable")]
-    least = _LEAST_SURPRISE_IF_LONG if len(table) > _LONG else _LEAST_SURPRISE
+    least = np.interp(len(table), _LENGTHS, _LEAST_SURPRISES)
     for start in finest_first[:_STARTS]:
         rows = _whole_sets(table.codes[:, start])
         for columns, sets, surprise in _refinements(table, rows, start, usable):

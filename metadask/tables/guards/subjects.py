@@ -9,13 +9,14 @@ import pandas as pd
 from metadask.common.wording import counted, listed, quoted
 from metadask.tables.guards import alike_rows
 from metadask.tables.guards.caution import IDENTIFIER, NEAR_DUPLICATES, SUBJECTS, Caution, flag
+from metadask.tables.guards.lumpy_columns import lumpy_columns
 from metadask.tables.guards.screened import Screened
 from metadask.tables.guards.shared_values import class_clustering, identifying_columns
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])id\W*$|^id[\W_])|[a-z]I[dD]$")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(h?h)?id\W*$|^id[\W_])|[a-z]I[dD]$")
 _SUBJECT_NAME = re.compile(
     r"(pat(ient)?|pt|subj(ect)?|participant|person|individual|resp(ondent)?|volunteer|donor|animal"
-    r"|mouse|rat|speaker|user|customer|client|student|player|specimen|mrn|pid|uid|usubjid)"
+    r"|mouse|rat|speaker|user|customer|client|student|player|specimen|mrn|nr|pid|uid|usubjid)"
     r"[\W_]*(id|no|nr|num|number|code|name)?\W*"
     r"|(case|child|family|household|record|study|sample|hospital)[\W_]*(id|no|nr|number|code)\W*",
     re.IGNORECASE,
@@ -90,7 +91,7 @@ def _grouping_column(name: str) -> Caution:
 def _implied(table: Screened) -> list[Caution]:
     if n_rows := alike_rows.copies(table):
         return [_unnamed(NEAR_DUPLICATES, f"{n_rows:,} rows are exact copies of other rows")]
-    if table.groups is None and (columns := identifying_columns(table)):
+    if table.groups is None and (columns := identifying_columns(table) or lumpy_columns(table)):
         return [_unnamed(SUBJECTS, f"Small sets of rows share their values of {listed(columns)}")]
     if share := alike_rows.near_duplicates(table):
         return [_unnamed(NEAR_DUPLICATES, f"About {share:.0%} of the rows have a near duplicate")]
