@@ -47,12 +47,11 @@ def _are_multiples(sizes: np.ndarray) -> bool:
 
 def _are_rough(table: Screened, column: int, sizes: np.ndarray) -> bool:
     """Whether the other columns jump from one small lump to the next, by a test of lack of fit."""
-    is_other = table.codes.any(axis=0)
-    is_other[column] = False
+    others = np.setdiff1d(np.flatnonzero(table.codes.any(axis=0)), column)
     largest = min(_LARGEST_SHARE * len(table), _LARGEST_LUMP)
-    if len(sizes) <= _FEWEST_LUMPS or sizes.max() > largest or not is_other.any():
+    if len(sizes) <= _FEWEST_LUMPS or sizes.max() > largest or not len(others):
         return False
-    cells = table.codes[np.argsort(table.codes[:, column])][:, is_other]
+    cells = table.codes[np.argsort(table.codes[:, column])][:, others]
     cells = cells / cells.std(axis=0)
     means = np.add.reduceat(cells, sizes.cumsum() - sizes) / sizes[:, None]
     freedom = len(table) - len(sizes)
