@@ -2,9 +2,12 @@
 
 import logging
 import multiprocessing
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import dask
@@ -24,8 +27,8 @@ _KEEP_FREED_MEMORY = {
     "distributed.nanny.pre-spawn-environ.MALLOC_TOP_PAD_": 64 * 2**20,
 }
 _MAIN_GUARD = (
-    "Worker processes import the script that starts them, so it must be a file that runs its "
-    'study under `if __name__ == "__main__":`.'
+    "Worker processes import the script that starts them, so it must run its study under "
+    '`if __name__ == "__main__":`.'
 )
 
 
@@ -113,7 +116,24 @@ def check_choice(scheduler: object, workers: int | None) -> None:
             raise MetadaskError("Give a scheduler or a number of local workers, not both.")
 
 
+def _hide_unguarded_script() -> None:
+    """New processes import the main script, which without a guard would run its study again.
+
+    Workers do not need it, as what it defines travels by value. A script with a guard may count on
+    being imported, and still is. The change lasts, since a worker can be restarted at any time.
+    """
+    main = sys.modules["__main__"]
+    if getattr(main, "__spec__", None) or not (script := getattr(main, "__file__", None)):
+        return
+    with suppress(OSError):  # The script may have come through a pipe.
+        if Path(script).is_file() and b"__main__" in Path(script).read_bytes():
+            return
+    # multiprocessing leaves a module of this name alone.
+    main.__spec__ = ModuleSpec("__main__", getattr(main, "__loader__", None))
+
+
 def _local_cluster(workers: int) -> LocalCluster:
+    _hide_unguarded_script()
     try:
         with dask.config.set(_KEEP_FREED_MEMORY):
             return LocalCluster(

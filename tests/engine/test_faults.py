@@ -198,9 +198,25 @@ def test_a_generator_that_kills_its_worker_costs_only_its_dataset(store):
     assert results.status.values.tolist() == [[[5, 5], [1, 1]]]
 
 
-def test_a_script_without_a_main_guard_is_told_so(store, processes, tmp_path):
+def test_a_script_without_a_main_guard_runs_once_with_its_own_code(store, processes, tmp_path):
+    script, runs = tmp_path / "script.py", tmp_path / "runs"
+    script.write_text(
+        "from tests.engine.toy import Toy\n"
+        f"with open({str(runs)!r}, 'a') as file: file.write('ran')\n"
+        "class Own(Toy): pass\n"
+        f"Own().run({str(store)!r}, workers=1)"
+    )
+    processes.fork(lambda: runpy.run_path(str(script), run_name="__main__")).join()
+    assert read_status(store)["complete"]
+    assert runs.read_text() == "ran"
+
+
+def test_a_script_that_runs_a_study_outside_its_main_guard_is_told_so(store, processes, tmp_path):
     script = tmp_path / "script.py"
-    script.write_text(f"from tests.engine.toy import Toy\nToy().run({str(store)!r}, workers=1)")
+    script.write_text(
+        f"from tests.engine.toy import Toy\nToy().run({str(store)!r}, workers=1)\n"
+        "if __name__ == '__main__': pass"
+    )
 
     def run_script():
         print_errors_to(tmp_path / "errors")
