@@ -12,6 +12,7 @@ from metadask.cli.one_table import (
     id_option,
     labelled_rows,
     read_grouped,
+    warn_if_flattered,
     warn_of,
     warn_of_unusual,
     with_ids,
@@ -82,6 +83,7 @@ def _by_saved_model(path: Path, new: Path, options: dict[str, Any]) -> tuple[str
         raise MetadaskError(f"{path} is a saved model, so --classifier does not apply.")
     saved = SavedModel(path, options["model"], options["seed"])
     rows = read_rows(new, saved.reader, **options["reading"])
+    warn_if_flattered(saved)
     return path.name, saved.reader, fit_where_asked(lambda: saved.assess(rows), options)
 
 

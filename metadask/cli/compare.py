@@ -11,7 +11,7 @@ _shared = stacked(
     click.argument("store"),
     score_option,
     names_option("--classifiers", "The classifiers to include. [default: all]"),
-    click.option("--seed", type=int),
+    click.option("--seed", type=int, help="Seeds the resampling."),
     click.option("--latex", is_flag=True, help="Print LaTeX tables instead of text."),
     json_option,
 )

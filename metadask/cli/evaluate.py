@@ -23,7 +23,7 @@ from metadask.cli.output import json_option, print_json
 @click.option("--detail", is_flag=True, help="Also give each dataset's pick and regret.")
 @click.option("--max-train", type=int, help="Datasets to train selectors on. [default: 20000]")
 @click.option("--repeats", type=int, metavar="N", help="Use the first N repeats. [default: all]")
-@click.option("--seed", type=int)
+@click.option("--seed", type=int, help="Seeds the splits, the selectors and the intervals.")
 @cluster_options
 @json_option
 def evaluate(

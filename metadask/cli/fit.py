@@ -9,7 +9,7 @@ from metadask.cli.one_table import (
     check_out,
     fit_where_asked,
     labelled_rows,
-    read_grouped,
+    read_for_guards,
     warn_of,
 )
 from metadask.cli.options import FILE, names_option, stacked
@@ -93,7 +93,7 @@ def fit(file: Path, save: Path | None, report: Path | None, as_json: bool, **opt
     check_out("--report", report, [file, options["model"]])
     if save and report and save.resolve() == report.resolve():
         raise MetadaskError("--save and --report name the same file.")
-    X, y, groups = read_grouped(file, options)
+    X, y, groups = read_for_guards(file, options)
     chosen = {name: options[name] for name in _ESTIMATOR}
     estimator = MetaEnsemble(**chosen, random_state=options["seed"])
     model = fit_where_asked(lambda: estimator.fit(X, y, groups), options)

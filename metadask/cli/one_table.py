@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from metadask.cli.output import print_json
-from metadask.common.errors import MetadaskError, warn
+from metadask.common.errors import MetadaskError, MetadaskWarning, warn
 from metadask.common.files import drafts
 from metadask.common.names import look_up
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from metadask.pretrained.predictions import SavedModel
 
 id_option = click.option(
     "--id", "id_column", metavar="COLUMN", help="A column of the new rows to copy to the output."
@@ -37,6 +39,13 @@ def read_grouped(path: Path, options: dict[str, Any]) -> tuple["pd.DataFrame", "
         return X, y, None
     columns = {name.casefold(): name for name in X}
     return X, y, X.pop(look_up("column", options["group"].casefold(), columns))
+
+
+def read_for_guards(path: Path, options: dict[str, Any]) -> tuple["pd.DataFrame", "pd.Series", Any]:
+    """`read_grouped`, without the warnings of suspect columns that the guards will give too."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* Consider --drop ", MetadaskWarning)
+        return read_grouped(path, options)
 
 
 def labelled_rows(path: Path, y: "pd.Series", reading: dict[str, Any]) -> Any:
@@ -65,6 +74,13 @@ def _without_cautions(work: Callable[[], Any]) -> Any:
 def warn_of(cautions: list[Any]) -> None:
     for caution in cautions:
         warn(caution.text(command_line=True))
+
+
+def warn_if_flattered(saved: "SavedModel") -> None:
+    """Whoever applies a model may never have seen its verdict."""
+    for caution in saved.cautions:
+        if caution.flatters:
+            warn(f"This model may be too sure, because of its training table. {caution.problem}")
 
 
 def run_where_asked(work: Callable[[], Any], options: dict[str, Any]) -> Any:

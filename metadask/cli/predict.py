@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from metadask.cli.one_table import check_out, id_option, warn_of_unusual, with_ids, write_rows
+from metadask.cli.one_table import (
+    check_out,
+    id_option,
+    warn_if_flattered,
+    warn_of_unusual,
+    with_ids,
+    write_rows,
+)
 from metadask.cli.options import FILE
 from metadask.cli.output import json_option
 from metadask.cli.table_options import csv_option, reading_options
@@ -52,5 +59,6 @@ def predict(
         if coverage is not None:
             table["possible_classes"] = saved.sets(X, coverage)
     table = with_ids(table, id_column, file, saved.reader, reading)
+    warn_if_flattered(saved)
     warn_of_unusual(table)
     write_rows(table, out, as_json)

@@ -21,7 +21,13 @@ from metadask.common.names import look_up
     help="A folder or a manifest, for studies on tables. Repeat it for several.",
 )
 @click.option("--n-datasets", "--datasets", type=click.IntRange(min=1), metavar="N")
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    show_default=True,
+    help="Seeds the studies.",
+)
 @cluster_options
 @json_option
 def reproduce(

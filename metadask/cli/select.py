@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from metadask.cli.one_table import check_out, fit_where_asked, read_grouped, warn_of
+from metadask.cli.one_table import check_out, fit_where_asked, read_for_guards, warn_of
 from metadask.cli.options import FILE, names_option
 from metadask.cli.output import json_option, print_json
 from metadask.cli.table_options import fitting_options
@@ -37,7 +37,7 @@ def select(file: Path, save: Path | None, as_json: bool, seed: int, **options: A
     from metadask.tables import Table
 
     check_out("--save", save, [file])
-    X, y, groups = read_grouped(file, options)
+    X, y, groups = read_for_guards(file, options)
     selector = MetaSelector(options["candidates"], metric=options["metric"], random_state=seed)
     model = fit_where_asked(lambda: selector.fit(X, y, groups), options)
     if as_json:

@@ -38,7 +38,8 @@ def _lines(state: dict[str, Any]) -> Iterator[str]:
     yield f"{done:,} of {total:,} cells done ({100 * done // max(total, 1)}%). {_activity(state)}"
     shown = [name for name, cells in state["cells"].items() if cells or name in ("ok", "pending")]
     yield ""
-    yield pd.DataFrame(state["units"], columns=["axis", "name", *shown]).to_string(index=False)
+    units = pd.DataFrame(state["units"], columns=["axis", "name", *shown])
+    yield units.sort_values("axis", kind="stable").to_string(index=False)
     if state["routes"]:
         yield ""
         yield from route_lines(state["routes"])

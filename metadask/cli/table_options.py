@@ -65,7 +65,13 @@ table_options = stacked(
 fitting_options = stacked(
     table_options,
     click.option("--group", metavar="COLUMN", help="Rows that share its value stay in one fold."),
-    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
+    click.option(
+        "--seed",
+        type=click.IntRange(0, 2**32 - 1),
+        default=0,
+        show_default=True,
+        help="Seeds the folds and the classifiers.",
+    ),
     cluster_options,
 )
 

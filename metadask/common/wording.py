@@ -17,11 +17,13 @@ def quoted(value: Any) -> str:
     return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
 
 
-def listed(values: Iterable[Any]) -> str:
-    """The first few values, quoted, and how many more there are."""
+def listed(values: Iterable[Any], last: str = ", ") -> str:
+    """The first few values, quoted, and how many more there are. `last` precedes the final one."""
     every = list(values)
-    more = f" and {len(every) - _MOST_LISTED:,} more" if len(every) > _MOST_LISTED else ""
-    return ", ".join(map(quoted, every[:_MOST_LISTED])) + more
+    shown = list(map(quoted, every[:_MOST_LISTED]))
+    if len(every) > _MOST_LISTED:
+        return f"{', '.join(shown)} and {len(every) - _MOST_LISTED:,} more"
+    return ", ".join([*shown[:-2], last.join(shown[-2:])])
 
 
 def counted(number: int, noun: str) -> str:

@@ -14,6 +14,7 @@ from metadask.pretrained.loading import load_model
 from metadask.pretrained.meta_ensemble.estimator import MetaEnsemble
 from metadask.pretrained.selector.saved_pipeline import training_table
 from metadask.tables.columns import label
+from metadask.tables.guards import Caution
 
 
 class SavedModel:
@@ -26,6 +27,11 @@ class SavedModel:
         self.reader = self.model if self.is_ensemble else self.model[0]
         if self.is_ensemble and assessor is not None:
             raise MetadaskError(f"{path} has its own chances, so --model does not apply to it.")
+
+    @property
+    def cautions(self) -> list[Caution]:
+        """What the guards found in the training table. Only an ensemble's file keeps that."""
+        return self.model.cautions_ if self.is_ensemble else []
 
     def assess(self, X: pd.DataFrame) -> pd.DataFrame:
         """By row: `prediction`, `correct_proba` and `unusual`."""

@@ -1,5 +1,6 @@
 """The guards' findings, as the advice of `select` and the verdict of `fit` both show them."""
 
+import re
 from collections.abc import Sequence
 from textwrap import fill
 from typing import Any
@@ -8,11 +9,15 @@ from metadask.common.wording import printable
 from metadask.tables.guards import Caution
 
 CHECK_FIRST, WATCH_FOR = "Check this before you rely on any figure:", "Watch for this:"
+_OPTION = re.compile(r"--[a-z-]+ ('[^']*'|\S+)")
 
 
 def wrapped(text: str, first: str = "", later: str = "") -> str:
     options: Any = {"break_on_hyphens": False, "break_long_words": False}
-    return fill(printable(text), 88, initial_indent=first, subsequent_indent=later, **options)
+    # An option stays on one line with its value, so that it can be copied.
+    glued = _OPTION.sub(lambda match: match[0].replace(" ", "\0"), printable(text))
+    lines = fill(glued, 88, initial_indent=first, subsequent_indent=later, **options)
+    return lines.replace("\0", " ")
 
 
 def are_flattering(cautions: Sequence[Caution]) -> bool:

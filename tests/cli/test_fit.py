@@ -76,6 +76,8 @@ def test_the_verdict_gives_the_models_figures_in_a_few_lines(verdict, model):
     assert "There is a signal" in verdict
     assert f"expect about {model.estimates_.loc['error', 'estimate']:.0%} of" in words(verdict)
     assert "Always answering 'well' gets 39% wrong" in words(verdict)
+    assert "On rows of a new 'patient_id'" in verdict
+    assert re.search(r"relies on '[^']+' and '[^']+'\.", words(verdict))
     assert "noise" not in verdict
     assert len(verdict.splitlines()) <= 12
 
@@ -87,6 +89,36 @@ def test_nothing_is_promised_of_noise_or_of_repeated_patients(folder, name):
     ungrouped = words(printed(*name, folder / "visits.csv", *TARGET))
     assert "Add --group patient_id." in ungrouped
     assert not re.search("Use |expect about|will be|groups=", of_noise + ungrouped)
+
+
+@pytest.fixture(scope="module")
+def leaky(folder):
+    table = pd.read_csv(folder / "noise.csv")
+    table.assign(**{"given therapy": table["outcome"]}).to_csv(folder / "leaky.csv", index=False)
+    return folder / "leaky.csv"
+
+
+@pytest.mark.parametrize("name", [["fit"], ["select", "--candidates", "lda,1nn"]])
+def test_a_leak_is_named_once_with_an_option_that_can_be_copied(leaky, name):
+    outcome = command(*name, leaky, *TARGET)
+    assert words(outcome.output).count("gives the class away") == 1
+    assert "--drop 'given therapy'" in outcome.stdout
+
+
+@pytest.mark.parametrize("name", ["predict", "assess"])
+def test_a_saved_model_repeats_what_flattered_it(folder, leaky, verdict, name):
+    printed("fit", leaky, *TARGET, "--save", folder / "leaky.npz")
+    assert "'given therapy' looks like" in command(name, folder / "leaky.npz", leaky).stderr
+    assert "too sure" not in command(name, folder / "model.npz", folder / "new.csv").stderr
+
+
+def test_the_page_gives_the_formulas_cost_without_a_sign(page, model):
+    pattern = r"made (\S+) (\w+) mistakes in every 100 rows \((\S+) (\w+) to (\S+) (\w+)\)"
+    said = re.search(pattern, words(page)).groups()
+    signs = [{"more": 1, "fewer": -1}[word] for word in said[1::2]]
+    assert set(signs) == {1, -1}
+    found = np.array(said[::2], float) * signs
+    np.testing.assert_allclose(found, 100 * model.formula().extra_error, atol=0.051)
 
 
 def test_every_option_has_a_flag_and_json_holds_the_estimators_results(folder):

@@ -76,7 +76,7 @@ def _threshold(verdict: Verdict) -> str:
     if model.positive_ is None:
         return aim and f"Classes were assigned {aim}."
     return (
-        f"Rows were assigned to {quoted(model.positive_)} from a probability of "
+        f"Rows were assigned to {quoted(model.positive_)} at a probability of at least "
         f"{model.threshold_:.3g}{aim and f', chosen {aim}'}."
     )
 

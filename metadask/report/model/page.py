@@ -20,11 +20,11 @@ _MOST_CLASSES, _MOST_COLUMNS, _MOST_DOUBTFUL, _MOST_LINES = 12, 12, 10, 1000
 _METRICS = {
     "error": ("Error", "the share of wrong predictions"),
     "balanced_error": ("Balanced error", "the same, if all classes were equally common"),
-    "roc_auc": ("AUC", "how often a row of a class gets a higher probability of it than another"),
+    "roc_auc": ("AUC", "how often a row of {positive} is ranked above a row of another class"),
     "sensitivity": ("Sensitivity", "the share of {positive} rows that are found"),
     "specificity": ("Specificity", "the share of the other rows that are cleared"),
     "brier": ("Brier score", "the squared error of the probabilities; lower is better"),
-    "log_loss": ("Log loss", "a like measure, which punishes sure mistakes more"),
+    "log_loss": ("Log loss", "like the Brier score, but harder on confident mistakes"),
 }
 
 
@@ -50,7 +50,8 @@ def write_model_page(verdict: Verdict, out: str | os.PathLike[str], name: str = 
 
 
 def _estimates(verdict: Verdict) -> list[dict[str, str]]:
-    estimates, positive = verdict.model.estimates_, quoted(verdict.model.positive_)
+    estimates, positive = verdict.model.estimates_, verdict.model.positive_
+    positive = "a class" if positive is None else quoted(positive)
     return [
         {
             "name": name,
@@ -103,10 +104,14 @@ def _formula(verdict: Verdict) -> dict[str, Any]:
         "lines": str(replace(formula, coefficients=coefficients)),
         "error": list(map(percent, formula.estimates.loc["error"])),
         "auc": number(formula.estimates.loc["roc_auc", "estimate"], 2),
-        "extra": [number(100 * value, 1, signed=True) for value in formula.extra_error],
+        "extra": list(map(_more_or_fewer, formula.extra_error)),
         "threshold": formula.threshold,
         "fill": formula.fill.map("{:.8g}".format).rename_axis("column").to_frame("counts as"),
     }
+
+
+def _more_or_fewer(share: float) -> str:
+    return f"{abs(100 * share):.1f} {'fewer' if share < 0 else 'more'}"
 
 
 def _as_text(name: Any) -> str:

@@ -54,10 +54,10 @@ class Verdict:
             return self._without_promise()
         if self.is_flattered:
             return [
-                f"The columns seem to predict {self.outcome}, but the problem above could be the "
-                "reason, so no promise can be made yet.",
-                f"In a test on this table as it stands, {self._share('error')} of the predictions "
-                "were wrong. New rows may fare much worse.",
+                f"The columns seem to predict {self.outcome}, but what is listed above could be "
+                "the reason, so no promise can be made yet.",
+                "A test on this table as it stands puts the share of wrong predictions at "
+                f"{self._share('error')}. New rows may fare much worse.",
             ]
         return [
             f"There is a signal: the columns help to predict {self.outcome}.",
@@ -110,12 +110,14 @@ class Verdict:
             )
         return [
             f"{first} Do not rely on its predictions.",
-            f"In a test on this table, {self._share('error')} of the predictions were wrong. "
+            f"A test on this table puts the share of wrong predictions at {self._share('error')}. "
             f"{self._guessing()} {remedy}",
         ]
 
     def _errors(self) -> str:
         new = "new rows like these" if self.found.n_groups is None else "rows of new groups"
+        if self.group:
+            new = f"rows of a new {quoted(self.group)}"
         model = self.model
         error, low, high = map(percent, model.estimates_.loc["error"])
         text = (
@@ -143,19 +145,22 @@ class Verdict:
         return [
             f"It finds {self._share('sensitivity')} of the {quoted(positive)} rows, and "
             f"{self._share('specificity')} of the {quoted(other)} rows. It answers "
-            f"{quoted(positive)} from a probability of {percent(self.model.threshold_)}."
+            f"{quoted(positive)} if the chance of that is at least "
+            f"{percent(self.model.threshold_)}."
         ]
 
     def _columns(self) -> str:
         importance = self.model.importance()
         if names := importance.index[importance["low"] > 0].tolist():
-            return f"It clearly relies on {listed(names)}."
+            return f"It clearly relies on {listed(names, last=' and ')}."
         return "No single column clearly matters on its own."
 
     def _forecast(self) -> str:
         n_rows = 2 * self.found.n_rows
         error, low, high = map(percent, self.found.forecast.loc[n_rows])
-        return f"With {n_rows:,} rows, about {error} would be wrong ({low} to {high})."
+        return (
+            f"With {n_rows:,} rows to learn from, about {error} would be wrong ({low} to {high})."
+        )
 
     def _share(self, metric: str) -> str:
         value, low, high = map(percent, self.model.estimates_.loc[metric])
