@@ -58,7 +58,7 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
     out_of_fold_proba_, out_of_fold_prediction_ : ndarray
         For each training row, from members that saw neither it nor its group.
     positive_, threshold_ : label and float, or None with more than two classes
-        `predict` gives `positive_` where its probability passes `threshold_`.
+        `predict` gives `positive_` where its probability reaches `threshold_`.
     cautions_ : list
         Reasons to doubt the estimates, such as repeated subjects. `fit` gave each as a warning.
     holds_training_rows : bool
@@ -109,6 +109,7 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
         return self._adopt(FittedEnsemble(table, pooled, wanted, seed))
 
     def predict(self, X: Any) -> np.ndarray:
+        """The likeliest class, unless `metric`, `sensitivity` or `costs` asks for another rule."""
         probabilities = self.predict_proba(X)
         return self.classes_[self._fitted.rule.codes(probabilities)]
 
@@ -121,7 +122,9 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
     def predict_set(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """Booleans, ``[row, class]``, that mark the true class in at least `coverage` of new rows.
 
-        That is on average over rows of all classes. The likeliest class is always marked.
+        It marks the likeliest class, and every class above a floor that the out-of-fold rows set
+        (cross-conformal prediction). The coverage is an average over rows, so a rare class may get
+        less. If the rows are too few to promise the coverage, it marks every class.
         """
         coverage = checked_share("coverage", coverage)
         return prediction_sets(self.predict_proba(X), self._fitted.validation, coverage)
@@ -130,8 +133,9 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
     def assess(self, X: Any) -> pd.DataFrame:
         """By row: the `prediction`, its chance of being right, and whether the row is `unusual`.
 
-        An unusual row is unlike any in training, so little is known about it. A value far outside
-        its column's range may be a mistake, and cannot raise `correct_proba`.
+        A row is unusual if a value lies far outside its column's range, if it has more new
+        categories or gaps than training rows have, or if it is far from every training row. Such a
+        value may be a mistake, and cannot raise `correct_proba`.
         """
         index, X = X.index if isinstance(X, pd.DataFrame) else None, self._aligned(X)
         fitted = self._fitted
@@ -152,7 +156,13 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
         return pd.DataFrame(columns, index=index)
 
     def signal(self) -> Signal:
-        """Whether the columns say anything about the class: `found`, and its `p_value`."""
+        """Whether the columns say anything about the class: `found`, and its `p_value`.
+
+        It permutes the labels 999 times, and looks at single columns, products of two, and two
+        kernels, on at most 500 rows. It also tests the ensemble's out-of-fold AUC. The p-value
+        allows for all these tries. A signal may be real and still too weak to predict from, so
+        read `estimates_` too.
+        """
         check_is_fitted(self)
         return self._fitted.signal
 
@@ -162,23 +172,42 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
         It is how far the probability of a held-out row's true class falls when the column is
         shuffled, for a forest and a logistic regression that stand in for the members. A column
         clearly matters if `low` is above 0. Columns that repeat each other share their importance.
+
+        It is measured on at most 2,000 rows, whatever the candidates are. Of many useless columns,
+        a few will seem to matter by chance.
         """
         check_is_fitted(self)
         return self._fitted.importance.copy()
 
     def forecast(self, n_rows: Any) -> pd.DataFrame:
-        """The `error` to expect, `low` to `high`, from training on each total number of rows."""
+        """The `error` to expect, `low` to `high`, from training on each total number of rows.
+
+        The error falls towards a floor, as a fixed power of the number of rows. A model trained on
+        other tables reads that floor from the table's own learning curve. It was trained on steps
+        of up to ten times the rows, among 20 to 200 rows, and with no threshold. Anything beyond
+        that is an extrapolation.
+        """
         check_is_fitted(self)
         sizes = [whole_number("n_rows", each, least=2, most=10**9) for each in as_list(n_rows)]
         return self._fitted.forecast(np.array(sizes, np.int64))
 
     def formula(self) -> Formula:
-        """The best linear model in the columns' own units, and what it costs in accuracy."""
+        """The best linear model in the columns' own units, and what it costs in accuracy.
+
+        It is the best of several logistic regressions, with up to 300 terms. A category with under
+        three rows gets no term, so the formula can be shared where the table cannot.
+        """
         check_is_fitted(self)
         return self._fitted.formula
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a file for `metadask.load_model`. It holds the training rows, and no code."""
+        """Write a file for `metadask.load_model`. It holds the training rows, and no code.
+
+        The rows are there because loading fits the members again. The file also keeps the members'
+        version, their weights, the threshold and `cautions_`, so new shipped weights do not change
+        its predictions. A model with estimators of your own cannot be saved as data, and is
+        refused.
+        """
         check_is_fitted(self)
         write_ensemble(path, self._fitted, self._fitted_options)
 
@@ -201,7 +230,8 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
             return heading
         about = f"Fitted to {len(self.out_of_fold_proba_):,} rows."
         if self.positive_ is not None:
-            about += f" It predicts {self.positive_!r} from a probability of {self.threshold_:.3g}."
+            least = f"{self.threshold_:.3g}"
+            about += f" It predicts {self.positive_!r} if the chance of that is at least {least}."
         table = self.estimates_.to_html(float_format="{:.3f}".format, index_names=False)
         return f"{heading}<p>{escape(about)} On new rows, with 95% intervals:</p>{table}"
 

@@ -72,6 +72,21 @@ class MetaSelector(RawTableClassifier, BaseEstimator):
         Reasons to doubt the estimates, such as repeated subjects. Each was given as a warning.
     classes_, n_features_in_, feature_names_in_ : as in scikit-learn
 
+    Notes
+    -----
+    The default candidates are:
+
+    - ``logistic``, ``lda``, ``qda``, ``naive_bayes``, ``knn``, ``kernel_ridge``, ``random_forest``
+      and ``extra_trees``, with the built-in defaults.
+    - ``linear_svm`` with C = 0.3, and ``rbf_svm`` with C = 3.
+    - ``bagged_trees``, a forest of 50 trees that tries 60% of the features at each split.
+    - ``linear_blend``, the mean probabilities of ``logistic``, ``linear_svm`` and ``lda``.
+    - ``tree_blend``, those of the three forests.
+    - ``blend``, those of ``logistic``, ``lda``, ``rbf_svm`` and the three forests.
+    - ``kernel_blend``, those of ``kernel_ridge`` and ``tree_blend``.
+
+    For balanced error, each but ``knn`` divides its probabilities by the class shares.
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris
