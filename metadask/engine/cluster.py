@@ -26,6 +26,12 @@ _KEEP_FREED_MEMORY = {
     "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 * 2**20,
     "distributed.nanny.pre-spawn-environ.MALLOC_TOP_PAD_": 64 * 2**20,
 }
+# Dask profiles and times its event loops 100 and 50 times a second. Each time takes the
+# interpreter from the task, and together they cost a few percent of a core.
+_SELDOM_WAKE = {
+    "distributed.worker.profile.interval": "250ms",
+    "distributed.admin.tick.interval": "250ms",
+}
 _MAIN_GUARD = (
     "Worker processes import the script that starts them, so it must run its study under "
     '`if __name__ == "__main__":`.'
@@ -132,10 +138,20 @@ def _hide_unguarded_script() -> None:
     main.__spec__ = ModuleSpec("__main__", getattr(main, "__loader__", None))
 
 
+def _unless_configured(settings: dict[str, Any]) -> dict[str, Any]:
+    """Those that the user has left at Dask's defaults."""
+    defaults = dask.config.merge(*dask.config.defaults)
+    return {
+        key: value
+        for key, value in settings.items()
+        if dask.config.get(key) == dask.config.get(key, config=defaults)
+    }
+
+
 def _local_cluster(workers: int) -> LocalCluster:
     _hide_unguarded_script()
     try:
-        with dask.config.set(_KEEP_FREED_MEMORY):
+        with dask.config.set(_KEEP_FREED_MEMORY | _unless_configured(_SELDOM_WAKE)):
             return LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,

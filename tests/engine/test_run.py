@@ -98,8 +98,11 @@ def test_an_adaptive_cluster_grows_from_nothing(store):
 
 def test_a_local_cluster_is_set_up_and_listens_on_loopback_only():
     before = set(psutil.Process().children(recursive=True))
-    with connect(workers=1) as client:
+    profile, tick = "distributed.worker.profile.interval", "distributed.admin.tick.interval"
+    with dask.config.set({tick: "30ms"}), connect(workers=1) as client:
         assert Client.current() is client
+        settings = client.run(lambda: (dask.config.get(profile), dask.config.get(tick)))
+        assert list(settings.values()) == [("250ms", "30ms")]
         assert list(client.nthreads().values()) == [1]
         assert all(client.run(os.getenv, "MALLOC_TOP_PAD_").values())
         started = set(psutil.Process().children(recursive=True)) - before
