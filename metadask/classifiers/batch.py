@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from metadask.common.jit import kernel
+
 T = TypeVar("T")
 
 
@@ -96,14 +98,29 @@ class FoldBatch:
         return self._shared[compute]
 
 
+@kernel
 def held_out_rows(folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`held_out` and `offsets` for ``folds[repeat, row]``, repeat by repeat."""
     n_repeats, n_rows = folds.shape
-    numbers = (folds + (folds.max() + 1) * np.arange(n_repeats)[:, None]).ravel()
-    sizes = np.bincount(numbers)
-    # NumPy sorts integers of up to 16 bits by their digits, which is several times quicker.
-    order = numbers.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
-    return order % n_rows, offsets_of(sizes)
+    n_folds, n_last = 0, 0
+    for repeat in range(n_repeats):
+        n_last = 0
+        for row in range(n_rows):
+            n_last = max(n_last, folds[repeat, row] + 1)
+        n_folds = max(n_folds, n_last)
+    # Counted two places on, each start moves to the next fold's as its rows are placed.
+    offsets, held_out = np.zeros(n_repeats * n_folds + 2, np.int64), np.empty(folds.size, np.int64)
+    for repeat in range(n_repeats):
+        for row in range(n_rows):
+            offsets[repeat * n_folds + folds[repeat, row] + 2] += 1
+    for number in range(1, len(offsets)):
+        offsets[number] += offsets[number - 1]
+    for repeat in range(n_repeats):
+        for row in range(n_rows):
+            end = repeat * n_folds + folds[repeat, row] + 1
+            held_out[offsets[end]] = row
+            offsets[end] += 1
+    return held_out, offsets[: (n_repeats - 1) * n_folds + n_last + 1]
 
 
 def offsets_of(counts: np.ndarray) -> np.ndarray:

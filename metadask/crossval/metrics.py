@@ -14,7 +14,8 @@ class Metric(NamedTuple):
 
 
 def _error(wrong: np.ndarray, y: np.ndarray) -> Any:
-    return np.count_nonzero(wrong, axis=-1 if wrong.ndim > 1 else None) / np.float64(len(y))
+    counts = np.add.reduce(wrong, axis=-1) if wrong.ndim > 1 else np.count_nonzero(wrong)
+    return counts / np.float64(len(y))
 
 
 def _balanced_error(wrong: np.ndarray, y: np.ndarray) -> Any:

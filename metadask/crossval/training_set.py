@@ -15,6 +15,7 @@ import numpy as np
 
 from metadask.classifiers import FoldBatch, Model, Predictions, held_out_rows
 from metadask.common.errors import MetadaskError
+from metadask.common.jit import kernel
 from metadask.crossval.accelerated import (
     AcceleratedModel,
     SplitAnswer,
@@ -130,7 +131,7 @@ class TrainingSet:
                 self._refit_folds(unwrapped(estimator), folds, result)
         if compiled:
             held_out, offsets = held_out_rows(folds)
-            places = held_out + np.arange(len(held_out)) // len(self.y) * len(self.y)
+            places = held_out + np.arange(0, folds.size, len(self.y)).repeat(len(self.y))
             self.predict_folds(compiled, held_out, offsets, places)
         return results
 
@@ -192,10 +193,7 @@ class TrainingSet:
 
     def counts_outside(self, folds: np.ndarray) -> np.ndarray:
         """``counts[repeat, fold, class]`` of the rows that each fold trains on."""
-        shape = len(folds), folds.max() + 1, len(self.classes)
-        places = (np.arange(shape[0])[:, None] * shape[1] + folds) * shape[2] + self.y
-        held = np.bincount(places.ravel(), minlength=shape[0] * shape[1] * shape[2])
-        return np.bincount(self.y) - held.reshape(shape)
+        return _counts_outside(folds, self.y, len(self.classes))
 
     def fit(self, estimator: Any) -> "Fitted":
         """The estimator trained on all the rows."""
@@ -286,6 +284,23 @@ class TrainingSet:
                     result.fail(repeat, found)
                     break
                 result.put(repeat * len(numbers) + held, found)
+
+
+@kernel
+def _counts_outside(folds: np.ndarray, y: np.ndarray, n_classes: int) -> np.ndarray:
+    n_folds, totals = 0, np.zeros(n_classes, np.int64)
+    for row in range(len(y)):
+        totals[y[row]] += 1
+        for repeat in range(len(folds)):
+            n_folds = max(n_folds, folds[repeat, row] + 1)
+    counts = np.empty((len(folds), n_folds, n_classes), np.int64)
+    for repeat in range(len(folds)):
+        for fold in range(n_folds):
+            for c in range(n_classes):
+                counts[repeat, fold, c] = totals[c]
+        for row in range(len(y)):
+            counts[repeat, folds[repeat, row], y[row]] -= 1
+    return counts
 
 
 @dataclass(eq=False)
