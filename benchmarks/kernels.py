@@ -39,7 +39,8 @@ LARGE = [
 HOT_LOOPS = [
     "linear.model._sides",
     "numerics.distance_blocks._fill",
-    "numerics.distance_blocks.nearest_labels",
+    "neighbours.nearest_row._screen",
+    "neighbours.kernel_screen.screen_sums",
     "neighbours.voting._kth_least",
     "neighbours.voting._add_votes",
     "neighbours.kernel_sums.class_sums",
@@ -133,7 +134,7 @@ def main(large, assembly):
     with threadpool_limits(1):
         for d in (15, 100):  # compile or load everything before the clock starts
             warm = [classifiers.get("knn", k=3), *map(classifiers.get, TEN)]
-            stage_times(warm, *dataset(0, 50, d, 1, 100, False))
+            stage_times(warm, *dataset(0, 50, d, 1, 2000, False))
         for case in SMALL:
             report(case, classifiers.get, rounds=9)
         report(SMALL[2], classifiers.thesis, rounds=9)

@@ -28,13 +28,13 @@ def _run_studies() -> None:
     import metadask as md
     from metadask.classifiers import names
 
-    # Wide tables and fixed numbers of neighbours take kernels of their own.
+    # Wide tables, many test points and fixed numbers of neighbours take kernels of their own.
     classifiers = {name: name for name in names()} | {"3nn": md.classifiers.get("knn", k=3)}
     classifiers |= {"SVC": SVC(), "logit": LogisticRegression(), "5nn": KNeighborsClassifier()}
     wide = md.universes.get("gaussian", n_features=80)
     parzen = md.universes.get("parzen", source="bundled")
     for universe in ("gaussian-banana", "difficult", wide, parzen):
-        study = md.Study(universe, classifiers, n_datasets=2, n_train=30, repeats=1, n_test=100)
+        study = md.Study(universe, classifiers, n_datasets=2, n_train=30, repeats=1, n_test=1100)
         with tempfile.TemporaryDirectory() as folder:
             dask.compute(study.to_delayed(Path(folder, "study.zarr")), scheduler="synchronous")
 

@@ -16,15 +16,21 @@ class KernelRidge:
         distances = distance(X, X)
         self.unit = distances.mean() + 1e-6
         self.shares = targets.mean(axis=0)
-        kernel = shape(distances / self.unit)
+        distances /= self.unit
+        kernel = shape(distances)
         # Centring leaves the mean to the class shares, and makes `additive` positive definite.
         self.means = kernel.mean(axis=0)
-        kernel = self._centred(kernel) + ridge * np.eye(len(X))
-        self.weights = cho_solve(cho_factor(kernel, check_finite=False), targets - self.shares)
+        self._centre(kernel)
+        kernel.flat[:: len(X) + 1] += ridge
+        factor = cho_factor(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+        self.weights = cho_solve(factor, targets - self.shares)
 
     def scores(self, points: np.ndarray) -> np.ndarray:
         kernel = self.shape(self.distance(points, self.rows) / self.unit)
-        return self._centred(kernel) @ self.weights + self.shares
+        self._centre(kernel)
+        return kernel @ self.weights + self.shares
 
-    def _centred(self, kernel: np.ndarray) -> np.ndarray:
-        return kernel - kernel.mean(axis=1, keepdims=True) - self.means + self.means.mean()
+    def _centre(self, kernel: np.ndarray) -> None:
+        kernel -= kernel.mean(axis=1, keepdims=True)
+        kernel -= self.means
+        kernel += self.means.mean()

@@ -5,6 +5,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from metadask import classifiers
+from metadask.classifiers.batch import held_out_rows
+from metadask.classifiers.kernel_ridge.shapes import euclidean, manhattan
 from metadask.classifiers.neighbours.kernel_sums import class_sums, doubling_sums
 
 
@@ -32,3 +34,17 @@ def test_sums_by_squaring_are_good_to_eleven_digits():
     gaps[:2], weights = 0, np.array([1.0, 3.0])
     exact = [class_sums(gaps, y, 0.3 * 2.0**step, weights) for step in range(14)]
     np.testing.assert_allclose(doubling_sums(gaps, y, 0.3, weights, 14), exact, rtol=1e-11)
+
+
+@pytest.mark.parametrize("n_points", [1, 15, 16, 37])
+def test_distances_of_the_ridge_committee_are_scipys(n_points):
+    points, rows = (np.random.default_rng(n).normal(size=(n, 7)) for n in (6, n_points))
+    np.testing.assert_allclose(manhattan(points, rows), cdist(points, rows, "cityblock"), 1e-14)
+    np.testing.assert_allclose(euclidean(points, rows), cdist(points, rows), 1e-12)
+
+
+def test_held_out_rows_follow_their_folds_even_if_one_is_empty():
+    held_out, offsets = held_out_rows(np.array([[2, 0, 2, 0], [1, 1, 0, 1]]))
+    assert [rows.tolist() for rows in np.split(held_out, offsets[1:-1])] == [
+        [1, 3], [], [0, 2], [2], [0, 1, 3]
+    ]  # fmt: skip

@@ -6,7 +6,7 @@ import numpy as np
 
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions
-from metadask.classifiers.decisions import decided
+from metadask.classifiers.decisions import TIE, decided
 from metadask.classifiers.gaussian.scatter import (
     AUTO,
     chosen_shrinkage,
@@ -24,12 +24,24 @@ from metadask.classifiers.numerics.primitives import (
     other_rows,
     product,
 )
+from metadask.classifiers.numerics.screening import (
+    EPSILON,
+    WIDTH,
+    ScreenedModel,
+    decide,
+    fill,
+    lines,
+    new_tile,
+)
 from metadask.classifiers.numerics.whitening import check_side
 from metadask.classifiers.parameters import check_priors, check_shrinkage
 from metadask.common.jit import kernel, vector_kernel
+from metadask.common.vectors import widest_vectors
 
 _SHRINKAGE_IF_SINGULAR = 0.1
 _TILE_POINTS = 128
+# Multiplying out the form of a mean that is so many deviations away costs six digits.
+_FAR = 1e3
 
 
 class QuadraticDiscriminant(CompiledClassifier):
@@ -84,7 +96,7 @@ class QuadraticDiscriminant(CompiledClassifier):
 
 
 @dataclass(eq=False)
-class QuadraticModel(Model):
+class QuadraticModel(ScreenedModel):
     """With ``z = (x - origin) * scales - means[c]`` and ``(constant, a, b) = terms[c]``, class
     ``c`` scores ``constant + a * |z|^2 + b * |factors[starts[c]:starts[c + 1]] @ z|^2``.
     """
@@ -96,7 +108,16 @@ class QuadraticModel(Model):
     starts: np.ndarray
     terms: np.ndarray
 
-    def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
+    def can_screen(self) -> bool:
+        """Not if the factors are far smaller than whole matrices, or the forms would be inexact."""
+        is_full = 4 * len(self.factors) >= self.means.size
+        return is_full and bool(np.isfinite(self.terms).all() and np.abs(self.means).max() < _FAR)
+
+    def screen(self, columns: np.ndarray) -> np.ndarray:
+        forms, size = _forms(self.means, self.factors, self.starts, self.terms)
+        return _screen(forms, size, self.origin, self.scales, columns)
+
+    def predict_exactly(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
         raw = np.empty((len(self.means), len(points)))
         parts = self.scales, self.means, self.factors, self.starts, self.terms
         _log_densities(as_columns(points), self.origin, parts, raw, np.int64(0))
@@ -179,6 +200,55 @@ def _log_densities(
             if terms[c, 1]:
                 _add_squares(Z, terms[c, 1], out)
             _add_squares(product(factors[starts[c] : starts[c + 1]], Z), terms[c, 2], out)
+
+
+@kernel
+def _forms(
+    means: np.ndarray, factors: np.ndarray, starts: np.ndarray, terms: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Class ``c`` scores ``z @ forms[c] @ z``, if ``z`` ends in a 1 and still holds the mean.
+
+    Also gives the largest Frobenius norm among them.
+    """
+    n_classes, d = means.shape
+    forms, size = np.empty((n_classes, d + 1, d + 1), np.float32), 0.0
+    for c in range(n_classes):
+        factor, form, squares = factors[starts[c] : starts[c + 1]], forms[c], 0.0
+        inverse, constant = product(factor.T, factor), terms[c, 0]
+        for i in range(d):
+            slope = 0.0
+            for j in range(d):
+                entry = terms[c, 1] * (i == j) + terms[c, 2] * inverse[i, j]
+                form[i, j], slope, squares = entry, slope - entry * means[c, j], squares + entry**2
+            form[i, d] = form[d, i] = slope
+            constant, squares = constant - slope * means[c, i], squares + 2 * slope**2
+        form[d, d] = constant
+        size = max(size, np.sqrt(squares + constant**2))
+    return forms, size
+
+
+@vector_kernel
+def _screen(
+    forms: np.ndarray, size: float, origin: np.ndarray, scales: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
+    widest_vectors()
+    n_classes, side, _ = forms.shape
+    tile = new_tile(origin, scales, forms.reshape(n_classes * side, side))
+    scores, margins = lines(n_classes), np.empty(WIDTH, np.float32)
+    labels, points, products = np.empty(columns.shape[1], np.int64), tile.points, tile.products
+    for start in range(0, len(labels), WIDTH):
+        fill(tile, columns, start)
+        for c in range(n_classes):
+            for p in range(WIDTH):
+                scores[c, p] = products[np.uint64(c * side + side - 1), p]
+            for j in range(side - 1):
+                for p in range(WIDTH):
+                    scores[c, p] += points[j, p] * products[np.uint64(c * side + j), p]
+        for p in range(WIDTH):
+            most = size * tile.lengths[p]  # No partial sum of a score exceeds this.
+            margins[p] = 2 * (side + 3) * EPSILON * most + 2 * TIE if most < 1e37 else np.inf
+        decide(scores, margins, labels, start)
+    return labels
 
 
 @kernel

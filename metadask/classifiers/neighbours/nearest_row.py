@@ -4,31 +4,38 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metadask.classifiers.base import Model
 from metadask.classifiers.batch import FoldBatch, Predictions
-from metadask.classifiers.numerics.distance_blocks import nearest_labels
-from metadask.classifiers.numerics.distances import (
-    MOST_DIRECT_FEATURES,
-    distance_tiles,
-    view_distances,
+from metadask.classifiers.numerics.distance_blocks import keep_least_products
+from metadask.classifiers.numerics.distances import distance_tiles, view_distances
+from metadask.classifiers.numerics.primitives import INDEX_BITS, LAST_RANK, rank
+from metadask.classifiers.numerics.screening import (
+    INFINITY,
+    MOST_ROWS,
+    WIDTH,
+    ScreenedModel,
+    decide,
+    distance_error,
+    distance_tile,
+    lines,
+    take_points,
 )
-from metadask.classifiers.numerics.primitives import INDEX_BITS, LAST_RANK, as_columns, rank
 from metadask.common.jit import kernel
-
-# Fewer points would not repay compiling a kernel of their own.
-_MANY_POINTS = 1024
+from metadask.common.vectors import widest_vectors
 
 
 @dataclass(eq=False)
-class NearestRowModel(Model):
+class NearestRowModel(ScreenedModel):
     X: np.ndarray
     y: np.ndarray
     n_classes: int
 
-    def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
-        n_points, n_features = points.shape
-        if not with_scores and n_points >= _MANY_POINTS and n_features <= MOST_DIRECT_FEATURES:
-            return Predictions(nearest_labels(self.X, self.y, as_columns(points)))
+    def can_screen(self) -> bool:
+        return len(self.X) <= MOST_ROWS
+
+    def screen(self, columns: np.ndarray) -> np.ndarray:
+        return _screen(self.X, self.y, self.n_classes, columns)
+
+    def predict_exactly(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
         n_classes = self.n_classes if with_scores else 0
         labels = np.empty(len(points), np.int64)
         nearest = np.full((n_classes, len(points)), np.inf)
@@ -50,6 +57,34 @@ def _closeness(nearest: np.ndarray) -> np.ndarray:
     least = nearest.min(axis=0)
     weights = np.divide(least, nearest, out=np.ones_like(nearest), where=nearest > least)
     return (weights / weights.sum(axis=0)).T
+
+
+@kernel
+def _screen(X: np.ndarray, y: np.ndarray, n_classes: int, columns: np.ndarray) -> np.ndarray:
+    """A class scores minus the squared distance of its nearest row."""
+    widest_vectors()
+    by_class, ends = np.empty(X.shape), np.zeros(n_classes + 1, np.int64)
+    for c in range(n_classes):
+        ends[c + 1] = ends[c]
+        for i in range(len(y)):
+            if y[i] == c:
+                for j in range(X.shape[1]):
+                    by_class[ends[c + 1], j] = X[i, j]
+                ends[c + 1] += 1
+    tile, labels = distance_tile(by_class), np.empty(columns.shape[1], np.int64)
+    scores, margins = lines(n_classes), np.empty(WIDTH, np.float32)
+    for start in range(0, len(labels), WIDTH):
+        take_points(tile, columns, start)
+        for c in range(n_classes):
+            for p in range(WIDTH):
+                scores[c, p] = INFINITY
+            keep_least_products(tile.matrix[ends[c] : ends[c + 1]], tile.points, scores[c : c + 1])
+            for p in range(WIDTH):
+                scores[c, p] = -scores[c, p]
+        for p in range(WIDTH):
+            margins[p] = 2 * distance_error(tile, p)
+        decide(scores, margins, labels, start)
+    return labels
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions
 from metadask.classifiers.decisions import decided
+from metadask.classifiers.neighbours.kernel_screen import screen_sums
 from metadask.classifiers.neighbours.kernel_sums import (
     class_sums,
     doubling_sums,
@@ -28,6 +29,7 @@ from metadask.classifiers.numerics.primitives import (
     other_rows,
     padded,
 )
+from metadask.classifiers.numerics.screening import MOST_ROWS, ScreenedModel
 from metadask.classifiers.parameters import check_priors, positive
 from metadask.common.jit import kernel
 
@@ -93,13 +95,20 @@ class Parzen(CompiledClassifier):
 
 
 @dataclass(eq=False)
-class ParzenModel(Model):
+class ParzenModel(ScreenedModel):
     X: np.ndarray
     y: np.ndarray
     weights: np.ndarray
     width: float
 
-    def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
+    def can_screen(self) -> bool:
+        return len(self.X) <= MOST_ROWS
+
+    def screen(self, columns: np.ndarray) -> np.ndarray:
+        rate, no_biases = _rate(self.width), np.empty(0)
+        return screen_sums(self.X, self.y, self.weights[self.y], rate, no_biases, columns)
+
+    def predict_exactly(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
         tiles = distance_tiles(self.X, points)
         raw = np.hstack([_densities(D, self.y, self.weights, self.width) for D in tiles])
         return decided(raw, with_scores, "shares")
@@ -118,10 +127,15 @@ def _row_weights(counts: np.ndarray, equal: bool) -> np.ndarray:
 
 
 @kernel
+def _rate(width: float) -> float:
+    return 0.5 / max(width * width, 1e-300)
+
+
+@kernel
 def _densities(D: np.ndarray, y: np.ndarray, weights: np.ndarray, width: float) -> np.ndarray:
     """Overwrites `D`. The best class reaches 1 or more, so an absent one, at 0, never wins."""
     subtract_nearest(D)
-    return class_sums(D, y, 0.5 / max(width * width, 1e-300), weights)
+    return class_sums(D, y, _rate(width), weights)
 
 
 @kernel

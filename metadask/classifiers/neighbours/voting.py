@@ -4,31 +4,48 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metadask.classifiers.base import Model
 from metadask.classifiers.batch import Predictions
 from metadask.classifiers.decisions import decided
 from metadask.classifiers.numerics.distances import distance_tiles
-from metadask.classifiers.numerics.primitives import INDEX_BITS, LAST_RANK, aligned, rank
+from metadask.classifiers.numerics.primitives import INDEX_BITS, LAST_RANK, Index, aligned, rank
+from metadask.classifiers.numerics.screening import (
+    INFINITY,
+    MOST_ROWS,
+    WIDTH,
+    ScreenedModel,
+    decide,
+    distance_error,
+    distance_tile,
+    fill,
+    high,
+    lines,
+    low,
+)
 from metadask.common.jit import kernel, node_kernel
 from metadask.common.vectors import widest_vectors
 
 _MOST_INSERTED = 256
-_WIDTH = 128
 _LEAST_NORMAL = 1 << 52
 _MOST_RANK = (2046 << 52) - (INDEX_BITS + 1)
 
 
 @dataclass(eq=False)
-class VotingModel(Model):
+class VotingModel(ScreenedModel):
     X: np.ndarray
     y: np.ndarray
     n_classes: int
     k: int
 
-    def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
+    def can_screen(self) -> bool:
+        return self.k <= _MOST_INSERTED and len(self.X) <= MOST_ROWS
+
+    def screen(self, columns: np.ndarray) -> np.ndarray:
+        return _screen(self.X, self.y, self.n_classes, self.k, columns)
+
+    def predict_exactly(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
         votes, start = np.empty((self.n_classes, len(points))), 0
         votes[:] = np.where(np.bincount(self.y, minlength=self.n_classes), 1.0, -np.inf)[:, None]
-        scratch = aligned((self.k + 8) * _WIDTH)
+        scratch = aligned((self.k + 8) * WIDTH)
         for ranks in distance_tiles(self.X, points):
             _to_ranks(ranks)
             if self.k <= _MOST_INSERTED:
@@ -38,6 +55,35 @@ class VotingModel(Model):
             _add_votes(ranks, last, self.y, votes, start)
             start += len(last)
         return decided(votes, with_scores, "shares")
+
+
+@kernel
+def _screen(
+    X: np.ndarray, y: np.ndarray, n_classes: int, k: int, columns: np.ndarray
+) -> np.ndarray:
+    """The votes are sure if only k rows are as near as the k-th, give or take the error."""
+    widest_vectors()
+    tile, labels = distance_tile(X), np.empty(columns.shape[1], np.int64)
+    votes, margins = lines(n_classes), np.empty(WIDTH, np.float32)
+    D, scratch = tile.products, lines(k + 8).reshape((k + 8) * WIDTH)
+    for start in range(0, len(labels), WIDTH):
+        fill(tile, columns, start)
+        last = _kth_least(D, k, scratch)
+        for p in range(WIDTH):
+            last[p] += 2 * distance_error(tile, p)
+            margins[p] = -k if last[p] < INFINITY else INFINITY
+        for c in range(n_classes):
+            for p in range(WIDTH):
+                votes[c, p] = 0.0
+        _add_votes(D, last, y, votes, np.int64(0))
+        for c in range(n_classes):
+            for p in range(WIDTH):
+                margins[p] += votes[c, p]
+                votes[c, p] -= np.float32(c / n_classes)  # A tie goes to the lowest class.
+        for p in range(WIDTH):
+            margins[p] = INFINITY if margins[p] else 0.0
+        decide(votes, margins, labels, start)
+    return labels
 
 
 @kernel
@@ -58,68 +104,57 @@ def _to_ranks(D: np.ndarray) -> None:
 def _kth_least(ranks: np.ndarray, k: int, scratch: np.ndarray) -> np.ndarray:
     """Insertion sort of many columns side by side, four values at a time and without branches.
 
-    In lines of `_WIDTH`, `scratch` holds the four new values, four zeros, and the k least so far.
+    In lines of `WIDTH`, `scratch` holds the four new values, four of -inf, and the k least so far.
     Merging makes the m-th of those the least of ``max(old[m - j], new[j])`` over j.
     """
     widest_vectors()
     n, n_points = ranks.shape
-    last = np.empty(n_points)
-    for start in range(0, n_points, _WIDTH):
-        width = min(_WIDTH, n_points - start)
+    last = np.empty(n_points, ranks.dtype)
+    for start in range(0, n_points, WIDTH):
+        width = min(WIDTH, n_points - start)
         for line in range(4, k + 8):
-            for p in range(_WIDTH):
-                scratch[line * _WIDTH + p] = np.inf if line > 7 else 0.0
+            for p in range(WIDTH):
+                scratch[line * WIDTH + p] = INFINITY if line > 7 else -INFINITY
         for i in range(0, n, 4):
             for j in range(4):
-                row, absent = min(i + j, n - 1), np.inf if i + j >= n else 0.0
+                row, absent = min(i + j, n - 1), INFINITY if i + j >= n else np.float32(0)
                 for p in range(width):
-                    scratch[j * _WIDTH + p] = ranks[row, np.uint64(start + p)] + absent
+                    scratch[j * WIDTH + p] = ranks[row, np.uint64(start + p)] + absent
             _sort_four(scratch)
             # A value further below the k-th than there are rows to come cannot reach it.
             for m in range(min(i + 4, k), max(0, k - 1 - max(0, n - i - 4)), -1):
-                _merge(scratch, scratch[(m + 3) * _WIDTH :])
+                _merge(scratch, scratch[(m + 3) * WIDTH :])
         for p in range(width):
-            last[start + p] = scratch[(7 + k) * _WIDTH + p]
+            last[start + p] = scratch[(7 + k) * WIDTH + p]
     return last
 
 
 @node_kernel
-def _low(a: float, b: float) -> float:
-    """Unlike `min`, which must mind NaN, this is one instruction."""
-    return a if a < b else b
-
-
-@node_kernel
-def _high(a: float, b: float) -> float:
-    return a if a > b else b
-
-
-@node_kernel
 def _sort_four(new: np.ndarray) -> None:
-    for p in range(_WIDTH):
-        q, r, s = p + _WIDTH, p + 2 * _WIDTH, p + 3 * _WIDTH
-        a, b = _low(new[p], new[q]), _high(new[p], new[q])
-        c, d = _low(new[r], new[s]), _high(new[r], new[s])
-        a, c, b, d = _low(a, c), _high(a, c), _low(b, d), _high(b, d)
-        new[p], new[q], new[r], new[s] = a, _low(b, c), _high(b, c), d
+    for p in range(WIDTH):
+        q, r, s = p + WIDTH, p + 2 * WIDTH, p + 3 * WIDTH
+        a, b = low(new[p], new[q]), high(new[p], new[q])
+        c, d = low(new[r], new[s]), high(new[r], new[s])
+        a, c, b, d = low(a, c), high(a, c), low(b, d), high(b, d)
+        new[p], new[q], new[r], new[s] = a, low(b, c), high(b, c), d
 
 
 @node_kernel
 def _merge(new: np.ndarray, old: np.ndarray) -> None:
     """Update the fifth line of `old`."""
-    for p in range(_WIDTH):
-        q, r, s, t = p + _WIDTH, p + 2 * _WIDTH, p + 3 * _WIDTH, p + 4 * _WIDTH
-        near = _low(_high(old[s], new[p]), _high(old[r], new[q]))
-        far = _low(_high(old[q], new[r]), _high(old[p], new[s]))
-        old[t] = _low(old[t], _low(near, far))
+    for p in range(WIDTH):
+        q, r, s, t = p + WIDTH, p + 2 * WIDTH, p + 3 * WIDTH, p + 4 * WIDTH
+        near = low(high(old[s], new[p]), high(old[r], new[q]))
+        far = low(high(old[q], new[r]), high(old[p], new[s]))
+        old[t] = low(old[t], low(near, far))
 
 
 @kernel
 def _add_votes(
-    ranks: np.ndarray, last: np.ndarray, y: np.ndarray, votes: np.ndarray, start: int
+    ranks: np.ndarray, last: np.ndarray, y: np.ndarray, votes: np.ndarray, start: Index
 ) -> None:
     widest_vectors()
     for i in range(len(y)):
         out = votes[y[i], start : start + len(last)]
         for p in range(len(last)):
-            out[p] += 1.0 if ranks[i, p] <= last[p] else 0.0
+            out[p] += np.float32(ranks[i, p] <= last[p])

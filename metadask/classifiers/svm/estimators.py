@@ -9,6 +9,7 @@ from metadask.classifiers.base import CompiledClassifier, Model
 from metadask.classifiers.batch import FoldBatch, Predictions
 from metadask.classifiers.decisions import TIE, best_class
 from metadask.classifiers.linear.model import LinearModel, score_rows
+from metadask.classifiers.neighbours.kernel_screen import screen_sums
 from metadask.classifiers.numerics.distances import (
     MOST_PAIRS,
     distance_tiles,
@@ -18,6 +19,7 @@ from metadask.classifiers.numerics.distances import (
     view_distances,
 )
 from metadask.classifiers.numerics.primitives import class_counts, other_rows, padded
+from metadask.classifiers.numerics.screening import MOST_ROWS, ScreenedModel
 from metadask.classifiers.parameters import positive
 from metadask.classifiers.svm.large import train_one_by_one
 from metadask.classifiers.svm.machines import hyperplane, is_voting, machine_scores, train_machines
@@ -172,7 +174,7 @@ class RadialSVM(_SupportVectorMachine):
 
 
 @dataclass(eq=False)
-class KernelModel(Model):
+class KernelModel(ScreenedModel):
     vectors: np.ndarray
     gamma: float
     counts: np.ndarray
@@ -182,7 +184,17 @@ class KernelModel(Model):
     coefs: np.ndarray
     biases: np.ndarray
 
-    def predict(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
+    def can_screen(self) -> bool:
+        return self.gamma != LINEAR and len(self.counts) == 2 and 0 < len(self.coefs) <= MOST_ROWS
+
+    def screen(self, columns: np.ndarray) -> np.ndarray:
+        """One radial machine compares two sums of kernels: one for each sign of coefficient."""
+        bias = self.biases[0] - self.coefs.sum()  # The solver's kernel is the Gaussian less 1.
+        sides, biases = (self.coefs > 0).astype(np.int64), np.maximum([-bias, bias], 0.0)
+        vectors = self.vectors[self.support]
+        return screen_sums(vectors, sides, np.abs(self.coefs), self.gamma, biases, columns)
+
+    def predict_exactly(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
         machines = self.pairs, self.starts, self.support, self.coefs, self.biases
         tiles = distance_tiles(self.vectors, points)
         raw = np.hstack([machine_scores(D, self.gamma, machines, self.counts) for D in tiles])
