@@ -17,6 +17,7 @@ from metadask.classifiers.numerics.screening import (
     distance_error,
     distance_tile,
     lines,
+    sorted_by_class,
     take_points,
 )
 from metadask.common.jit import kernel
@@ -63,14 +64,7 @@ def _closeness(nearest: np.ndarray) -> np.ndarray:
 def _screen(X: np.ndarray, y: np.ndarray, n_classes: int, columns: np.ndarray) -> np.ndarray:
     """A class scores minus the squared distance of its nearest row."""
     widest_vectors()
-    by_class, ends = np.empty(X.shape), np.zeros(n_classes + 1, np.int64)
-    for c in range(n_classes):
-        ends[c + 1] = ends[c]
-        for i in range(len(y)):
-            if y[i] == c:
-                for j in range(X.shape[1]):
-                    by_class[ends[c + 1], j] = X[i, j]
-                ends[c + 1] += 1
+    by_class, ends = sorted_by_class(X, y, n_classes)
     tile, labels = distance_tile(by_class), np.empty(columns.shape[1], np.int64)
     scores, margins = lines(n_classes), np.empty(WIDTH, np.float32)
     for start in range(0, len(labels), WIDTH):

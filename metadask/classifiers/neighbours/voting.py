@@ -20,6 +20,7 @@ from metadask.classifiers.numerics.screening import (
     high,
     lines,
     low,
+    sorted_by_class,
 )
 from metadask.common.jit import kernel, node_kernel
 from metadask.common.vectors import widest_vectors
@@ -40,6 +41,8 @@ class VotingModel(ScreenedModel):
         return self.k <= _MOST_INSERTED and len(self.X) <= MOST_ROWS
 
     def screen(self, columns: np.ndarray) -> np.ndarray:
+        if self.n_classes == 2:
+            return _screen_two(self.X, self.y, self.k, columns)
         return _screen(self.X, self.y, self.n_classes, self.k, columns)
 
     def predict_exactly(self, points: np.ndarray, *, with_scores: bool) -> Predictions:
@@ -55,6 +58,30 @@ class VotingModel(ScreenedModel):
             _add_votes(ranks, last, self.y, votes, start)
             start += len(last)
         return decided(votes, with_scores, "shares")
+
+
+@kernel
+def _screen_two(X: np.ndarray, y: np.ndarray, k: int, columns: np.ndarray) -> np.ndarray:
+    """Of two classes, the winner is the first to reach the votes that it needs.
+
+    Finding that distance in each class is half the work of finding the k-th in both.
+    """
+    widest_vectors()
+    by_class, ends = sorted_by_class(X, y, np.int64(2))
+    tile, labels = distance_tile(by_class), np.empty(columns.shape[1], np.int64)
+    scores, margins = lines(np.int64(2)), np.empty(WIDTH, np.float32)
+    scratch = lines(k + 8).reshape((k + 8) * WIDTH)
+    for start in range(0, len(labels), WIDTH):
+        fill(tile, columns, start)
+        for c in range(2):
+            needed = (k + 1 + c) // 2  # A tie goes to class 0.
+            reached = _kth_least(tile.products[ends[c] : ends[c + 1]], needed, scratch)
+            for p in range(WIDTH):
+                scores[c, p] = -reached[p]
+        for p in range(WIDTH):
+            margins[p] = 2 * distance_error(tile, p)
+        decide(scores, margins, labels, start)
+    return labels
 
 
 @kernel

@@ -85,6 +85,20 @@ def new_tile(origin: np.ndarray, scales: np.ndarray, matrix: np.ndarray) -> Tile
 
 
 @kernel
+def sorted_by_class(X: np.ndarray, y: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in the order of their classes, and the classes' offsets among them."""
+    rows, offsets = np.empty(X.shape), np.zeros(n_classes + 1, np.int64)
+    for c in range(n_classes):
+        offsets[c + 1] = offsets[c]
+        for i in range(len(y)):
+            if y[i] == c:
+                for j in range(X.shape[1]):
+                    rows[offsets[c + 1], j] = X[i, j]
+                offsets[c + 1] += 1
+    return rows, offsets
+
+
+@kernel
 def distance_tile(X: np.ndarray) -> Tile:
     """Its products plus its lengths are squared distances, in units of the farthest row."""
     n, d = X.shape
