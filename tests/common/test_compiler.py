@@ -5,11 +5,16 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
+from types import FunctionType, ModuleType
 
 import numba
 import numpy as np
 import pytest
+from numba.extending import is_jitted
 
+import metadask
 from metadask.common.compiler import cache, frontend, progress
 from metadask.common.jit import kernel
 
@@ -86,6 +91,33 @@ def test_a_cached_kernel_follows_an_edit_to_its_callee_in_another_file(tmp_path)
         return subprocess.check_output([sys.executable, "-Bc", program], cwd=tmp_path).split()
 
     assert [run(1), run(1), run(2)] == [[b"2", b"0"], [b"2", b"1"], [b"4", b"0"]]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda value: (1, (2, value)),
+        lambda value: np.insert(np.zeros(2000), 1000, value),
+        lambda value: (np.array([value]),),
+    ],
+)
+def test_a_kernel_is_named_after_the_tuples_and_arrays_that_it_imports(make):
+    def digest(value):
+        function = FunctionType((lambda: TABLE).__code__, {"TABLE": make(value)})  # noqa: F821
+        return cache.kernel_digest(function)
+
+    assert digest(1.0) == digest(1.0) != digest(1 + 1e-12)
+
+
+def test_no_kernel_reaches_our_code_through_a_module_as_the_cache_would_miss_its_edits():
+    package, reached = Path(metadask.__file__).parent, set()
+    for path in package.rglob("*.py"):
+        if "from metadask.common.jit import" in path.read_text(encoding="utf-8"):
+            name = ".".join(path.relative_to(package.parent).with_suffix("").parts)
+            for each in filter(is_jitted, vars(import_module(name)).values()):
+                values = map(each.py_func.__globals__.get, each.py_func.__code__.co_names)
+                reached |= {value.__name__ for value in values if isinstance(value, ModuleType)}
+    assert {"numpy"} <= reached <= {"numpy", "math"}
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,12 @@ from uuid import uuid4
 
 import llvmlite
 import numba
+import numpy as np
 from numba.extending import is_jitted
 
 T = TypeVar("T")
 
+_CONSTANTS = Number, str, tuple, np.generic, np.ndarray
 _CHECKSUM_BYTES = 16
 # A process that was suspended while it compiled holds up the others for no longer than this.
 _MOST_SECONDS_WAITING = 120
@@ -66,19 +68,31 @@ def cached(function: Any, digest: str, build: Callable[[], T]) -> T:
 
 
 def _ingredients(function: Any, seen: set[Any]) -> set[str]:
-    """The sources and constants that a kernel reaches through bare names, at any depth."""
+    """The sources and constants that a kernel reaches through bare names, at any depth.
+
+    Nothing is followed through ``module.name``, so kernels write that only for NumPy and `math`.
+    """
     seen.add(function)
     found = {source_digest(inspect.getfile(function))}
     for name in function.__code__.co_names:
         value: Any = function.__globals__.get(name)
         callee = value.py_func if is_jitted(value) else getattr(value, "__wrapped__", None)
-        if isinstance(value, Number):
-            found.add(f"{name}={value!r}")
+        if isinstance(value, _CONSTANTS):
+            found.add(f"{name}={_spelled(value)}")
         elif isinstance(value, type) and issubclass(value, tuple):
             found.add(f"{name}{getattr(value, '_fields', ())}")
         elif inspect.isfunction(callee) and callee not in seen:
             found |= _ingredients(callee, seen)
     return found
+
+
+def _spelled(value: Any) -> str:
+    """A constant in full. The `repr` of an array is cut short, and rounded."""
+    if isinstance(value, np.ndarray):
+        return f"{value.dtype}{value.shape}{blake2b(value.tobytes(), digest_size=8).hexdigest()}"
+    if isinstance(value, tuple):
+        return f"{getattr(value, '_fields', '')}{[*map(_spelled, value)]}"
+    return repr(value) if isinstance(value, _CONSTANTS) else type(value).__name__
 
 
 def _folders(source: Path) -> list[Path]:
