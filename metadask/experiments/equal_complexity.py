@@ -1,5 +1,7 @@
 """The notes of Krijthe (2012), 3.3 and 7.2.1: do problems of equal complexity share a winner?"""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -79,7 +81,7 @@ def _rules(results: xr.Dataset, seed: int) -> pd.DataFrame:
     reached = results.dropna("dataset", subset=["true_error"])
     parts = [part for _, part in reached.groupby("source") if part.sizes["dataset"] > 1]
     reached = xr.concat(parts, "dataset", data_vars="all")
-    rules = {
+    rules: dict[str, Any] = {
         "best at that complexity": regrets(reached, "single_best"),
         "best for that shape there": np.concatenate([regrets(p, "single_best") for p in parts]),
         "best by 10-fold CV": regrets(reached, "cv"),

@@ -1,5 +1,7 @@
 """The notes of Krijthe (2012), 4.3.4: does a transform that lowers complexity lower the error?"""
 
+from typing import Any
+
 import pandas as pd
 import xarray as xr
 from sklearn.decomposition import PCA
@@ -57,7 +59,7 @@ def lower_complexity(setting: Setting) -> Reproduction:
 
 
 def _means(change: xr.DataArray, seed: int) -> pd.DataFrame:
-    columns = {}
+    columns: dict[str, Any] = {}
     for name in change["column"].values.tolist():
         columns |= mean_columns(name, change.sel(column=name).values, change, seed)
     return pd.DataFrame(columns, change.indexes["transform"])

@@ -119,7 +119,7 @@ def _by_split(results: xr.Dataset, seed: int) -> pd.DataFrame:
 def _by_families(results: xr.Dataset, seed: int) -> pd.DataFrame:
     available = len(np.unique(results["family"])) * 4 // 5
     counts = sorted({min(count, available) for count in _FAMILIES})
-    learners = {"lda": lambda: Winner(META_LDA), "regret": Regret}
+    learners: dict[str, Any] = {"lda": lambda: Winner(META_LDA), "regret": Regret}
     index = pd.MultiIndex.from_product([learners, counts], names=["selector", "families"])
     selectors = {f"{name} {count}": _FewFamilies(learners[name](), count) for name, count in index}
     scores = evaluate(results, selectors, folds=5, seed=seed)

@@ -62,9 +62,9 @@ class Drifting(TableUniverse[Population]):
     ) -> None:
         if not isinstance(drift, Real) or not 0 <= float(drift) <= 1:
             raise MetadaskError(f"drift must be a number from 0 to 1, not {drift!r}.")
-        self.drift = float(drift)
-        self.min_test = whole_number("min_test", min_test, least=1)
-        self.n_rows = whole_number("n_rows", n_rows, least=self.min_test + 2)
+        self.drift: float = float(drift)
+        self.min_test: int = whole_number("min_test", min_test, least=1)
+        self.n_rows: int = whole_number("n_rows", n_rows, least=self.min_test + 2)
         super().__init__(source, **reading)
 
     def draw(self, identity: Identity, n_train: int, n_test: int) -> Draw:
