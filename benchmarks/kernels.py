@@ -134,7 +134,8 @@ def main(large, assembly):
     with threadpool_limits(1):
         for d in (15, 100):  # compile or load everything before the clock starts
             warm = [classifiers.get("knn", k=3), *map(classifiers.get, TEN)]
-            stage_times(warm, *dataset(0, 50, d, 1, 2000, False))
+            for n_test in (100, 2000):  # few points are not screened
+                stage_times(warm, *dataset(0, 50, d, 1, n_test, False))
         for case in SMALL:
             report(case, classifiers.get, rounds=9)
         report(SMALL[2], classifiers.thesis, rounds=9)
