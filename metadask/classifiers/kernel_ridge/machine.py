@@ -25,7 +25,8 @@ def fit_machine(gram: np.ndarray, targets: np.ndarray, ridge: float) -> tuple[Ma
     The intercept is free, and `ridge` counts in units of the rows' variance under the kernel.
     """
     system, means, penalty = _penalised(gram, ridge)
-    weights, offsets, left_out = _solved(inverse_root(system), targets, means, penalty)
+    root = inverse_root(system, clean=False)
+    weights, offsets, left_out = _solved(root, targets, means, penalty)
     return Machine(weights, offsets), left_out
 
 
@@ -45,9 +46,12 @@ def fit_linear_machine(
     return machine, targets - residuals / (1 - leverage)[:, None]
 
 
-def inverse_root(matrix: np.ndarray) -> np.ndarray:
-    """``R`` with ``R @ R.T`` the inverse of a positive definite matrix, which is overwritten."""
-    factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+def inverse_root(matrix: np.ndarray, *, clean: bool = True) -> np.ndarray:
+    """``R`` with ``R @ R.T`` the inverse of a positive definite matrix, which is overwritten.
+
+    Only the upper triangle is read. Unless `clean`, ``R`` keeps what lay below it in place of 0.
+    """
+    factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=clean, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("A kernel or covariance matrix is not positive definite.")
     return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0].T
@@ -55,7 +59,7 @@ def inverse_root(matrix: np.ndarray) -> np.ndarray:
 
 @vector_kernel
 def _penalised(gram: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray, float]:
-    """The centred matrix with the penalty on its diagonal, the rows' means, and the penalty."""
+    """The upper triangle of the centred matrix plus the penalty, the means, and the penalty."""
     n = len(gram)
     system, means, overall, diagonal = np.empty((n, n)), np.empty(n), 0.0, 0.0
     for i in range(n):
@@ -66,8 +70,9 @@ def _penalised(gram: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray, 
         overall, diagonal = overall + means[i] / n, diagonal + gram[i, i] / n
     penalty = ridge * max(diagonal - overall, _LEAST_VARIANCE)
     for i in range(n):
-        for j in range(n):
-            system[i, j] = gram[i, j] - means[j] - (means[i] - overall)
+        row, values, others, own = system[i, i:], gram[i, i:], means[i:], means[i] - overall
+        for j in range(len(row)):
+            row[j] = values[j] - others[j] - own
         system[i, i] += penalty
     return system, means, penalty
 
@@ -76,7 +81,7 @@ def _penalised(gram: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray, 
 def _solved(
     root: np.ndarray, targets: np.ndarray, means: np.ndarray, penalty: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """`root` is upper triangular."""
+    """Only the upper triangle of `root` is read."""
     n, n_classes = targets.shape
     halfway, offsets = np.zeros((n_classes, n)), np.zeros(n_classes)
     weights, left_out = np.empty((n, n_classes)), np.empty((n, n_classes))
