@@ -14,7 +14,7 @@ from metadask.classifiers.base import Model
 from metadask.classifiers.batch import Predictions
 from metadask.classifiers.numerics.distance_blocks import fill_products
 from metadask.classifiers.numerics.distances import MOST_DIRECT_FEATURES, MOST_PAIRS
-from metadask.classifiers.numerics.primitives import as_columns
+from metadask.classifiers.numerics.primitives import Index, as_columns
 from metadask.common.jit import inline_kernel, kernel, node_kernel, vector_kernel
 from metadask.common.vectors import widest_vectors
 
@@ -71,7 +71,7 @@ class Tile(NamedTuple):
 
 
 @kernel
-def lines(count: int) -> np.ndarray:
+def lines(count: Index) -> np.ndarray:
     """Room for so many values a point. It starts on a cache line."""
     room = np.empty(count * WIDTH + 15, np.float32)
     start = -np.int64(room.ctypes.data) % 64 // 4
@@ -85,7 +85,9 @@ def new_tile(origin: np.ndarray, scales: np.ndarray, matrix: np.ndarray) -> Tile
 
 
 @kernel
-def sorted_by_class(X: np.ndarray, y: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
+def sorted_by_class(
+    X: np.ndarray, y: np.ndarray, n_classes: Index
+) -> tuple[np.ndarray, np.ndarray]:
     """The rows in the order of their classes, and the classes' offsets among them."""
     rows, offsets = np.empty(X.shape), np.zeros(n_classes + 1, np.int64)
     for c in range(n_classes):
