@@ -33,7 +33,7 @@ N_ROUNDS = 3
 # The training sizes of each round, which are nested. Later rounds begin again.
 _REAL_ROWS = ((50, 150), (20, 50, 200), (12, 100))
 # In this round, one table in so many also gives a task of each of these costly sizes.
-_LARGE_ROUND, _LARGE_ROWS = 2, {400: 5, 1_000: 8, 2_000: 12}
+_LARGE_ROUND, _LARGE_ROWS = 2, {400: 3, 1_000: 3, 2_000: 3}
 _REAL_TEST_ROWS, _DERIVED_TEST_ROWS = 1_000, 300
 _DERIVED_MEDIAN, _DERIVED_LOG_SPREAD, _DERIVED_RANGE = 55, 0.7, (12, 300)
 _HANDICAP_EVERY = 4
