@@ -26,7 +26,8 @@ from metadask.cli.table_options import csv_option, reading_options
     "--coverage",
     type=float,
     metavar="SHARE",
-    help="Also list each row's possible classes, so that this share of lists hold the true one.",
+    help="Also list each row's possible classes, so that this share of lists hold the true one. "
+    "A row with a value far outside its column's range gets every class.",
 )
 @csv_option
 @click.option("--target", "--drop", "--group", multiple=True, hidden=True, expose_value=False)

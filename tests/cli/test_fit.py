@@ -216,6 +216,7 @@ def test_predict_gives_the_old_columns_and_then_all_that_the_model_knows(folder,
     assert found.columns[:4].tolist() == ["row", "prediction", "prediction_proba", "patient_id"]
     assert found["patient_id"].tolist() == ["000", "001", "002", "003"]
     assert found["prediction"][0] == found["possible_classes"][0] == "'=ill"
+    assert found["possible_classes"][2] == "'=ill|well"
     probabilities = found[["proba_=ill", "proba_well"]]
     np.testing.assert_allclose(probabilities, model.predict_proba(new), atol=1e-4)
     assessed = rows_of(printed("assess", *files, "--id", "row"))

@@ -39,6 +39,8 @@ def test_a_saved_ensemble_answers_as_pinned(name):
         answers(md.load_model(FILES / f"{name}.npz")),
         pd.read_csv(FILES / f"{name}.csv"),
     )
+    # The files hold the first row's set from its probabilities alone, but its dose is absurd.
+    pinned.loc[0, pinned.columns.str.startswith("in_set_")] = True
     pd.testing.assert_frame_equal(found[pinned.columns], pinned, rtol=0, atol=1e-4)
 
 

@@ -139,6 +139,12 @@ def test_sets_cover_what_they_state(model):
     assert model.predict_set(X_new[:20], coverage=0.999).all()
 
 
+def test_an_absurd_value_rules_out_no_class(model):
+    rows = X.iloc[[4, 5, 6, 7]].assign(marker=[80, 80_000, 20, -80_000], smoker="no")
+    assert (model.predict_proba(rows).max(axis=1) > 0.8).all()
+    assert model.predict_set(rows).tolist() == [[1, 0], [1, 1], [0, 1], [1, 1]]
+
+
 def test_assess_marks_rows_unlike_any_in_training(model):
     found = model.assess(X_new)
     assert found.correct_proba.mean() == pytest.approx(np.mean(found.prediction == y_new), abs=0.05)

@@ -119,15 +119,21 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
         X = self._aligned(X)
         return self._fitted.pooled.probabilities(X)
 
+    @one_thread()
     def predict_set(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """Booleans, ``[row, class]``, that mark the true class in at least `coverage` of new rows.
 
         It marks the likeliest class, and every class above a floor that the out-of-fold rows set
         (cross-conformal prediction). The coverage is an average over rows, so a rare class may get
-        less. If the rows are too few to promise the coverage, it marks every class.
+        less. It marks every class if the rows are too few to promise the coverage, and in a row
+        with a value far outside its column's range, of which the training rows say nothing.
         """
         coverage = checked_share("coverage", coverage)
-        return prediction_sets(self.predict_proba(X), self._fitted.validation, coverage)
+        X, fitted = self._aligned(X), self._fitted
+        sets = prediction_sets(fitted.pooled.probabilities(X), fitted.validation, coverage)
+        with already_reported():
+            sets[fitted.novelty.wild_cells(self.columns_.code(X)).any(axis=1)] = True
+        return sets
 
     @one_thread()
     def assess(self, X: Any) -> pd.DataFrame:
