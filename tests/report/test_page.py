@@ -11,6 +11,7 @@ from sklearn.datasets import make_classification
 
 import metadask as md
 from metadask.cli import main
+from metadask.report.plots.canvas import offscreen
 from tests.analysis.made_up import results_of
 from tests.report.names import FORMULA, MARKUP, MATHS, TABLES
 
@@ -74,6 +75,17 @@ def test_names_stay_text_and_failures_are_explained(awkward, tmp_path):
     assert any(f"cv (mean {regret:.4f})" in "".join(each.itertext()) for each in page.pictures())
     assert "Constant target value" in page.text
     assert "2 datasets of <b>small</b> left out at n_train 40" in page.text
+
+
+def test_each_rank_plot_is_captioned_with_the_test_that_it_draws(sweep):
+    for summary, test, label in [
+        (md.summarise(sweep, selectors=["cv"]), "Nemenyi's test", "critical difference"),
+        (md.compare_classifiers(sweep).summary(), "Wilcoxon's test with Holm's correction", "Holm"),
+    ]:
+        (caption,) = (each for each in summary.pictures if each.startswith("Mean ranks"))
+        assert f"that {test} does not tell apart" in caption
+        with offscreen():
+            assert label in summary.pictures[caption]().get_xlabel()
 
 
 @pytest.mark.parametrize(("kind", "n_pictures"), [("bagging", 1), ("transform", 2), ("points", 4)])

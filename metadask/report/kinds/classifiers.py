@@ -70,14 +70,16 @@ class ClassifierComparison(ClassifierRanking):
     def summary(self) -> Summary:
         best = self.ranks.index[self.ranks == self.ranks.iloc[0]]
         clear = int((self.pairs["p"] < 0.05).sum())
+        test = "Wilcoxon's test with Holm's correction"
+        caption = f"Mean ranks. A bar joins classifiers that {test} does not tell apart."
         return Summary(
             f"{len(self.ranks)} classifiers on {len(self.families):,} families",
             [
                 f"The best mean rank is that of {listed(f'“{name}”' for name in best)}.",
-                f"Wilcoxon's test tells {clear} of {len(self.pairs)} pairs apart at 5%.",
+                f"{test} tells {clear} of {len(self.pairs)} pairs apart at 5%.",
             ],
             {self._scores_caption: self._scores(3), "Pairs of classifiers": self._pairs(3)},
-            {"Mean ranks.": partial(critical_difference, self)},
+            {caption: partial(critical_difference, self)},
             [*self._ranks_notes, self._pairs_note],
         )
 

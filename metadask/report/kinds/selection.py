@@ -77,7 +77,10 @@ def add_selection(summary: Summary, results: xr.Dataset, selectors: Any = None) 
     if len(best_first) > 1:
         # The same datasets as in the tables, so that no plot contradicts them.
         results, at = at_every_size(results), f"at n_train = {sizes[size]}"
-        caption = f"Mean ranks {at}. A bar joins classifiers that are not told apart."
+        caption = (
+            f"Mean ranks {at}. A bar joins classifiers that Nemenyi's test does not tell apart. "
+            "The command “compare classifiers” uses Wilcoxon's test instead, and may disagree."
+        )
         summary.pictures[caption] = partial(critical_difference, results, n_train=size)
         caption = f"The meta-space of the two best classifiers {at}. Each mark is a dataset."
         rule = next((name for name in _WITH_BOUNDARY if name in selectors), None)
