@@ -105,6 +105,22 @@ def test_a_pending_procedure_holds_up_only_what_needs_it(coins):
         md.compare_procedures(results, ["lo"])
 
 
+@pytest.mark.parametrize(
+    ("regrets", "reach", "expected"),
+    [
+        ([0.05, 0.01, 0.09], 0.01, "The regret of “b” is clearly the lowest."),
+        ([0.02, 0.01, 0.09], 0.01, "do not separate “b” from “a”."),
+        ([0.0, 0.0, 0.09], 0.0, "do not separate “a” from “b”."),
+        ([0.09, 0.01, 0.05], np.nan, "do not separate “b” from “c” and “a”."),
+    ],
+)
+def test_the_summary_names_a_winner_only_if_it_is_clear(found, regrets, reach, expected):
+    three = found.isel(procedure=[0, 0, 1]).assign_coords(procedure=list("abc"))
+    regret = three.regret.copy(data=np.c_[regrets])
+    three = three.assign(regret=regret, regret_low=regret - reach, regret_high=regret + reach)
+    assert md.summarise(three).findings[0].endswith(expected)
+
+
 def test_regret_is_drawn_against_cost(coins, found):
     with offscreen():
         marks = [line.get_xydata()[0] for line in md.plots.regret_against_cost(found).lines]

@@ -27,7 +27,7 @@ def add_procedures(summary: Summary, found: xr.Dataset) -> None:
     if found.sizes["procedure"] > 1:
         summary.findings.append(
             f"Of the procedures at n_train = {label}, the lowest RMSE is that of "
-            f"{_lowest(first['rmse'])}, and the lowest regret that of {_lowest(first['regret'])}."
+            f"{_lowest(first['rmse'])}. {_regret_finding(first)}"
         )
     if "seconds" in found:
         caption = f"Regret against cost at n_train = {label}, with 95% intervals."
@@ -43,6 +43,18 @@ def add_procedures(summary: Summary, found: xr.Dataset) -> None:
 
 def _lowest(values: xr.DataArray) -> str:
     return listed(f"“{name}”" for name in values["procedure"].values[values == values.min()])
+
+
+def _regret_finding(found: xr.Dataset) -> str:
+    table = found[["regret", "regret_low", "regret_high"]].to_dataframe()
+    table = table.sort_values("regret", kind="stable")
+    best, others = f"“{table.index[0]}”", table.iloc[1:]
+    # One family gives NaN for the intervals, and so separates nothing.
+    apart = others["regret_low"] > table["regret_high"].iloc[0]
+    if apart.all():
+        return f"The regret of {best} is clearly the lowest."
+    rivals = listed(f"“{name}”" for name in others.index[~apart])
+    return f"No regret is clearly the lowest: the intervals do not separate {best} from {rivals}."
 
 
 def _estimates(one: xr.Dataset) -> dict[str, str]:
