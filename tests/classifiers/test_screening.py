@@ -61,6 +61,7 @@ def test_labels_are_those_of_double_precision(name, change):
         model = SCREENED[name].train(CHANGES[change](X), y, n_classes)
         points = near_the_boundary(model, CHANGES[change](points))
         points[-3:] *= np.array([[1e10], [1e19], [1e40]])
+        points[-6:-3, 0] = np.nan, np.inf, -np.inf
         found = model.predict(points, with_scores=False).labels
         np.testing.assert_array_equal(found, exact_labels(model, points))
 
