@@ -7,6 +7,7 @@
 """
 
 import argparse
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -67,6 +68,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=N_ROUNDS)
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
+    warnings.simplefilter("ignore")
     tables = load_tables(options.tables, bins=2)
     draws = pooled_draws(tables, training_tasks(tables, options.rounds, options.work, None))
     if options.out:

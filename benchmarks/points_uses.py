@@ -9,6 +9,7 @@ import argparse
 import itertools
 import warnings
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ from sklearn.tree import DecisionTreeClassifier
 import metadask as md
 from metadask.pretrained.assessor.audit import audit_labels
 from metadask.pretrained.assessor.dynamic_selector import DEFAULT_POOL
+from metadask.pretrained.meta_model import MetaModel
 from metadask.pretrained.scope import MOST_CLASSES
 from metadask.pretrained.training.evaluation import model_without
 from metadask.pretrained.training.families import SET_ASIDE, is_set_aside
@@ -99,7 +101,7 @@ def self_training(table, model: Path, name: str) -> dict[str, float]:
     return {key: each.score(points, truth) for key, each in fitted.items()}
 
 
-def audit(table, noise: str) -> list[dict[str, float]]:
+def audit(table, model: Path, noise: str) -> list[dict[str, float]]:
     """A tenth of the labels are changed: to any other class alike, or to another row's.
 
     The AUROC is taken over all rows, and over those that truly are of the rarest class.
@@ -117,7 +119,9 @@ def audit(table, noise: str) -> list[dict[str, float]]:
         rival = md.classifiers.get(name)
         chances = cross_val_predict(rival, X, codes, cv=FOLDS, method="predict_proba")
         trust[f"cleanlab, {name}"] = get_label_quality_scores(codes, chances)
-    trust["ours"] = np.argsort(audit_labels(X, noisy).index.to_numpy())
+    # An audit always takes the shipped weights, which have met these families.
+    with patch.object(MetaModel, "load", return_value=MetaModel.load(model)):
+        trust["ours"] = np.argsort(audit_labels(X, noisy).index.to_numpy())
     parts = np.ones(len(y), bool), y == np.bincount(y).argmin()
     return [
         {name: auroc((noisy == y)[rows], each[rows]) for name, each in trust.items()}
@@ -152,7 +156,7 @@ def main() -> None:
         show("AUROC for telling right labels from wrong", rows)
     if "audit" in options.parts:
         pairs = zip(tables, itertools.cycle(["any class", "another row's"]))
-        found = [[{"family": t.family, **each} for each in audit(t, noise)] for t, noise in pairs]
+        found = [[{"family": t.family, **each} for each in audit(t, model, n)] for t, n in pairs]
         for name, rows in zip(
             ("all rows", "the rarest class"), zip(*found, strict=True), strict=True
         ):

@@ -190,7 +190,7 @@ class MetaEnsemble(RawTableClassifier, BaseEstimator):
 
         The error falls towards a floor, as a fixed power of the number of rows. A model trained on
         other tables reads that floor from the table's own learning curve. It was trained on steps
-        of up to ten times the rows, among 20 to 200 rows, and with no threshold. Anything beyond
+        of up to ten times the rows, among 12 to 200 rows, and with no threshold. Anything beyond
         that is an extrapolation.
         """
         check_is_fitted(self)

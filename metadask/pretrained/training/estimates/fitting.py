@@ -27,6 +27,8 @@ from metadask.stats.clustering import NORMAL_QUANTILE, few_groups_factor
 _TAIL, _FORECAST_TAIL = 0.022, 0.016
 _COMMITTEE, _HIDDEN, _STEPS, _BATCH = 3, 16, 1_200, 256
 _RIDGE = 0.1
+# Few tables have longer draws, and their rare huge gains made the forecast worse at most sizes.
+_MOST_FORECAST_ROWS = 200
 _DOUBT_BOUNDS = ((0.0, 1.0), (0.6, 3.0))
 
 Networks = list[list[np.ndarray]]
@@ -62,7 +64,8 @@ class NestedPairs(NamedTuple):
 
 def fit_estimates(draws: Sequence[PooledDraw]) -> EstimateWeights:
     networks = _fit_intervals([draw for draw in draws if draw.n_rows <= MOST_LEARNT_ROWS])
-    return EstimateWeights(networks, _fit_forecast(NestedPairs.of(draws, networks)))
+    small = [draw for draw in draws if draw.n_rows <= _MOST_FORECAST_ROWS]
+    return EstimateWeights(networks, _fit_forecast(NestedPairs.of(small, networks)))
 
 
 def _fit_intervals(draws: Sequence[PooledDraw]) -> Networks:
