@@ -33,7 +33,7 @@ N_ROUNDS = 3
 # The training sizes of each round, which are nested. Later rounds begin again.
 _REAL_ROWS = ((50, 150), (20, 50, 200), (12, 100))
 # In this round, one table in so many also gives a task of each of these costly sizes.
-_LARGE_ROUND, _LARGE_ROWS = 2, {400: 3, 1_000: 3, 2_000: 3}
+_LARGE_ROUND, _LARGE_EVERY, _LARGE_ROWS = 2, 3, (400, 1_000, 2_000)
 _REAL_TEST_ROWS, _DERIVED_TEST_ROWS = 1_000, 300
 _DERIVED_MEDIAN, _DERIVED_LOG_SPREAD, _DERIVED_RANGE = 55, 0.7, (12, 300)
 _HANDICAP_EVERY = 4
@@ -102,7 +102,7 @@ class TaskBlock:
             rows = rng.lognormal(np.log(_DERIVED_MEDIAN), _DERIVED_LOG_SPREAD)
             return [round(np.clip(min(rows, 0.6 * len(self.table.y)), *_DERIVED_RANGE))]
         place = self.round % len(_REAL_ROWS)
-        large = [rows for rows, every in _LARGE_ROWS.items() if rng.integers(every) == 0]
+        large = [rows for rows in _LARGE_ROWS if rng.integers(_LARGE_EVERY) == 0]
         return [*_REAL_ROWS[place], *(large if place == _LARGE_ROUND else ())]
 
 
