@@ -32,12 +32,22 @@ def cluster(workers, *, nannies):
 class Leaky(Toy):
     """Takes the worker of the first dataset over its threshold, with tasks still waiting on it."""
 
+    def leaks(self, address):
+        return address.draw == 0
+
     def compute(self, address, *arguments):
-        if address.draw == 0:
+        if self.leaks(address):
             worker = get_worker()
             worker.memory_manager.memory_pause_fraction = 1e-6
             until(lambda: worker.status.name == "paused")
         return super().compute(address, *arguments)
+
+
+class LeakyAtOnce(Leaky):
+    """With two workers, the first dataset may be its worker's last, and leave none waiting."""
+
+    def leaks(self, address):
+        return get_worker().name == 0
 
 
 def test_a_paused_worker_is_restarted(store):
@@ -52,7 +62,7 @@ def test_the_tasks_of_a_paused_worker_without_a_nanny_go_to_others(store):
     with cluster(2, nannies=False) as client:
         client.cluster.scheduler.periodic_callbacks["stealing"].stop()
         with pytest.warns(match="goes on without it"):
-            assert_right(Leaky().run(store, client, block_size=1), Leaky())
+            assert_right(LeakyAtOnce().run(store, client, block_size=1), LeakyAtOnce())
 
 
 def test_the_users_data_is_spared_and_a_run_that_cannot_go_on_says_so(store, monkeypatch):
